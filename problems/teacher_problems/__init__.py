@@ -1,0 +1,1 @@
+"""Applications of teacher, written against its public names only."""

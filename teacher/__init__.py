@@ -1,0 +1,71 @@
+"""Learn parameters and formulas for black-box solvers, and check that they generalize."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from teacher.errors import InputError, SolverError, StorageError
+from teacher.files import read_text
+from teacher.formula import Expression, Formula, Program
+from teacher.outcome import Outcome, Status
+from teacher.problem import Problem, Subdomain
+from teacher.space import Categorical, Heuristic, Integer, Ordinal, Real, Space
+
+if TYPE_CHECKING:
+    from teacher import stats
+    from teacher.compiled import kernel
+    from teacher.formula.interpreter import evaluate_formula
+    from teacher.learning.learn import learn
+    from teacher.learning.learner import Learner
+    from teacher.learning.paper import Paper
+    from teacher.study import Study, load
+
+# These need scipy, DEAP or numba, which take far longer to import than everything above.
+_ON_DEMAND = {
+    "Learner": "teacher.learning.learner",
+    "Paper": "teacher.learning.paper",
+    "Study": "teacher.study",
+    "evaluate_formula": "teacher.formula.interpreter",
+    "kernel": "teacher.compiled",
+    "learn": "teacher.learning.learn",
+    "load": "teacher.study",
+}
+
+__all__ = [
+    "Categorical",
+    "Expression",
+    "Formula",
+    "Heuristic",
+    "InputError",
+    "Integer",
+    "Learner",
+    "Ordinal",
+    "Outcome",
+    "Paper",
+    "Problem",
+    "Program",
+    "Real",
+    "SolverError",
+    "Space",
+    "Status",
+    "StorageError",
+    "Study",
+    "Subdomain",
+    "evaluate_formula",
+    "kernel",
+    "learn",
+    "load",
+    "read_text",
+    "stats",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "stats":
+        return import_module("teacher.stats")
+    if name in _ON_DEMAND:
+        return getattr(import_module(_ON_DEMAND[name]), name)
+    raise AttributeError(f"module 'teacher' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

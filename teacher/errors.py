@@ -1,0 +1,56 @@
+"""The errors that teacher raises on purpose, and helpers for wording them."""
+
+import math
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral, Real
+from typing import Any
+
+
+class InputError(ValueError):
+    """A mistake in a problem, an argument or a file. The message names it and the way out."""
+
+
+class SolverError(RuntimeError):
+    """The solver cannot be run at all. The message holds its own traceback."""
+
+
+class StorageError(OSError):
+    """A study cannot be written. What was written before is intact."""
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the likeliest meaning."""
+    names = list(known)
+    close = get_close_matches(str(name), names, n=1)
+    hint = f"did you mean {close[0]!r}?" if close else f"choose from {brief(names) or 'nothing'}"
+    return InputError(f"unknown {what} {name!r}; {hint}")
+
+
+def brief(names: Iterable[str], most: int = 20) -> str:
+    """A list of names short enough for a message."""
+    listed = list(names)
+    rest = f" and {len(listed) - most} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest
+
+
+def is_finite(value: Any) -> bool:
+    """Whether this is a number that a float can hold. True and False do not count."""
+    try:
+        return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    except OverflowError:
+        return False
+
+
+def whole(name: str, value: Any, least: int = 1) -> int:
+    """Check an argument that must be a whole number of at least `least`."""
+    if not (isinstance(value, Integral) or is_finite(value)) or value % 1 or value < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def positive(name: str, value: Any) -> float:
+    """Check an argument that must be a number above zero."""
+    if not is_finite(value) or value <= 0:
+        raise InputError(f"{name} must be a number above 0, not {value!r}")
+    return float(value)

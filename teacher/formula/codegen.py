@@ -1,0 +1,87 @@
+"""A formula as the source of a Python or C function that needs no library of ours."""
+
+import ast
+import re
+from collections.abc import Sequence
+
+from teacher.errors import InputError
+from teacher.formula.operators import CLIP, MATH, OPERATORS
+from teacher.formula.program import Step
+
+_C_SIGNS: dict[type, str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/",
+    ast.Lt: "<", ast.Gt: ">", ast.LtE: "<=", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
+}  # fmt: skip
+_C_RESERVED = re.compile(
+    r"asm|auto|bool|case|char|const|constexpr|default|do|double|enum|extern|fabs|false|goto|inline|"
+    r"int|linux|long|nullptr|register|restrict|short|signed|sizeof|static|struct|switch|true|"
+    r"typedef|typeof|union|unix|unsigned|void|volatile|[A-Z][A-Z0-9]*_\w+|NAN|INFINITY|MAXFLOAT"
+)
+
+
+def python_source(
+    name: str, text: str, steps: Sequence[Step], variables: Sequence[str], bounds: Sequence[float]
+) -> str:
+    _check_function_name(name)
+    assignments, result = _assignments(steps, {v: v for v in variables}, bounds)
+    needed = sorted({step[0] for step in steps if isinstance(step, tuple)} & MATH.keys())
+    lines = [f"from math import {', '.join(needed)}", "", ""] if needed else []
+    lines += [f"def {name}({', '.join(variables)}):", f'    """{text}"""']
+    # Whole numbers and numpy scalars would overflow or round in their own ways.
+    lines += [f"    {v} = float({v})" for v in variables if v in steps]
+    lines += [f"    {target} = {source}" for target, source in assignments]
+    return "\n".join([*lines, f"    return {result}", ""])
+
+
+def c_source(
+    name: str, text: str, steps: Sequence[Step], variables: Sequence[str], bounds: Sequence[float]
+) -> str:
+    _check_function_name(name)
+    names = {v: f"_v{i}" if _C_RESERVED.fullmatch(v) else v for i, v in enumerate(variables)}
+    assignments, result = _assignments(steps, names, bounds)
+    parameters = ", ".join(f"double {v}" for v in names.values())
+    lines = ["#include <math.h>", "", f"/* {text} */", f"double {name}({parameters}) {{"]
+    lines += [f"    (void){names[v]};" for v in variables if v not in steps]
+    lines += [f"    const double {target} = {_as_c(source)};" for target, source in assignments]
+    return "\n".join([*lines, f"    return {_as_c(result)};", "}", ""])
+
+
+def _check_function_name(name: str) -> None:
+    if not name.isidentifier() or name in {*MATH, "abs", "float"}:
+        raise InputError(f"{name!r} cannot be the name of an exported function")
+
+
+def _assignments(
+    steps: Sequence[Step], names: dict[str, str], bounds: Sequence[float]
+) -> tuple[list[tuple[str, str]], str]:
+    """Python code for each operator's step, and for the result."""
+    values: list[str] = []
+    assignments: list[tuple[str, str]] = []
+    for step in steps:
+        if isinstance(step, tuple):
+            target = f"_t{len(assignments) + 1}"
+            assignments.append((target, OPERATORS[step[0]].source([values[i] for i in step[1:]])))
+            values.append(target)
+        else:
+            values.append(names[step] if isinstance(step, str) else repr(step))
+    return assignments, CLIP.source([values[-1], *map(repr, bounds)])
+
+
+def _as_c(source: str) -> str:
+    def convert(node: ast.expr) -> str:
+        match node:
+            case ast.IfExp(condition, then, otherwise):
+                return f"{convert(condition)} ? {convert(then)} : {convert(otherwise)}"
+            case ast.Compare(left, signs, others):
+                sides = [convert(side) for side in (left, *others)]
+                links = zip(sides, signs, sides[1:], strict=False)
+                return " && ".join(f"{a} {_C_SIGNS[type(sign)]} {b}" for a, sign, b in links)
+            case ast.BinOp(left, sign, right):
+                return f"{convert(left)} {_C_SIGNS[type(sign)]} {convert(right)}"
+            case ast.UnaryOp(_, ast.UnaryOp() as negative):
+                return f"-({convert(negative)})"
+            case ast.Call(ast.Name(function), [operand]):
+                return f"{'fabs' if function == 'abs' else function}({convert(operand)})"
+        return ast.unparse(node)
+
+    return convert(ast.parse(source, mode="eval").body)

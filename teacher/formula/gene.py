@@ -1,0 +1,119 @@
+"""The gene whose values are formulas."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from teacher.errors import InputError, is_finite, unknown, whole
+from teacher.formula.expression import Expression
+from teacher.formula.operators import OPERATORS
+from teacher.formula.parsing import MAX_NODES, check_names, parse_macro, parse_tree
+from teacher.formula.program import lower
+from teacher.formula.tree import Macro
+
+DEFAULT_OPERATORS = ("+", "-", "*", "/", "min", "max")
+MAX_OWN_OPERATORS = 50
+
+
+class Formula:
+    """A symbolic formula to be learned.
+
+    Parameters
+    ----------
+    variables
+        The names that it may use, in the order that `.function` and kernels take them.
+    default
+        The formula in use today, as text. It may use any operator.
+    operators
+        What the search may use: from `+ - * / neg min max abs sqrt log exp < > <= >= == != if`,
+        and your own, such as `"aq(a, b) = a / sqrt(1 + b*b)"`.
+    max_size
+        The most variables, constants and operators in a learned formula: 25, or twice the
+        default's if that is more.
+    use
+        `"rank"` if only the order of the scores matters, else `"value"`.
+    bounds
+        `(low, high)` to clip the result to.
+    """
+
+    def __init__(
+        self,
+        variables: Sequence[str],
+        *,
+        default: str,
+        operators: Sequence[str] = DEFAULT_OPERATORS,
+        max_size: int | None = None,
+        use: str = "value",
+        bounds: tuple[float, float] | None = None,
+    ) -> None:
+        for what, names in (("variables", variables), ("operators", operators)):
+            if isinstance(names, str | set | frozenset) or not len(names):
+                raise InputError(f"a Formula's {what} must be a list of texts, not {names!r}")
+        if use not in ("value", "rank"):
+            raise unknown("use of a Formula", use, ["value", "rank"])
+        self.variables, self.operators, self.use = tuple(variables), tuple(operators), use
+        check_names("variable", self.variables)
+        self.macros: dict[str, Macro] = {}
+        self.arities = dict(map(self._define, self.operators))
+        self.bounds = None if bounds is None else _checked_bounds(bounds)
+        self.limits = self.bounds or (-sys.float_info.max, sys.float_info.max)
+        self.default = self.parse(default)
+        roomy = min(MAX_NODES, max(25, 2 * self.default.size))
+        self.max_size = roomy if max_size is None else whole("max_size", max_size)
+        if self.max_size > MAX_NODES:
+            raise InputError(f"max_size={max_size} is past the limit of {MAX_NODES}")
+
+    def parse(self, text: str) -> Expression:
+        """Read a formula over these variables. The text is parsed, never run."""
+        tree = parse_tree(text, self.variables, self.macros)
+        if self.macros:
+            try:
+                lower(tree, self.macros)
+            except RecursionError:
+                raise InputError("a formula's own operators are nested too deeply") from None
+        return Expression(self, tree)
+
+    def check(self, value: Any) -> Expression:
+        """The gene's own form of a value given as text, a number or an expression."""
+        if isinstance(value, Expression) and value.formula is self:
+            return value
+        is_readable = isinstance(value, Expression) or is_finite(value)
+        return self.parse(str(value) if is_readable else value)
+
+    def arguments(self) -> dict[str, Any]:
+        """Plain data that builds this gene again."""
+        return {
+            "variables": list(self.variables),
+            "default": str(self.default),
+            "operators": list(self.operators),
+            "max_size": self.max_size,
+            "use": self.use,
+            "bounds": self.bounds and list(self.bounds),
+        }
+
+    def _define(self, operator: str) -> tuple[str, int]:
+        if operator in OPERATORS:
+            return operator, OPERATORS[operator].arity
+        if not isinstance(operator, str) or "=" not in operator:
+            raise unknown("operator", operator, OPERATORS)
+        if len(self.macros) >= MAX_OWN_OPERATORS:
+            raise InputError(f"a Formula is limited to {MAX_OWN_OPERATORS} operators of your own")
+        name, macro = parse_macro(operator, self.macros)
+        if name in self.variables:
+            raise InputError(f"{name!r} names both a variable and an operator; rename one")
+        self.macros[name] = macro
+        return name, len(macro.parameters)
+
+    def __repr__(self) -> str:
+        return f"Formula({list(self.variables)}, default={str(self.default)!r})"
+
+
+def _checked_bounds(bounds: Any) -> tuple[float, float]:
+    match bounds:
+        case (low, high):
+            largest = sys.float_info.max
+            low = -largest if low in (None, -float("inf")) else low
+            high = largest if high in (None, float("inf")) else high
+            if is_finite(low) and is_finite(high) and low < high:
+                return float(low), float(high)
+    raise InputError(f"bounds must be two numbers (low, high) with low < high, not {bounds!r}")

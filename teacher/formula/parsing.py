@@ -1,0 +1,111 @@
+"""From text to a checked tree."""
+
+import ast
+import keyword
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import reduce
+
+from teacher.errors import InputError, is_finite, unknown
+from teacher.formula.operators import FUNCTIONS, OPERATORS
+from teacher.formula.tree import Macro, Tree, depth, size
+from teacher.syntax import MAX_DEPTH, parse_syntax, quote
+
+MAX_NODES = 2000
+_RESERVED = {*OPERATORS, "float"}
+_SIGNS: dict[type, str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/",
+    ast.Lt: "<", ast.Gt: ">", ast.LtE: "<=", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
+}  # fmt: skip
+
+
+def parse_tree(text: str, variables: Sequence[str], macros: Mapping[str, Macro]) -> Tree:
+    def convert(node: ast.expr) -> Tree:
+        match node:
+            case ast.Name(name):
+                if name not in variables:
+                    raise unknown("variable", name, variables)
+                return name
+            case ast.Constant(number) if is_finite(number):
+                return float(number)  # type: ignore[arg-type]
+            case ast.UnaryOp(ast.UAdd(), operand):
+                return convert(operand)
+            case ast.UnaryOp(ast.USub(), operand):
+                inner = convert(operand)
+                is_literal = isinstance(inner, float) and isinstance(operand, ast.Constant)
+                return 0.0 - inner if is_literal else ("neg", inner)  # type: ignore[operator]
+            case ast.BinOp(base, ast.Pow(), exponent):
+                return _power(convert(base), convert(exponent))
+            case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if (
+                type(sign) in _SIGNS
+            ):
+                return (_SIGNS[type(sign)], convert(left), convert(right))
+            case ast.IfExp(condition, then, otherwise):
+                return ("if", convert(condition), convert(then), convert(otherwise))
+            case ast.Call(ast.Name(name), operands, []):
+                return _call(name, [convert(operand) for operand in operands], macros)
+        raise InputError(
+            f"{quote(ast.unparse(node))} is not allowed; use finite numbers, variables, + - * / **, "
+            f"one comparison, `a if condition else b` and {', '.join(FUNCTIONS)}"
+        )
+
+    syntax = parse_syntax(text)
+    try:
+        return _within_limits(convert(syntax))
+    except InputError as error:
+        raise InputError(f"in the formula {quote(text)}: {error}") from None
+
+
+def parse_macro(text: str, earlier: Mapping[str, Macro]) -> tuple[str, Macro]:
+    """Read a definition such as `aq(a, b) = a / sqrt(1 + b*b)`."""
+    head, _, body = text.partition("=")
+    match parse_syntax(head):
+        case ast.Call(ast.Name(name), [_, *_] as operands, []):
+            parameters = tuple(map(ast.unparse, operands))
+            check_names("operator", [*earlier, name])
+            check_names("parameter", parameters)
+            return name, Macro(parameters, parse_tree(body, parameters, earlier))
+    raise InputError(f"write the operator {quote(text)} as `name(a, b) = formula`")
+
+
+def check_names(what: str, names: Sequence[str]) -> None:
+    for index, name in enumerate(names):
+        if (
+            not isinstance(name, str)
+            or not name.isidentifier()
+            or name.startswith("_")
+            or name != unicodedata.normalize("NFKC", name)
+        ):
+            raise InputError(
+                f"the {what} name {name!r} must be a letter, then letters, digits or _"
+            )
+        if keyword.iskeyword(name) or name in _RESERVED:
+            raise InputError(f"the {what} name {name!r} is reserved; choose another")
+        if name in names[:index]:
+            raise InputError(f"the {what} name {name!r} is given twice")
+
+
+def _call(name: str, operands: list[Tree], macros: Mapping[str, Macro]) -> Tree:
+    if name not in macros and name not in FUNCTIONS:
+        raise unknown("function", name, [*FUNCTIONS, *macros])
+    if name in ("min", "max") and 2 <= len(operands) <= MAX_DEPTH:
+        return _within_limits(reduce(lambda left, right: (name, left, right), operands))
+    arity = len(macros[name].parameters) if name in macros else OPERATORS[name].arity
+    if len(operands) != arity:
+        raise InputError(f"{name} takes {arity} argument(s), not {len(operands)}")
+    return (name, *operands)
+
+
+def _power(base: Tree, exponent: Tree) -> Tree:
+    if exponent == 0.5:
+        return ("sqrt", base)
+    if not isinstance(exponent, float) or abs(exponent) not in range(1, 9):
+        raise InputError("** takes 0.5 or a whole power up to 8; write others as exp(b * log(a))")
+    product = reduce(lambda left, right: ("*", left, right), [base] * int(abs(exponent)))
+    return _within_limits(product if exponent > 0 else ("/", 1.0, product))
+
+
+def _within_limits(tree: Tree) -> Tree:
+    if size(tree) > MAX_NODES or depth(tree) > MAX_DEPTH:
+        raise InputError(f"it is past the limit of {MAX_NODES} nodes or {MAX_DEPTH} levels")
+    return tree

@@ -1,0 +1,118 @@
+"""What a solver returns, and the checked form in which it is kept."""
+
+import json
+import math
+import reprlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from teacher.errors import unknown
+
+
+class Status(StrEnum):
+    """How a run ended, from best to worst."""
+
+    FINISHED = "finished"
+    CENSORED = "censored"  # stopped at a limit: the value is a bound or a penalty
+    UNSOLVED = "unsolved"  # no solution was found, which is an ordinary result
+    FAILED = "failed"  # an exception, a crash, a hang, or no usable number
+
+
+SEVERITY = {status: rank for rank, status in enumerate(Status)}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A solver's result with a solution or a status.
+
+    `value` is a number or a mapping of measures, and may be None if the run is unsolved or failed.
+    `solution` is anything that JSON can hold; numpy arrays become lists.
+    """
+
+    value: float | Mapping[str, float | None] | None = None
+    solution: Any = None
+    status: Status | str = Status.FINISHED
+    error: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.status not in SEVERITY:
+            raise unknown("status", self.status, map(str, Status))
+
+
+class Result(NamedTuple):
+    """An outcome as plain data. `value` is the objective, finite unless the status excuses it."""
+
+    status: str
+    value: float | None
+    measures: dict[str, float | None] | None = None  # None if the solver returned a bare number
+    solution: str | None = None  # as JSON
+    error: str | None = None
+    seconds: float = 0.0
+    inputs: dict[str, Any] | None = None  # samples of what each watched formula was called on
+
+
+def failure(cause: str, seconds: float = 0.0) -> Result:
+    return Result("failed", None, error=cause, seconds=seconds)
+
+
+def as_result(returned: Any, objective: str | None, seconds: float = 0.0) -> Result:
+    """Check whatever `solve` returned. Anything unusable is a failure that names its cause."""
+    if type(returned) is float and math.isfinite(returned):
+        return Result("finished", returned, None, None, None, seconds)
+    outcome = returned if isinstance(returned, Outcome) else Outcome(returned)
+    if outcome.status == Status.FAILED:
+        return failure(str(outcome.error or "the solver reported a failure"), seconds)
+    try:
+        value, measures = _measures(outcome.value, objective, outcome.status != Status.UNSOLVED)
+        solution = None if outcome.solution is None else _encode(outcome.solution)
+    except (TypeError, ValueError, OverflowError) as error:
+        return failure(str(error), seconds)
+    return Result(str(outcome.status), value, measures, solution, outcome.error, seconds)
+
+
+def _measures(
+    returned: Any, objective: str | None, is_required: bool
+) -> tuple[float | None, dict[str, float | None] | None]:
+    measures = None
+    if isinstance(returned, Mapping):
+        measures = {str(name): _number(value, name) for name, value in returned.items()}
+        name = objective or (next(iter(measures)) if len(measures) == 1 else None)
+        if name not in measures and is_required:
+            raise ValueError(
+                f"solve returned the measures {list(measures)}, and the problem's objective is "
+                f"{objective!r}; set `objective` to the one to optimise"
+            )
+        returned = returned.get(name)
+    value = _number(returned, "its result")
+    if value is None and is_required:
+        raise ValueError(f"solve returned {returned}, not a finite number")
+    return (None if value is None else float(value)), measures
+
+
+def _number(value: Any, what: str) -> float | None:
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if value is None:
+        return None
+    if isinstance(value, np.ndarray) or not hasattr(value, "__float__"):
+        raise TypeError(f"solve returned {reprlib.repr(value)} as {what}, not a number")
+    if not math.isfinite(value):
+        return None
+    return int(value) if isinstance(value, int) else float(value)
+
+
+def _as_plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, set | frozenset | range):
+        return sorted(value)
+    raise TypeError(
+        f"a solution holds a {type(value).__name__}; use lists, dicts, text and numbers"
+    )
+
+
+_encode = json.JSONEncoder(separators=(",", ":"), default=_as_plain).encode

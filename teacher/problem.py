@@ -1,0 +1,165 @@
+"""What a user subclasses to plug in a solver."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from teacher.errors import InputError, positive, unknown, whole
+from teacher.space import Heuristic, Space
+
+ROLES = ("learn", "pick", "test")
+NOISES = ("seeded", "none", "timed")
+
+
+@dataclass(frozen=True, eq=False)
+class Subdomain:
+    """A family of instances on which one heuristic's results are alike.
+
+    Parameters
+    ----------
+    instances
+        A function from a seed to an instance, a sequence of instances, or a mapping from names
+        to instances.
+    weight
+        How much it counts in the pick and the verdict.
+    role
+        `"learn"`; `"pick"` to take part in choosing but get no population; `"test"` to be held out.
+    """
+
+    name: str
+    instances: Callable[[int], Any] | Sequence[Any] | Mapping[str, Any]
+    _: KW_ONLY
+    weight: float = 1.0
+    role: str = "learn"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name:
+            raise InputError(f"the name of a subdomain must be text, not {self.name!r}")
+        if self.role not in ROLES:
+            raise unknown(f"role of subdomain {self.name!r}:", self.role, ROLES)
+        positive(f"the weight of subdomain {self.name!r}", self.weight)
+        if callable(self.instances):
+            return
+        if isinstance(self.instances, str | bytes) or not hasattr(self.instances, "__getitem__"):
+            raise InputError(
+                f"the instances of subdomain {self.name!r} must be a list, or a function from a "
+                f"seed to an instance, not a {type(self.instances).__name__}"
+            )
+        if not len(self.instances):
+            raise InputError(f"subdomain {self.name!r} has no instances")
+
+
+class Problem:
+    """A solver and its instances. Set `space`, and write `subdomains` and `solve`."""
+
+    space: Space
+    maximize: bool = False
+    objective: str | None = None  # the measure to optimise, if `solve` returns several
+    at_most: Mapping[str, float] = {}  # bounds on other measures, as ratios to the baseline
+    at_least: Mapping[str, float] = {}
+    heuristics: Mapping[str, Mapping[str, Any]] = {}  # named rivals, as changes to the defaults
+    noise: str = "seeded"  # "none" if the seed changes nothing; "timed" if runs do not repeat
+    budget: int | None = None  # the default number of runs
+    threads: int = 1  # the cores that one run uses
+
+    def subdomains(self) -> Sequence[Subdomain]:
+        raise NotImplementedError
+
+    def solve(self, heuristic: Heuristic, instance: Any, seed: int) -> Any:
+        """Run the solver once. Return a number, a mapping of measures, or an Outcome.
+
+        The instance is this run's own copy. Draw all randomness from `seed`, an int below 2**31.
+        """
+        raise NotImplementedError
+
+    def read(self, path: Path) -> Sequence[Any] | Mapping[str, Any]:
+        """The instances in a file, as a list or by name. Raise InputError if it holds none."""
+        raise NotImplementedError
+
+    def for_solving(self) -> "Problem":
+        """The problem as `teacher solve` runs it, where limits that keep learning cheap can go."""
+        return self
+
+
+def check_problem(problem: Any) -> None:
+    """Report a mistake in a user's class by name, before anything is run."""
+    if isinstance(problem, type) and issubclass(problem, Problem):
+        raise InputError(f"pass an instance, {problem.__name__}(), not the class")
+    if not isinstance(problem, Problem):
+        raise InputError(f"{type(problem).__name__} must be a subclass of teacher.Problem")
+    try:
+        _check_spelling(problem)
+        _check_methods(problem)
+        _check_settings(problem)
+        named_heuristics(problem)
+    except InputError as error:
+        raise InputError(f"{type(problem).__name__}: {error}") from None
+
+
+def checked_subdomains(problem: Problem) -> list[Subdomain]:
+    owner = f"{type(problem).__name__}.subdomains()"
+    returned: Any = problem.subdomains()
+    subdomains = list(returned) if hasattr(returned, "__iter__") else []
+    if not subdomains or not all(isinstance(subdomain, Subdomain) for subdomain in subdomains):
+        raise InputError(f"{owner} must return a list of Subdomain(name, instances), at least one")
+    names: set[str] = set()
+    for subdomain in subdomains:
+        if subdomain.name in names:
+            raise InputError(f"{owner} has two named {subdomain.name!r}; rename one")
+        names.add(subdomain.name)
+    return subdomains
+
+
+def named_heuristics(problem: Problem) -> dict[str, Heuristic]:
+    if not isinstance(problem.heuristics, Mapping):
+        raise InputError("`heuristics` must map each rival's name to its changes to the defaults")
+    named = {}
+    for name, changes in problem.heuristics.items():
+        try:
+            named[str(name)] = problem.space.heuristic(changes)
+        except InputError as error:
+            raise InputError(f"the named heuristic {name!r}: {error}") from None
+    return named
+
+
+def _check_spelling(problem: Problem) -> None:
+    """A misspelt `maximize` would quietly learn the opposite of what was meant."""
+    for name in dir(problem):
+        is_direction = get_close_matches(name.lower(), ["maximize", "minimize"], cutoff=0.85)
+        if is_direction and name != "maximize" and isinstance(getattr(problem, name), bool):
+            raise InputError(f"`{name}` has no effect; set `maximize` to True or False")
+
+
+def _check_methods(problem: Problem) -> None:
+    for name, parameters in (("subdomains", ()), ("solve", ("heuristic", "instance", "seed"))):
+        method = getattr(problem, name)
+        wanted = f"def {name}({', '.join(('self', *parameters))})"
+        if getattr(type(problem), name) is getattr(Problem, name) and name not in vars(problem):
+            raise InputError(f"`{name}` is missing; add `{wanted}`")
+        try:
+            inspect.signature(method).bind(*parameters)
+        except TypeError:
+            raise InputError(f"`{name}` must be a method of the form `{wanted}`") from None
+
+
+def _check_settings(problem: Problem) -> None:
+    if not isinstance(getattr(problem, "space", None), Space):
+        raise InputError('set `space` to a Space, such as Space({"rate": Real(0, 1, default=0.5)})')
+    if problem.noise not in NOISES:
+        raise unknown("noise", problem.noise, NOISES)
+    if not isinstance(problem.maximize, bool):
+        raise InputError(f"`maximize` must be True or False, not {problem.maximize!r}")
+    if not isinstance(problem.objective, str | None):
+        raise InputError(f"`objective` must be the name of a measure, not {problem.objective!r}")
+    whole("threads", problem.threads)
+    if problem.budget is not None:
+        whole("budget", problem.budget)
+    for kind in ("at_most", "at_least"):
+        bounds = getattr(problem, kind)
+        if not isinstance(bounds, Mapping) or (bounds and problem.objective in (None, *bounds)):
+            raise InputError(f"`{kind}` must map measures other than `objective` to ratios")
+        for measure, ratio in bounds.items():
+            positive(f"{kind}[{measure!r}]", ratio)

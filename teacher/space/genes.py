@@ -1,0 +1,170 @@
+"""Parameters. The search sees each as a position between 0 and 1."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from teacher.errors import InputError, is_finite, positive, whole
+
+
+class Parameter(ABC):
+    default: Any
+
+    @abstractmethod
+    def check(self, value: Any) -> Any:
+        """The gene's own form of a value; InputError if it has none."""
+
+    @abstractmethod
+    def values_at(self, positions: np.ndarray) -> list[Any]:
+        """The values at positions between 0 and 1. Uniform positions give the gene's prior."""
+
+    @abstractmethod
+    def positions_of(self, values: Sequence[Any]) -> np.ndarray:
+        """The inverse of `values_at`."""
+
+    @abstractmethod
+    def arguments(self) -> dict[str, Any]:
+        """Plain data that builds this gene again."""
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={value!r}" for name, value in self.arguments().items())
+        return f"{type(self).__name__}({arguments})"
+
+
+class Real(Parameter):
+    """A number from `low` to `high`, on a log scale if `log`, on a grid from `low` if `step`."""
+
+    def __init__(
+        self,
+        low: float,
+        high: float,
+        *,
+        default: float,
+        log: bool = False,
+        step: float | None = None,
+    ) -> None:
+        kind = type(self).__name__
+        if not (is_finite(low) and is_finite(high) and low <= high and is_finite(high - low)):
+            raise InputError(f"{kind}({low!r}, {high!r}) needs finite numbers with low <= high")
+        if log and low <= 0:
+            raise InputError(f"{kind}({low}, {high}, log=True) needs low above 0")
+        self.low, self.high, self.log = self._number(low), self._number(high), bool(log)
+        self.step = None if step is None else self._number(positive("step", step))
+        # On a grid, the end values own half a step beyond the range, so they are as likely as any.
+        margin = (self.step or 0) / 2
+        self._last_step = int((high - low) / self.step + 1e-9) if self.step else 0
+        top = self.low + self._last_step * self.step if self.step else self.high
+        bottom = max(self.low - margin, self.low / 2) if log else self.low - margin
+        self._start, end = self._warp(np.array([bottom, top + margin], float))
+        self._span = end - self._start
+        try:
+            self.default = self.check(default)
+        except InputError as error:
+            raise InputError(f"the default of {kind}({low}, {high}): {error}") from None
+
+    def check(self, value: Any) -> Any:
+        if not is_finite(value) or not self.low <= value <= self.high:
+            raise InputError(f"{value!r} is not a number from {self.low} to {self.high}")
+        return self._number(value)
+
+    def values_at(self, positions: np.ndarray) -> list[Any]:
+        values = self._start + positions * self._span
+        values = np.exp(values) if self.log else values
+        if self.step:
+            steps = np.clip(np.rint((values - self.low) / self.step), 0, self._last_step)
+            values = np.round(self.low + steps * self.step, 9 - math.floor(math.log10(self.step)))
+        elif self._span:
+            # Digits beyond these would only make the result harder to read.
+            resolution = np.log10(values * self._span if self.log else self._span)
+            scale = 10.0 ** np.clip(5 - np.floor(resolution), 0, 300)
+            values = np.rint(values * scale) / scale
+        return np.clip(values, self.low, self.high).tolist()
+
+    def positions_of(self, values: Sequence[Any]) -> np.ndarray:
+        return (self._warp(np.array(values, float)) - self._start) / (self._span or 1)
+
+    def arguments(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("low", "high", "default", "log", "step")}
+
+    def _warp(self, values: np.ndarray) -> np.ndarray:
+        return np.log(values) if self.log else values
+
+    def _number(self, value: float) -> float:
+        return float(value)
+
+
+class Integer(Real):
+    """A whole number from `low` to `high`, both included."""
+
+    def __init__(
+        self, low: int, high: int, *, default: int, log: bool = False, step: int | None = None
+    ) -> None:
+        step = 1 if step is None else whole("step", step)
+        super().__init__(low, high, default=default, log=log, step=step)
+
+    def values_at(self, positions: np.ndarray) -> list[Any]:
+        # Past 2**53 a float can round to just outside the range.
+        return [min(max(round(v), self.low), self.high) for v in super().values_at(positions)]
+
+    def _number(self, value: float) -> int:
+        if value % 1:
+            raise InputError(f"{value!r} is not a whole number; use Real for fractions")
+        return int(value)
+
+
+class Choice(Parameter):
+    def __init__(self, choices: Sequence[Any], *, default: Any) -> None:
+        kind = type(self).__name__
+        if isinstance(choices, str | set | frozenset) or not hasattr(choices, "__len__"):
+            raise InputError(f"{kind} needs a list of choices, not {choices!r}")
+        self.choices = tuple(map(_plain_choice, choices))
+        self._index = {_key(choice): index for index, choice in enumerate(self.choices)}
+        if not self.choices or len(self._index) < len(self.choices):
+            raise InputError(f"{kind}({list(self.choices)}) needs distinct choices, at least one")
+        try:
+            self.default = self.check(default)
+        except InputError as error:
+            raise InputError(f"the default of a {kind}: {error}") from None
+
+    def check(self, value: Any) -> Any:
+        index = self._index.get(_key(_plain_choice(value)))
+        if index is None:
+            raise InputError(f"{value!r} is not one of {list(self.choices)}")
+        return self.choices[index]
+
+    def values_at(self, positions: np.ndarray) -> list[Any]:
+        indices = np.clip((positions * len(self.choices)).astype(int), 0, len(self.choices) - 1)
+        return [self.choices[index] for index in indices.tolist()]
+
+    def positions_of(self, values: Sequence[Any]) -> np.ndarray:
+        return (np.array([self._index[_key(value)] for value in values]) + 0.5) / len(self.choices)
+
+    def arguments(self) -> dict[str, Any]:
+        return {"choices": list(self.choices), "default": self.default}
+
+
+class Categorical(Choice):
+    """One of several choices that have no order."""
+
+
+class Ordinal(Choice):
+    """One of several choices, where neighbours in the list behave alike."""
+
+
+def _plain_choice(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, tuple | list):
+        return tuple(map(_plain_choice, value))
+    if value is None or isinstance(value, str | bool) or is_finite(value):
+        return value
+    raise InputError(
+        f"the choice {value!r} is not text, a finite number, a bool, None or a tuple of those; "
+        "give it a name, and look the name up in solve"
+    )
+
+
+def _key(choice: Any) -> tuple[bool, Any]:
+    return isinstance(choice, bool), choice  # True == 1, but they are different choices

@@ -1,0 +1,131 @@
+"""Conditions and forbidden combinations: a small part of Python, interpreted and never run."""
+
+import ast
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from teacher.errors import InputError, unknown
+from teacher.space.genes import Choice, Parameter
+from teacher.syntax import parse_syntax, quote
+
+_Term = Callable[[Mapping[str, Any]], Any]
+_INACTIVE = object()  # the value of an inactive parameter, and of anything that depends on it
+
+
+def _arithmetic(apply: Callable[[float, float], float]) -> Callable[[Any, Any], float]:
+    # As floats, so that no power or repeated text can take unbounded time or memory.
+    return lambda left, right: apply(left + 0.0, right + 0.0)
+
+
+_OPERATIONS: dict[type, Callable[..., Any]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Is: operator.is_,
+    ast.IsNot: operator.is_not,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.In: lambda value, values: value in values,
+    ast.NotIn: lambda value, values: value not in values,
+    ast.Add: _arithmetic(operator.add),
+    ast.Sub: _arithmetic(operator.sub),
+    ast.Mult: _arithmetic(operator.mul),
+    ast.Div: _arithmetic(operator.truediv),
+    ast.FloorDiv: _arithmetic(operator.floordiv),
+    ast.Mod: _arithmetic(operator.mod),
+    ast.Pow: _arithmetic(operator.pow),
+    ast.Not: operator.not_,
+    ast.USub: operator.neg,
+}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {"min": min, "max": max, "abs": abs}
+
+
+class Rule:
+    """A test on parameters. It does not hold if its truth depends on an inactive one."""
+
+    def __init__(self, text: str, parameters: Mapping[str, Parameter]) -> None:
+        self.text = text
+        self.parameters = parameters
+        self.names: set[str] = set()
+        syntax = parse_syntax(text)
+        try:
+            self._term = self._compile(syntax)
+        except InputError as error:
+            raise InputError(f"in the rule {quote(text)}: {error}") from None
+
+    def holds(self, values: Mapping[str, Any]) -> bool:
+        try:
+            truth = self._term(values)
+        except TypeError as error:
+            raise InputError(f"in the rule {quote(self.text)}: {error}") from None
+        return truth is not _INACTIVE and bool(truth)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rule, (self.text, self.parameters)
+
+    def _compile(self, node: ast.expr) -> _Term:
+        match node:
+            case ast.Constant(constant):
+                return lambda values: constant
+            case ast.Name(name):
+                if name not in self.parameters:
+                    raise unknown("parameter", name, self.parameters)
+                self.names.add(name)
+                return lambda values: values.get(name, _INACTIVE)
+            case ast.Tuple(items) | ast.List(items) | ast.Set(items):
+                return self._apply(lambda *members: members, *items)
+            case ast.BoolOp(connective, parts):
+                return _connect([self._compile(p) for p in parts], isinstance(connective, ast.Or))
+            case ast.UnaryOp(sign, operand) if type(sign) in _OPERATIONS:
+                return self._apply(_OPERATIONS[type(sign)], operand)
+            case ast.BinOp(left, sign, right) if type(sign) in _OPERATIONS:
+                return self._apply(_OPERATIONS[type(sign)], left, right)
+            case ast.Compare(first, signs, others):
+                links = zip([first, *others], signs, others, strict=False)
+                return _connect([self._compare(*link) for link in links], decisive=False)
+            case ast.Call(ast.Name(name), operands, []) if name in _FUNCTIONS:
+                return self._apply(_FUNCTIONS[name], *operands)
+        raise InputError(
+            f"{quote(ast.unparse(node))} is not allowed; use parameters, constants, arithmetic, "
+            "comparisons, in, and, or, not, min, max and abs"
+        )
+
+    def _compare(self, left: ast.expr, sign: ast.cmpop, right: ast.expr) -> _Term:
+        gene = self.parameters.get(left.id) if isinstance(left, ast.Name) else None
+        texts = [n.value for n in ast.walk(right) if isinstance(n, ast.Constant)]
+        for text in (text for text in texts if isinstance(text, str)):
+            if not isinstance(sign, ast.Eq | ast.NotEq | ast.In | ast.NotIn):
+                raise InputError(f"{text!r} has no order as text; list the choices with `in`")
+            if isinstance(gene, Choice):
+                gene.check(text)  # a misspelt choice would make the rule false for ever
+        return self._apply(_OPERATIONS[type(sign)], left, right)
+
+    def _apply(self, operation: Callable[..., Any], *operands: ast.expr) -> _Term:
+        terms = [self._compile(operand) for operand in operands]
+
+        def term(values: Mapping[str, Any]) -> Any:
+            inputs = [term(values) for term in terms]
+            try:
+                return _INACTIVE if _INACTIVE in inputs else operation(*inputs)
+            except ArithmeticError:
+                return _INACTIVE
+
+        return term
+
+
+def _connect(terms: list[_Term], decisive: bool) -> _Term:
+    """`or` if one true term decides, `and` if one false term does."""
+
+    def connected(values: Mapping[str, Any]) -> Any:
+        result: Any = not decisive
+        for term in terms:
+            truth = term(values)
+            if truth is _INACTIVE:
+                result = _INACTIVE
+            elif bool(truth) == decisive:
+                return decisive
+        return result
+
+    return terms[0] if len(terms) == 1 else connected
