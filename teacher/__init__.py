@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from teacher.data import hold_out, read_subdomains
 from teacher.errors import InputError, SolverError, StorageError
 from teacher.files import read_text
 from teacher.formula import Expression, Formula, Program
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from teacher.learning.learn import learn
     from teacher.learning.learner import Learner
     from teacher.learning.paper import Paper
+    from teacher.multistart.sampling import hbss, vbss
     from teacher.study import Study, load
 
 # These need scipy, DEAP or numba, which take far longer to import than everything above.
@@ -25,9 +27,11 @@ _ON_DEMAND = {
     "Paper": "teacher.learning.paper",
     "Study": "teacher.study",
     "evaluate_formula": "teacher.formula.interpreter",
+    "hbss": "teacher.multistart.sampling",
     "kernel": "teacher.compiled",
     "learn": "teacher.learning.learn",
     "load": "teacher.study",
+    "vbss": "teacher.multistart.sampling",
 }
 
 __all__ = [
@@ -51,11 +55,15 @@ __all__ = [
     "Study",
     "Subdomain",
     "evaluate_formula",
+    "hbss",
+    "hold_out",
     "kernel",
     "learn",
     "load",
+    "read_subdomains",
     "read_text",
     "stats",
+    "vbss",
 ]
 
 

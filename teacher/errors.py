@@ -11,6 +11,10 @@ class InputError(ValueError):
     """A mistake in a problem, an argument or a file. The message names it and the way out."""
 
 
+class AnotherStudyError(InputError):
+    """A folder holds a study that this call cannot resume."""
+
+
 class SolverError(RuntimeError):
     """The solver cannot be run at all. The message holds its own traceback."""
 

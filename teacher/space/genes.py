@@ -121,7 +121,7 @@ class Choice(Parameter):
         if isinstance(choices, str | set | frozenset) or not hasattr(choices, "__len__"):
             raise InputError(f"{kind} needs a list of choices, not {choices!r}")
         self.choices = tuple(map(_plain_choice, choices))
-        self._index = {_key(choice): index for index, choice in enumerate(self.choices)}
+        self._index = {choice: index for index, choice in enumerate(self.choices)}
         if not self.choices or len(self._index) < len(self.choices):
             raise InputError(f"{kind}({list(self.choices)}) needs distinct choices, at least one")
         try:
@@ -130,7 +130,7 @@ class Choice(Parameter):
             raise InputError(f"the default of a {kind}: {error}") from None
 
     def check(self, value: Any) -> Any:
-        index = self._index.get(_key(_plain_choice(value)))
+        index = self._index.get(_plain_choice(value))
         if index is None:
             raise InputError(f"{value!r} is not one of {list(self.choices)}")
         return self.choices[index]
@@ -140,7 +140,7 @@ class Choice(Parameter):
         return [self.choices[index] for index in indices.tolist()]
 
     def positions_of(self, values: Sequence[Any]) -> np.ndarray:
-        return (np.array([self._index[_key(value)] for value in values]) + 0.5) / len(self.choices)
+        return (np.array([self._index[value] for value in values]) + 0.5) / len(self.choices)
 
     def arguments(self) -> dict[str, Any]:
         return {"choices": list(self.choices), "default": self.default}
@@ -164,7 +164,3 @@ def _plain_choice(value: Any) -> Any:
         f"the choice {value!r} is not text, a finite number, a bool, None or a tuple of those; "
         "give it a name, and look the name up in solve"
     )
-
-
-def _key(choice: Any) -> tuple[bool, Any]:
-    return isinstance(choice, bool), choice  # True == 1, but they are different choices

@@ -1,7 +1,7 @@
 """The values that steer one run of a solver."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, ValuesView
 from typing import Any
 
 from teacher.formula import Expression
@@ -20,6 +20,9 @@ class Heuristic(Mapping[str, Any]):
 
     def get(self, name: str, default: Any = None) -> Any:
         return self._values.get(name, default)
+
+    def values(self) -> ValuesView[Any]:
+        return self._values.values()
 
     def __contains__(self, name: object) -> bool:
         return name in self._values

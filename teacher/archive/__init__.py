@@ -1,0 +1,1 @@
+"""Everything that a study records, as plain data in SQLite."""

@@ -1,0 +1,102 @@
+"""The SQLite file of a study: its format, and reading it."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from teacher.archive.history import History
+from teacher.archive.records import Batch, Block, Candidate, Progress, Setup
+from teacher.errors import InputError
+
+FILE_NAME = "study.db"
+FORMAT_VERSION = 1
+TABLES = (
+    "CREATE TABLE documents (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
+    "CREATE TABLE candidates (id INTEGER PRIMARY KEY, heuristic TEXT, origin TEXT, parents TEXT)",
+    "CREATE TABLE batches (id INTEGER PRIMARY KEY, round INTEGER, step TEXT, first_run INTEGER,"
+    " blocks TEXT)",
+    "CREATE TABLE runs (id INTEGER PRIMARY KEY, batch INTEGER, candidate INTEGER,"
+    " subdomain INTEGER, case_number INTEGER, instance INTEGER, seed INTEGER, status TEXT,"
+    " value REAL, measures TEXT, solution TEXT, error TEXT, seconds REAL, inputs TEXT)",
+)
+
+
+class Database:
+    """Reads a study, from a folder or from a connection that holds one in memory."""
+
+    def __init__(self, source: Path | sqlite3.Connection) -> None:
+        self.folder = source.absolute() if isinstance(source, Path) else None
+        self._shared = None if isinstance(source, Path) else source
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        """A folder is opened for each query, so a reader never holds a writer up."""
+        if self._shared:
+            yield self._shared
+            return
+        assert self.folder
+        try:
+            uri = f"{(self.folder / FILE_NAME).as_uri()}?mode=ro"
+            with closing(sqlite3.connect(uri, uri=True, timeout=30)) as connection:
+                yield connection
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"{self.folder / FILE_NAME}: not a readable study ({error})") from None
+
+    def rows(self, query: str, *parameters: Any) -> Iterator[tuple[Any, ...]]:
+        with self.connection() as connection:
+            yield from connection.execute(query, parameters)
+
+    def one(self, query: str, *parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        found = list(self.rows(query, *parameters))
+        return found[0][0] if found else None
+
+    def holds_study(self) -> bool:
+        """False for no file or an empty one; InputError for a file that is something else."""
+        if self.folder and not (self.folder / FILE_NAME).is_file():
+            return False
+        tables = [sql for (sql,) in self.rows("SELECT sql FROM sqlite_master") if sql]
+        version = self.one("PRAGMA user_version")
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{self.folder} has study format {version}; upgrade teacher to open it"
+            )
+        # Anything more, such as a view or a trigger, would be someone else's code.
+        if tables and sorted(tables) != sorted(TABLES):
+            raise InputError(f"{self.folder}: {FILE_NAME} is a database, but not a teacher study")
+        return bool(tables) and self.document("setup") is not None
+
+    def document(self, name: str) -> Any:
+        return json.loads(self.one("SELECT json FROM documents WHERE name = ?", name) or "null")
+
+    def setup(self) -> Setup:
+        return Setup(**self.document("setup"))
+
+    def progress(self) -> Progress:
+        return Progress(**self.document("progress"))
+
+    def candidates(self, setup: Setup, ids: list[int] | None = None) -> dict[int, Candidate]:
+        chosen = "" if ids is None else "WHERE id IN (SELECT value FROM json_each(?))"
+        rows = self.rows(f"SELECT * FROM candidates {chosen}", *[json.dumps(ids)] * bool(chosen))
+        return {
+            number: Candidate(setup.space.heuristic(json.loads(values)), origin, (*json.loads(up),))
+            for number, values, origin, up in rows
+        }
+
+    def batches(self) -> list[Batch]:
+        return [
+            Batch(*fields, [Block(*block) for block in json.loads(blocks)])  # type: ignore[call-arg]
+            for *fields, blocks in self.rows("SELECT * FROM batches")
+        ]
+
+    def history(self, setup: Setup, before_run: int = 2**62) -> History:
+        history = History(setup)
+        history.candidates = list(self.candidates(setup).values())
+        history.batches = self.batches()
+        query = "SELECT candidate, subdomain, case_number, status, value FROM runs WHERE id < ?"
+        for run in self.rows(query, before_run):
+            history.add(*run)
+        return history

@@ -1,0 +1,158 @@
+"""The result of a round, worked out once and stored, so that showing it needs no pass over runs."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from teacher.archive.database import Database
+from teacher.archive.history import History
+from teacher.archive.records import BASELINE, Block, Round
+from teacher.stats.choice import distinct_rows, pwin_table
+from teacher.stats.comparison import (
+    Pairs,
+    estimate,
+    has_enough_pairs,
+    scaled_gain,
+    symmetric_ratio,
+    verdict,
+)
+from teacher.stats.costs import CENSORED, FAILED, NOT_RUN, UNSOLVED, ordered_costs
+
+Row = dict[str, Any]
+
+
+@dataclass
+class Summary:
+    round: int
+    pick: int
+    runs: int
+    seconds: float
+    steps: dict[str, int]  # runs in each step
+    statuses: dict[str, int]
+    verdict: str | None = None
+    test: Row = field(default_factory=dict)  # the one test behind the verdict
+    validation: list[Row] = field(default_factory=list)
+    rivals: dict[str, list[Row]] = field(default_factory=dict)  # their rows against the baseline
+    named: dict[str, int] = field(default_factory=dict)
+    pool: list[int] = field(default_factory=list)
+    pwin: dict[str, list[float | None]] = field(default_factory=dict)  # in the order of the pool
+    specialists: dict[str, int] = field(default_factory=dict)
+    failures: dict[str, int] = field(default_factory=dict)  # the commonest causes
+    pick_failures: int = 0
+    beyond_limit: list[str] = field(default_factory=list)  # instances on which no run finished
+
+
+def summarise_counts(database: Database, this: Round, seconds: float) -> Summary:
+    """What can be said of a round at any moment."""
+    steps, statuses = Counter[str](), Counter[str]()
+    step_of = dict(database.rows("SELECT id, step FROM batches"))
+    for batch, status, count in database.rows(
+        "SELECT batch, status, count(*) FROM runs GROUP BY 1, 2"
+    ):
+        steps[step_of.get(batch, this.step)] += count
+        statuses[status] += count
+    return Summary(this.number, this.pick, steps.total(), seconds, dict(steps), dict(statuses))
+
+
+def summarise(database: Database, history: History, this: Round, seconds: float) -> Summary:
+    setup = history.setup
+    summary = summarise_counts(database, this, seconds)
+    summary.named = this.rivals
+    summary.specialists = {
+        setup.subdomains[int(s)].name: best[0] for s, best in this.verified.items()
+    }
+    _add_pwin(summary, history, this)
+    _add_troubles(summary, database, history)
+    if setup.validation:
+        summary.validation, pairs = against_baseline(history, this.number, this.pick)
+        gain = scaled_gain(pairs)
+        summary.verdict = verdict(pairs)
+        summary.test = {
+            "gain": gain.mean,
+            **dict(zip(("low", "high"), gain.interval, strict=True)),
+            "p_value": gain.p_value,
+            "pairs": sum(len(each.base) for each in pairs),
+            "enough": has_enough_pairs(pairs),
+        }
+        for name, rival in this.rivals.items():
+            summary.rivals[name] = against_baseline(history, this.number, rival)[0]
+    return summary
+
+
+def against_baseline(
+    history: History, round_number: int, candidate: int
+) -> tuple[list[Row], list[Pairs]]:
+    """A row and the paired costs for each subdomain in which the two were validated."""
+    everywhere = range(len(history.setup.subdomains))
+    blocks = history.step_blocks(round_number, "validate", [BASELINE, candidate], everywhere)
+    compared = [_compare(history, block) for block in blocks]
+    return [row for row, _ in compared if row["n"]], [pairs for _, pairs in compared]
+
+
+def _compare(history: History, block: Block) -> tuple[Row, Pairs]:
+    subdomain, cases = (
+        history.setup.subdomains[block.subdomain],
+        history.setup.cases[block.subdomain],
+    )
+    values, severity = history.table(block)
+    both_ran = (severity != NOT_RUN).all(axis=0)
+    values, severity = values[:, both_ran], severity[:, both_ran]
+    units = np.array([cases.unit(case) for case in block.cases], int)[both_ran]
+    have_values = (severity <= CENSORED).all(axis=0)
+    row = {
+        "subdomain": subdomain.name,
+        "role": subdomain.role,
+        "n": len(units),
+        "failed": int((severity[1] == FAILED).sum()),
+        **_means(values[:, have_values], units[have_values], history.setup.maximize),
+        "unsolved": int((severity[1] == UNSOLVED).sum()),
+        "censored": int((severity[1] == CENSORED).sum()),
+        "baseline_failed": int((severity[0] == FAILED).sum()),
+        "instances": 1 if cases.size == 1 else len(set(units.tolist())),
+    }
+    base, new = ordered_costs(values, severity)
+    return row, Pairs(base, new, units, subdomain.weight)
+
+
+def _means(costs: np.ndarray, units: np.ndarray, maximize: bool) -> Row:
+    names = ("baseline_mean", "pick_mean", "difference", "low", "high", "gain", "mean_ratio")
+    if not costs.size:
+        return dict.fromkeys(names)
+    difference = estimate(costs[0] - costs[1], units)
+    base, new = -costs if maximize else costs
+    more, less = (new, base) if maximize else (base, new)  # so that a gain is positive
+    ratios = symmetric_ratio(more.mean(), less.mean()), symmetric_ratio(more, less).mean()
+    figures = (base.mean(), new.mean(), difference.mean, *difference.interval, *ratios)
+    return dict(zip(names, map(_finite, figures), strict=True))
+
+
+def _add_pwin(summary: Summary, history: History, this: Round) -> None:
+    picking = history.setup.with_role("learn", "pick")
+    pool = list(dict.fromkeys([BASELINE, this.pick, *this.pool]))
+    blocks = history.step_blocks(this.number, "generalize", pool, picking)
+    costs = [history.costs(block) for block in blocks]
+    rows = sorted({*distinct_rows(costs), pool.index(this.pick)})
+    summary.pool = [pool[row] for row in rows]
+    for subdomain, column in zip(picking, pwin_table([t[rows] for t in costs]).T, strict=True):
+        summary.pwin[history.setup.subdomains[subdomain].name] = list(map(_finite, column))
+
+
+def _add_troubles(summary: Summary, database: Database, history: History) -> None:
+    if summary.statuses.get("failed"):
+        causes = Counter[str]()
+        for candidate, error in database.rows(
+            "SELECT candidate, error FROM runs WHERE status = 'failed'"
+        ):
+            causes[error.strip().rpartition("\n")[2][:200]] += 1
+            summary.pick_failures += candidate == summary.pick
+        summary.failures = dict(causes.most_common(5))
+    if summary.statuses.get("censored"):
+        query = "SELECT subdomain, instance FROM runs GROUP BY 1, 2 HAVING min(status = 'censored')"
+        names = [subdomain.instances for subdomain in history.setup.subdomains]
+        summary.beyond_limit = [listed[i] for s, i in database.rows(query) if (listed := names[s])]
+
+
+def _finite(number: float | None) -> float | None:
+    return float(number) if number is not None and np.isfinite(number) else None

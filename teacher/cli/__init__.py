@@ -1,0 +1,48 @@
+"""The `teacher` command. Its modules import the heavy parts only when a command runs."""
+
+import logging
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from teacher.cli.learn import learn
+from teacher.cli.listing import list_problems
+from teacher.cli.show import show
+from teacher.cli.solve import solve
+from teacher.errors import InputError, SolverError, StorageError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="teacher-heuristics")
+def teacher() -> None:
+    """Learn heuristics for black-box solvers."""
+
+
+for command in (learn, show, solve, list_problems):
+    teacher.add_command(command)
+
+
+def main() -> None:
+    """Exit with 0 when done, 2 for bad usage or input, and 1 for anything else."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("teacher").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        teacher(standalone_mode=False, prog_name="teacher")
+    except click.exceptions.NoArgsIsHelpError as error:
+        _fail(2, error.format_message())
+    except click.ClickException as error:
+        _fail(2, "teacher: " + " ".join(error.format_message().split()))
+    except InputError as error:
+        _fail(2, "teacher: " + " ".join(str(error).splitlines()))
+    except (SolverError, StorageError) as error:
+        _fail(1, f"teacher: {error}")
+    except click.Abort as interrupt:
+        _fail(1, f"Interrupted. {interrupt.__cause__ or ''}")
+
+
+def _fail(status: int, message: str) -> NoReturn:
+    click.echo(message, err=True)
+    sys.exit(status)

@@ -1,0 +1,122 @@
+"""teacher learn"""
+
+import contextlib
+import hashlib
+import itertools
+import logging
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from teacher.cli.options import output_to_stderr, runs_a_solver, typed
+from teacher.cli.problems import find_problem
+from teacher.cli.show import print_study
+from teacher.data import hold_out, read_subdomains
+from teacher.errors import AnotherStudyError, InputError
+from teacher.problem import Problem, Subdomain, checked_subdomains
+
+log = logging.getLogger("teacher")
+_USUAL_HOLD_OUT = 0.3
+
+
+@click.command()
+@click.argument("name", metavar="PROBLEM")
+@click.option("--budget", type=int, metavar="N", help="The most solver runs.")
+@click.option("--seconds", type=float, metavar="T", help="A wall-clock limit.")
+@click.option(
+    "--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: under runs/]"
+)
+@click.option("--data", metavar="PATH", help="Instance files: a subdomain a subfolder, or a file.")
+@click.option(
+    "--hold-out", "held", metavar="NAMES|SHARE", help="Subdomains only to test on: a,b or 0.3."
+)
+@click.option("--method", type=click.Choice(["guided", "paper"]), default="guided")
+@click.option("--validation", default=0.1, metavar="SHARE", help="Runs kept for the verdict.")
+@click.option(
+    "--start", multiple=True, metavar="DIR|NAME", help="A study or heuristic to begin with."
+)
+@click.option("--dask", "address", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+@click.option("--width", default=1, metavar="N", help="The fewest runs in a batch, for a cluster.")
+@runs_a_solver
+def learn(
+    name: str,
+    out: Path | None,
+    data: str | None,
+    held: str | None,
+    address: str | None,
+    jobs: int,
+    options: tuple[str, ...],
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Learn a heuristic, test it on fresh cases, and save the study.
+
+    PROBLEM is a name from `teacher list`, or file.py:Class. The same command resumes a study, and
+    with --out a larger limit extends it.
+    """
+    from teacher.cli.progress import showing_progress
+    from teacher.learning.learn import learn
+
+    with output_to_stderr():
+        problem = find_problem(name, options)
+        if data or held:
+            subdomains = _subdomains(problem, data, held, settings["seed"])
+            problem.subdomains = partial(list, subdomains)  # type: ignore[method-assign]
+        folders = [out] if out else _default_folders(name, data, held, options, settings)
+        with _cluster(address), showing_progress() as progress:
+            for folder in folders:
+                try:
+                    study = learn(problem, path=folder, n_jobs=jobs, progress=progress, **settings)
+                    break
+                except AnotherStudyError:
+                    if out:
+                        raise
+    print_study(study, as_json)
+    log.info("Saved in %s", folder)
+
+
+def _subdomains(problem: Problem, data: str | None, held: str | None, seed: int) -> list[Subdomain]:
+    subdomains = read_subdomains(problem, data) if data else checked_subdomains(problem)
+    if held is None:
+        # New seeds are no new evidence here, so only instances that are held out can give a verdict.
+        is_needed = problem.noise == "none" and all(len(s.instances) == 1 for s in subdomains)  # type: ignore[arg-type]
+        return hold_out(subdomains, _USUAL_HOLD_OUT * (is_needed and len(subdomains) > 1), seed)
+    if any(subdomain.name == held for subdomain in subdomains):
+        return hold_out(subdomains, [held])
+    share = typed(held.removesuffix("%"))
+    if isinstance(share, int | float):
+        return hold_out(subdomains, share / (100 if held.endswith("%") else 1), seed)
+    return hold_out(subdomains, [name.strip() for name in held.split(",")])
+
+
+def _default_folders(
+    name: str, data: Any, held: Any, options: Any, settings: dict[str, Any]
+) -> Iterator[Path]:
+    """One folder for each command; the next one if the problem has changed since it last ran."""
+    decisive = sorted(item for item in settings.items() if item[0] not in ("timeout", "memory"))
+    digest = hashlib.sha256(ascii((data, held, options, decisive)).encode()).hexdigest()[:6]
+    stem = f"{Path(name.rpartition(':')[2]).stem}-{digest}"
+    yield Path("runs", stem)
+    yield from (Path("runs", f"{stem}-{number}") for number in itertools.count(2))
+
+
+@contextlib.contextmanager
+def _cluster(address: str | None) -> Iterator[None]:
+    if address is None:
+        yield
+        return
+    import joblib
+
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('--dask needs the extra "cluster": pip install ".[cluster]"') from None
+    try:
+        client = Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
+    with client, joblib.parallel_config(backend="dask"):
+        yield

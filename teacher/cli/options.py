@@ -1,0 +1,68 @@
+"""Options and output that several commands share."""
+
+import contextlib
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import click
+
+from teacher.errors import InputError
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+
+
+def runs_a_solver(command: Any) -> Any:
+    for option in (
+        as_json,
+        click.option(
+            "--option", "options", multiple=True, metavar="NAME=VALUE",
+            help="An argument for the problem's constructor.",
+        ),
+        click.option("--memory", type=float, metavar="MB", help="Fail a run that uses more."),
+        click.option("--timeout", type=float, metavar="SECONDS", help="Fail a run that takes longer."),
+        click.option("--jobs", default=-1, metavar="J", help="Workers.  [default: all cores]"),
+        click.option("--seed", default=0, type=click.IntRange(0), metavar="S", help="[default: 0]"),
+    ):  # fmt: skip
+        command = option(command)
+    return command
+
+
+def assignments(texts: Iterable[str]) -> dict[str, str]:
+    found = {}
+    for text in texts:
+        name, sign, value = text.partition("=")
+        if not sign:
+            raise InputError(f"write {text!r} as NAME=VALUE")
+        found[name.strip()] = value.strip()
+    return found
+
+
+def typed(text: str) -> Any:
+    """A number, true, false or null if the text is one, else the text."""
+    try:
+        return json.loads(text.lower() if text.lower() in ("true", "false") else text)
+    except (ValueError, RecursionError):
+        with contextlib.suppress(ValueError):
+            return float(text)
+        return None if text == "None" else text
+
+
+def print_json(data: Any) -> None:
+    click.echo(json.dumps(data))
+
+
+@contextlib.contextmanager
+def output_to_stderr() -> Iterator[None]:
+    """Keep whatever a user's code prints, even from C, out of our standard output."""
+    sys.stdout.flush()
+    standard_output = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(standard_output, 1)
+        os.close(standard_output)

@@ -1,0 +1,106 @@
+"""From what the user typed to a Problem and a heuristic."""
+
+import importlib.util
+import inspect
+import sys
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from teacher.cli.options import assignments, typed
+from teacher.errors import InputError, brief, unknown
+from teacher.problem import Problem, check_problem, named_heuristics
+from teacher.space import Heuristic
+
+
+def installed_problems() -> dict[str, Any]:
+    from importlib.metadata import entry_points
+
+    return {entry.name: entry for entry in entry_points(group="teacher.problems")}
+
+
+def find_problem(name: str, options: Iterable[str] = ()) -> Problem:
+    """`name` is an installed problem's, or `file.py:Class`, or a file with one Problem in it."""
+    file, _, class_name = name.rpartition(":") if ".py:" in name else (name, "", "")
+    if file.endswith(".py"):
+        kind = _problem_class(_import_file(Path(file)), file, class_name)
+    elif name in (installed := installed_problems()):
+        kind = installed[name].load()
+    else:
+        raise InputError(f"{unknown('problem', name, installed)} (or give file.py:Class)")
+    arguments = {key: typed(value) for key, value in assignments(options).items()}
+    signature = inspect.signature(kind)
+    try:
+        signature.bind(**arguments)
+    except TypeError as error:
+        known = brief(signature.parameters) or "none"
+        raise InputError(f"{name}: {error}; its options (--option NAME=VALUE): {known}") from None
+    problem = kind(**arguments)
+    check_problem(problem)
+    return problem
+
+
+def find_heuristic(problem: Problem, using: str | None, settings: Iterable[str]) -> Heuristic:
+    """The baseline, a named heuristic or a study's best, with `NAME=VALUE` changes."""
+    named = {"baseline": problem.space.default, **named_heuristics(problem)}
+    if using is None or using in named:
+        values = dict(named[using or "baseline"])
+    elif Path(using).exists():
+        from teacher.study import load
+
+        values = load(using).best.plain()
+    else:
+        raise unknown("study folder or named heuristic", using, named)
+    changes = assignments(settings)
+    for name, text in changes.items():
+        is_text = name in problem.space.formulas or text in getattr(
+            problem.space.get(name), "choices", ()
+        )
+        values[name] = text if is_text else typed(text)
+    heuristic = problem.space.heuristic(values)
+    for name in changes.keys() - heuristic.keys():
+        raise InputError(f"{name} has no effect unless {problem.space.conditions[name].text}")
+    return heuristic
+
+
+def _import_file(file: Path) -> ModuleType:
+    if not file.is_file():
+        raise InputError(f"{file}: no such file")
+    file = file.resolve()
+    sys.path.insert(0, str(file.parent))  # as when it is run, so that it finds its neighbours
+    is_importable = file.stem.isidentifier() and file.stem not in sys.modules
+    name = file.stem if is_importable else "_problem_file"
+    spec = importlib.util.spec_from_file_location(name, file)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except SyntaxError as error:
+        raise InputError(f"{error.filename or file}:{error.lineno}: {error.msg}") from None
+    except Exception as error:
+        lines = [
+            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(file)
+        ]
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        raise InputError(f"{file}:{lines[-1] if lines else 1}: {kind}{error}") from None
+    return module
+
+
+def _problem_class(module: ModuleType, file: str, name: str) -> type[Problem]:
+    classes = {
+        key: value
+        for key, value in vars(module).items()
+        if isinstance(value, type) and issubclass(value, Problem) and value is not Problem
+    }
+    if name in classes:
+        return classes[name]
+    if name:
+        if name in vars(module):
+            raise InputError(f"{file}: {name} must be a subclass of teacher.Problem")
+        raise InputError(f"{file}: {unknown('Problem', name, classes)}")
+    own = [key for key, value in classes.items() if value.__module__ == module.__name__]
+    if len(own) != 1:
+        raise InputError(f"write {file}:Class; its Problems are: {brief(own) or 'none'}")
+    return classes[own[0]]

@@ -1,0 +1,88 @@
+"""teacher solve"""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from teacher.cli.options import output_to_stderr, print_json, runs_a_solver
+from teacher.cli.problems import find_heuristic, find_problem
+from teacher.data import read_instances
+from teacher.errors import SolverError
+from teacher.outcome import Result
+from teacher.problem import Problem, Subdomain
+
+
+@click.command()
+@click.argument("name", metavar="PROBLEM")
+@click.argument(
+    "files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE..."
+)
+@click.option("--using", metavar="DIR|NAME", help="A study's best, or a named heuristic.")
+@click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Change one gene.")
+@runs_a_solver
+def solve(
+    name: str,
+    files: tuple[Path, ...],
+    using: str | None,
+    settings: tuple[str, ...],
+    seed: int,
+    jobs: int,
+    options: tuple[str, ...],
+    as_json: bool,
+    **limits: Any,
+) -> None:
+    """Run one heuristic, by default the baseline, on instance files."""
+    from teacher.evaluation.job import Job, Task
+    from teacher.evaluation.workers import Workers
+
+    with output_to_stderr():
+        problem = find_problem(name, options).for_solving()
+        heuristic = find_heuristic(problem, using, settings)
+        names, instances = read_files(problem, files)
+        tasks = [Task(number, heuristic, 0, number, seed % 2**31) for number in range(len(names))]
+        job = Job(problem, [Subdomain("files", instances)])
+        with Workers(job, 1 if len(tasks) == 1 and jobs == -1 else jobs, **limits) as workers:
+            results = workers.results(tasks)
+    for instance, result in zip(names, results, strict=True):
+        print_line(result_line(instance, result), as_json)
+    for instance, result in zip(names, results, strict=True):
+        if result.status == "failed":
+            raise SolverError(f"the solver failed on {instance}:\n{result.error}")
+
+
+def read_files(problem: Problem, files: Iterable[Path]) -> tuple[list[str], list[Any]]:
+    """The names and the instances, as lists, because two folders may hold files of one name."""
+    found = [pair for file in files for pair in read_instances(problem, file).items()]
+    return [name for name, _ in found], [instance for _, instance in found]
+
+
+def result_line(instance: str, result: Result) -> dict[str, Any]:
+    """A measure named "value" is the answer, when the objective is the effort of finding it."""
+    line = {
+        "instance": instance,
+        "value": result.value,
+        "solution": json.loads(result.solution or "null"),
+    }
+    line |= {
+        "status": result.status,
+        "seconds": round(result.seconds, 6),
+        **(result.measures or {}),
+    }
+    if isinstance(value := line["value"], float) and value.is_integer() and abs(value) < 2**53:
+        line["value"] = int(value)
+    return line
+
+
+def print_line(line: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(line)
+        return
+    figures = (
+        f"{key} {value}" for key, value in line.items() if key not in ("instance", "solution")
+    )
+    click.echo(f"{line['instance']}: {', '.join(figures)}")
+    if line["solution"] is not None:
+        click.echo(f"  solution {json.dumps(line['solution'])}")

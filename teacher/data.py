@@ -1,0 +1,101 @@
+"""Instances and subdomains from users' files, through a problem's `read`."""
+
+import logging
+import random
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from teacher.errors import InputError, unknown
+from teacher.problem import Problem, Subdomain
+
+log = logging.getLogger("teacher")
+
+
+def read_instances(problem: Problem, path: Path, name: str | None = None) -> dict[str, Any]:
+    """A file's instances by name: the file's own, or `file#part` if it holds several."""
+    _check_reads(problem)
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    try:
+        found = problem.read(path)
+        found = list(found) if isinstance(found, Iterator) else found
+    except InputError as error:
+        raise error if path.name in str(error) else InputError(f"{path}: {error}") from None
+    except Exception as error:
+        raise InputError(f"{path}: {type(error).__name__}: {error}") from error
+    if not isinstance(found, list | tuple | Mapping):
+        raise InputError(f"{path}: read must return a list of instances, even if there is one")
+    parts = dict(found if isinstance(found, Mapping) else enumerate(found, start=1))
+    if not parts:
+        raise InputError(f"{path}: holds no instances")
+    name = name or path.name
+    return {name if len(parts) == 1 else f"{name}#{key}": value for key, value in parts.items()}
+
+
+def read_subdomains(problem: Problem, path: str | PathLike[str]) -> list[Subdomain]:
+    """Each subfolder as a subdomain, or each file if no subfolder holds an instance.
+
+    Files that are not instances are skipped, and named in a warning to the logger "teacher".
+    """
+    _check_reads(problem)
+    root = Path(path)
+    if not root.is_dir():
+        return [Subdomain(root.name, read_instances(problem, root))]
+    entries = sorted(entry for entry in root.iterdir() if not entry.name.startswith("."))
+    skipped: list[str] = []
+
+    def instances_in(files: Iterable[Path]) -> dict[str, Any]:
+        found = {}
+        for file in files:
+            try:
+                found |= read_instances(problem, file, file.relative_to(root).as_posix())
+            except InputError as error:
+                skipped.append(str(error))
+        return found
+
+    groups = {entry.name: instances_in(_files_below(entry)) for entry in entries if entry.is_dir()}
+    loose = {entry.name: instances_in([entry]) for entry in entries if entry.is_file()}
+    if any(groups.values()):
+        skipped += [
+            f"{root / name}: it is in no subfolder" for name, found in loose.items() if found
+        ]
+    elif any(loose.values()):
+        groups = loose
+    else:
+        raise InputError(f"{root} holds no instances" + (f" ({skipped[0]})" if skipped else ""))
+    for cause in skipped:
+        log.warning("Skipped %s", cause)
+    return [Subdomain(name, instances) for name, instances in groups.items() if instances]
+
+
+def hold_out(
+    subdomains: Sequence[Subdomain], which: Sequence[str] | float, seed: int = 0
+) -> list[Subdomain]:
+    """Give the role "test" to the named subdomains, or to a random share of those that learn."""
+    if isinstance(which, int | float):
+        if not 0 <= which < 1:
+            raise InputError(f"the share to hold out must be from 0 to below 1, not {which:g}")
+        learning = [subdomain.name for subdomain in subdomains if subdomain.role == "learn"]
+        count = max(round(which * len(learning)), which > 0)
+        which = random.Random(seed).sample(learning, min(count, max(1, len(learning) - 1)))
+    held = set()
+    for name in which:
+        matches = [s.name for s in subdomains if s.name == name]
+        matches = matches or [s.name for s in subdomains if s.name.rpartition(".")[0] == name]
+        if not matches:
+            raise unknown("subdomain to hold out", name, (s.name for s in subdomains))
+        held.update(matches)
+    return [replace(s, role="test") if s.name in held else s for s in subdomains]
+
+
+def _check_reads(problem: Problem) -> None:
+    if type(problem).read is Problem.read:
+        raise InputError(f"{type(problem).__name__} cannot read files; add `def read(self, path)`")
+
+
+def _files_below(folder: Path) -> list[Path]:
+    found = (file for file in sorted(folder.rglob("*")) if file.is_file())
+    return [f for f in found if not any(p.startswith(".") for p in f.relative_to(folder).parts)]

@@ -1,0 +1,1 @@
+"""Running heuristics on cases: here, in sandboxes, or on a cluster."""

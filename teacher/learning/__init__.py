@@ -1,0 +1,1 @@
+"""The four steps: evolve, verify, generalize, validate."""

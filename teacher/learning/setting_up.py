@@ -1,0 +1,138 @@
+"""From a caller's arguments to a study's setup, and whether a stored study is the same one."""
+
+import ast
+import hashlib
+import inspect
+import json
+import textwrap
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from teacher.archive.records import Setup, SubdomainRecord
+from teacher.errors import AnotherStudyError, InputError, brief, is_finite, unknown, whole
+from teacher.evaluation.cases import plan_cases
+from teacher.evaluation.instances import check_instances, instance_digests, instance_names
+from teacher.learning.guided import Guided
+from teacher.learning.method import Method
+from teacher.learning.paper import Paper
+from teacher.problem import Problem, Subdomain
+from teacher.study import Study, load
+
+METHODS: dict[str, type[Method]] = {"guided": Guided, "paper": Paper}
+
+
+def as_method(method: str | Method) -> Method:
+    if isinstance(method, Method):
+        return method
+    if not isinstance(method, str) or method not in METHODS:
+        raise unknown("method", method, METHODS)
+    return METHODS[method]()
+
+
+def make_setup(
+    problem: Problem,
+    subdomains: list[Subdomain],
+    *,
+    seed: int,
+    validation: float,
+    method: Method,
+    width: int,
+    start: Any,
+) -> Setup:
+    seed = whole("seed", seed, least=0)
+    if not is_finite(validation) or not 0 <= validation < 1:
+        raise InputError(f"validation must be a share from 0 to below 1, not {validation!r}")
+    if not any(subdomain.role == "learn" for subdomain in subdomains):
+        raise InputError('there is nothing to learn on: give a subdomain the role "learn"')
+    if problem.at_most or problem.at_least:
+        raise InputError(
+            "at_most and at_least are not supported yet; put a penalty in the objective"
+        )
+    records = []
+    planned = plan_cases(subdomains, seed, validation, problem.noise)
+    for subdomain, cases in zip(subdomains, planned, strict=True):
+        check_instances(subdomain, cases.instance(-1))
+        names, digests = instance_names(subdomain), instance_digests(subdomain)
+        role, weight = subdomain.role, float(subdomain.weight)
+        records.append(
+            SubdomainRecord(
+                subdomain.name, role, weight, cases.key, cases.held_back, names, digests
+            )
+        )
+    setup = Setup(
+        problem=type(problem).__name__,
+        genes=problem.space.plain(),
+        subdomains=records,
+        maximize=problem.maximize,
+        objective=problem.objective,
+        is_seeded=problem.noise != "none",
+        seed=seed,
+        validation=float(validation),
+        method=method.plain(),
+        width=whole("width", width),
+        start=_starting_heuristics(problem, start),
+    )
+    return Setup(**json.loads(json.dumps(asdict(setup))))  # as it will be when it is read back
+
+
+def check_same_study(stored: Setup, wanted: Setup, folder: Path | None) -> None:
+    if difference := next(iter(_differences(stored, wanted)), None):
+        raise AnotherStudyError(
+            f"{folder} holds another study: {difference}. Put that back to resume it, or choose "
+            "a new folder (the old pool can be its start)"
+        )
+
+
+def solver_digest(problem: Problem) -> str | None:
+    """Changes with the code of the problem's `solve`, though not with what that calls."""
+    try:
+        source = textwrap.dedent(inspect.getsource(problem.solve))
+        return hashlib.sha256(ast.unparse(ast.parse(source)).encode()).hexdigest()[:16]
+    except (OSError, TypeError, SyntaxError):
+        return None
+
+
+def _starting_heuristics(problem: Problem, start: Any) -> list[dict[str, Any]]:
+    given: list[Any] = []
+    for item in [start] if isinstance(start, Study | Mapping | str | Path) else start or ():
+        if isinstance(item, str) and item in problem.heuristics:
+            item = problem.heuristics[item]
+        elif isinstance(item, str | Path):
+            item = load(item)
+        given += [item.pick, *item.pool.values()] if isinstance(item, Study) else [item]
+    try:
+        heuristics = dict.fromkeys(map(problem.space.heuristic, given))
+    except InputError as error:
+        raise InputError(f"a heuristic in start does not fit the space: {error}") from None
+    return [heuristic.plain() for heuristic in heuristics if heuristic != problem.space.default]
+
+
+def _differences(stored: Setup, wanted: Setup) -> Iterable[str]:
+    for name in ("problem", "seed", "maximize", "objective", "validation", "method", "width"):
+        if (old := getattr(stored, name)) != (new := getattr(wanted, name)):
+            yield f"its {name} is {old!r}, not {new!r}"
+    if stored.is_seeded != wanted.is_seeded:
+        yield "its noise differs"
+    for part in ("genes", "conditions"):
+        before, after = stored.genes[part], wanted.genes[part]
+        if changed := [name for name in before | after if before.get(name) != after.get(name)]:
+            yield f"its space differs in the {part} {brief(changed)}"
+    if sorted(stored.genes["forbidden"]) != sorted(wanted.genes["forbidden"]):
+        yield "its space differs in what is forbidden"
+    old_names, new_names = ([s.name for s in setup.subdomains] for setup in (stored, wanted))
+    if old_names != new_names:
+        odd = sorted({*old_names} ^ {*new_names})
+        yield f"its subdomains differ in {brief(odd) or 'their order'}"
+    for old, new in zip(stored.subdomains, wanted.subdomains, strict=True):
+        if (old.role, old.weight) != (new.role, new.weight):
+            yield f"its subdomain {old.name!r} has role {old.role!r} and weight {old.weight:g}"
+        if old.digests != new.digests:
+            before, after = (
+                {*zip(s.instances or (), s.digests or (), strict=True)} for s in (old, new)
+            )
+            odd = sorted({name for name, _ in before ^ after})
+            yield f"the instances of its subdomain {old.name!r} differ in {brief(odd) or 'order'}"
+    if stored.start != wanted.start:
+        yield "its start differs"

@@ -1,0 +1,143 @@
+"""A study as plain text."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from teacher.errors import brief
+from teacher.space import Heuristic
+from teacher.study import Study
+
+
+def describe(study: Study) -> str:
+    parts = [
+        headline(study),
+        layout(heuristic_rows(study.baseline, study.pick), left=3),
+        layout(validation_rows(study), left=2) if study.validation else "",
+        "\n".join(notes(study)),
+        verdict_sentence(study),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def headline(study: Study) -> str:
+    summary, setup = study.summary, study.setup
+    steps = ", ".join(f"{step} {count:,}" for step, count in summary.steps.items())
+    return (
+        f"{setup.problem}: {summary.runs:,} runs ({steps or 'none yet'}) in {summary.seconds:.1f} s, "
+        f"{setup.method['name']} method, seed {setup.seed}"
+    )
+
+
+def heuristic_rows(baseline: Heuristic, pick: Heuristic) -> list[list[str]]:
+    rows = [["", "baseline", "pick"]]
+    for name in dict.fromkeys([*baseline, *pick]):
+        rows.append(
+            [name, *(str(h[name]) if name in h else "(inactive)" for h in (baseline, pick))]
+        )
+    return rows
+
+
+def validation_rows(study: Study) -> list[list[str]]:
+    rivals = {
+        name: {r["subdomain"]: r for r in rows} for name, rows in study.rivals.items() if rows
+    }
+    header = ["subdomain", "role", "n", "baseline", "pick", "gain", "difference (95%)"]
+    rows = [[*header, *(f"gain of {name}" for name in rivals)]]
+    for row in study.validation:
+        name = row["subdomain"]
+        interval = "" if row["low"] is None else f" ({number(row['low'])} to {number(row['high'])})"
+        rows.append(
+            [
+                name,
+                "held out" if row["role"] == "test" else row["role"],
+                str(row["n"]),
+                number(row["baseline_mean"]),
+                number(row["pick_mean"]),
+                percent(row["gain"]),
+                number(row["difference"]) + interval,
+                *(percent(theirs.get(name, {}).get("gain")) for theirs in rivals.values()),
+            ]
+        )
+    return rows
+
+
+def notes(study: Study) -> Iterator[str]:
+    """Whatever the reader should know before trusting the verdict."""
+    summary, rows = study.summary, study.validation
+    if losses := [row["subdomain"] for row in rows if (row["difference"] or 0) < 0]:
+        clear = [row["subdomain"] for row in rows if (row["high"] or 0) < 0]
+        beyond_noise = f"beyond noise in {brief(clear)}" if clear else "within noise"
+        yield f"The pick is behind the baseline in {brief(losses)} ({beyond_noise})."
+    single = [s.name for s in study.setup.subdomains if s.instances and len(s.instances) == 1]
+    if single := [row["subdomain"] for row in rows if row["subdomain"] in single]:
+        yield f"One instance each, so their rows speak of that instance only: {brief(single)}."
+    validated = {row["subdomain"] for row in rows}
+    if summary.verdict and (
+        left := [s.name for s in study.setup.subdomains if s.name not in validated]
+    ):
+        yield f"Not validated, for want of fresh cases or time: {brief(left)}."
+    if summary.beyond_limit:
+        yield f"Beyond the solver's limit in every run: {brief(summary.beyond_limit, 100)}."
+    for status in ("censored", "unsolved", "failed"):
+        if count := summary.statuses.get(status):
+            of_pick = (
+                f", {summary.pick_failures:,} of them the pick's" if status == "failed" else ""
+            )
+            yield f"{count:,} of {summary.runs:,} runs {'were ' * (status != 'failed')}{status}{of_pick}."
+    for cause, count in summary.failures.items():
+        yield f"  {count:,} x {cause}"
+    if not study.finished:
+        this = study.progress.round
+        limit = f" of {this.budget:,}" if this.budget else ""
+        yield f"The study is unfinished: it is at step {this.step!r}, after {len(study.runs):,}{limit} runs."
+
+
+def verdict_sentence(study: Study) -> str:
+    test = study.summary.test
+    if study.verdict is None:
+        return "No verdict: " + (
+            "validation was skipped." if study.finished else "not validated yet."
+        )
+    if study.pick == study.baseline:
+        return (
+            "Verdict: inconclusive. Nothing was found that beats the baseline, so it is the pick."
+        )
+    failed = sum(row["failed"] for row in study.validation)
+    cases = f"{test['pairs']:,} fresh cases" + (
+        f", in {failed:,} of which it failed" if failed else ""
+    )
+    if not test["enough"]:
+        return f"Verdict: inconclusive. {cases} are too few to tell; add runs or instances."
+    size = f"scaled gain {percent(test['gain'])}, 95% interval {percent(test['low'])} to {percent(test['high'])}"
+    claim = {
+        "better": "The pick beats the baseline",
+        "worse": "Keep the baseline: the pick loses to it",
+        "inconclusive": "The pick cannot be told from the baseline",
+    }[study.verdict]
+    return f"Verdict: {study.verdict}. {claim} on {cases} ({size})."
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def percent(value: float | None) -> str:
+    return "-" if value is None else f"{value:+.1%}"
+
+
+def layout(rows: Sequence[Sequence[Any]], left: int = 1) -> str:
+    """Rows in columns, the first `left` of them flush left."""
+    cells = [
+        ["".join(c if c.isprintable() else repr(c)[1:-1] for c in str(x)) for x in row]
+        for row in rows
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if index < left else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in cells
+    )

@@ -1,0 +1,152 @@
+"""A learning job and all that it recorded."""
+
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from teacher.archive.database import Database
+from teacher.archive.history import History
+from teacher.archive.records import BASELINE, Candidate
+from teacher.archive.summary import Summary, summarise_counts
+from teacher.archive.tables import Runs, Table
+from teacher.archive.writer import save_copy
+from teacher.errors import InputError
+from teacher.space import Heuristic
+
+
+class Study:
+    """What `learn` and `load` return. It needs none of the problem's code.
+
+    While a first round is unfinished, `pick` is the leader so far and `verdict` is None. While a
+    further round is, they are the last finished round's.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.setup = database.setup()
+        self.progress = database.progress()
+        stored = database.document("summary")
+        seconds = self.progress.seconds_spent
+        summary = (
+            Summary(**stored)
+            if stored
+            else summarise_counts(database, self.progress.round, seconds)
+        )
+        self.summary = summary
+        shown = {BASELINE, summary.pick, *summary.pool, *summary.specialists.values()}
+        self._shown = database.candidates(self.setup, [*shown, *summary.named.values()])
+
+    @property
+    def path(self) -> Path | None:
+        return self.database.folder
+
+    @property
+    def finished(self) -> bool:
+        return self.progress.round.step == "done"
+
+    @property
+    def baseline(self) -> Heuristic:
+        return self._shown[BASELINE].heuristic
+
+    @property
+    def pick(self) -> Heuristic:
+        """The heuristic that generalization chose."""
+        return self._shown[self.summary.pick].heuristic
+
+    @property
+    def best(self) -> Heuristic:
+        """The one to use: the pick, unless validation found it worse than the baseline."""
+        return self.baseline if self.verdict == "worse" else self.pick
+
+    @property
+    def verdict(self) -> str | None:
+        """ "better", "worse" or "inconclusive"; None if there was no validation."""
+        return self.summary.verdict
+
+    @property
+    def validation(self) -> Table:
+        """The pick against the baseline: a row for each subdomain."""
+        return Table(self.summary.validation)
+
+    @property
+    def rivals(self) -> dict[str, Table]:
+        """The same for each of the problem's named heuristics, in the place of the pick."""
+        return {name: Table(rows) for name, rows in self.summary.rivals.items()}
+
+    @property
+    def pool(self) -> dict[str, Heuristic]:
+        """The heuristics that generalization chose from, by the names that `pwin` uses."""
+        return {self.name(number): self._shown[number].heuristic for number in self.summary.pool}
+
+    @property
+    def pwin(self) -> dict[str, dict[str, float | None]]:
+        """For each subdomain, the paired Pwin of each heuristic of the pool."""
+        table = self.summary.pwin.items()
+        return {subdomain: dict(zip(self.pool, column, strict=True)) for subdomain, column in table}
+
+    @property
+    def specialists(self) -> dict[str, Heuristic]:
+        """Each learning subdomain's own best heuristic."""
+        return {
+            name: self._shown[best].heuristic for name, best in self.summary.specialists.items()
+        }
+
+    @cached_property
+    def runs(self) -> Runs:
+        return Runs(self.database, self.setup)
+
+    @property
+    def candidates(self) -> dict[int, Candidate]:
+        """Every heuristic that the study tried, with its origin and parents, by id."""
+        return self.runs.candidates
+
+    @cached_property
+    def history(self) -> History:
+        """All results in memory, for analyses."""
+        return self.database.history(self.setup)
+
+    def name(self, candidate: int) -> str:
+        return {self.summary.pick: "pick", BASELINE: "baseline"}.get(candidate, f"h{candidate}")
+
+    def plain(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "best": self.best.plain(),
+            "pick": self.pick.plain(),
+            "verdict": self.verdict,
+            "runs": len(self.runs),
+            "validation": self.summary.validation,
+            "finished": self.finished,
+            "baseline": self.baseline.plain(),
+            "test": self.summary.test,
+            "rivals": self.summary.rivals,
+            "statuses": self.summary.statuses,
+            "beyond_limit": self.summary.beyond_limit,
+        }
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Copy the study to a folder that holds none. `learn` can resume or extend it there."""
+        if not self.path or Path(path).resolve() != self.path.resolve():
+            save_copy(self.database, Path(path))
+
+    def __str__(self) -> str:
+        from teacher.report.text import describe
+
+        return describe(self)
+
+    def __repr__(self) -> str:
+        return f"<Study of {self.setup.problem}: {len(self.runs)} runs, verdict {self.verdict}>"
+
+
+def load(path: str | PathLike[str]) -> Study:
+    """Open the study in a folder, even one that is still running. No code in it is ever run."""
+    database = Database(Path(path))
+    if not database.holds_study():
+        raise InputError(f"{path} holds no study; give the folder that `learn` wrote")
+    try:
+        return Study(database)
+    except (TypeError, KeyError, ValueError, AttributeError, RecursionError) as error:
+        raise InputError(
+            f"{path}: the study is damaged ({type(error).__name__}: {error})"
+        ) from None
