@@ -60,7 +60,7 @@ def _run(
         _sample(program.watch, table, count)
 
 
-@kernel
+@kernel(_nrt=True)  # or it would inherit the setting of a caller that does not count references
 def evaluate_formula(program: Program, table: np.ndarray, count: int, scores: np.ndarray) -> None:
     """Score `count` candidates at once, inside a numba kernel or from Python.
 
