@@ -1,0 +1,102 @@
+"""What the scheduling problems share: a priority formula, sampled with a bias, then a search."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+from teacher import Formula, Heuristic, InputError, Outcome, Problem, Program, Real, Space
+
+SAMPLERS = ("vbss", "hbss", "greedy")
+OPERATORS = ("+", "-", "*", "/", "min", "max", "exp")
+SEED_STRIDE = 1_327_217_885  # 2**31 over the golden ratio: multiples of it spread evenly
+
+
+class Rule(NamedTuple):
+    """A heuristic in the form that kernels take."""
+
+    program: Program
+    exponent: float
+    by_rank: bool
+
+
+@dataclass(kw_only=True, eq=False)
+class Dispatching(Problem, ABC):
+    """A problem whose solutions are built one choice at a time, and then improved.
+
+    The first of a subclass's named heuristics is its baseline.
+
+    Parameters
+    ----------
+    sampler
+        `"vbss"` or `"hbss"` to choose at random, biased by score or rank; `"greedy"` for the best.
+    search
+        The local search. `"auto"` is a cheap one, and the strongest after `for_solving()`.
+    best_of
+        The restarts in one run. Above 1, learning favours a good best over a good average.
+    """
+
+    sampler: str = "vbss"
+    search: str = "auto"
+    best_of: int = 1
+
+    variables: ClassVar[Sequence[str]]
+    searches: ClassVar[Sequence[str]]  # from none to the strongest, which alone is random
+    cheap_search: ClassVar[str] = "none"
+
+    def __post_init__(self) -> None:
+        self.check_choice("sampler", SAMPLERS)
+        self.check_choice("search", ("auto", *self.searches))
+        self.check_count("best_of", least=1)
+        baseline = next(iter(self.heuristics.values()))
+        priority, exponent = baseline["priority"], baseline["exponent"]
+        use = "value" if self.sampler == "vbss" else "rank"
+        self.space = Space(
+            {
+                "priority": Formula(self.variables, default=priority, operators=OPERATORS, use=use),
+                "exponent": Real(0.5, 100, log=True, default=exponent),
+            },
+            # Inactive rather than absent, so that one heuristic can be used with every sampler.
+            conditions={"exponent": "False"} if self.sampler == "greedy" else None,
+        )
+        is_random = self.sampler != "greedy" or self.chosen_search == self.searches[-1]
+        self.noise = "seeded" if is_random else "none"
+
+    @property
+    def chosen_search(self) -> str:
+        return self.cheap_search if self.search == "auto" else self.search
+
+    def for_solving(self) -> Self:
+        if self.search != "auto":
+            return self
+        strongest = copy(self)
+        strongest.search, strongest.noise = self.searches[-1], "seeded"
+        return strongest
+
+    def solve(self, heuristic: Heuristic, instance: Any, seed: int) -> Outcome:
+        exponent = math.inf if self.sampler == "greedy" else float(heuristic["exponent"])
+        rule = Rule(heuristic["priority"].program, exponent, self.sampler == "hbss")
+        seeds = ((seed + number * SEED_STRIDE) % 2**31 for number in range(self.best_of))
+        return min((self.restart(rule, instance, seed) for seed in seeds), key=_cost)
+
+    @abstractmethod
+    def restart(self, rule: Rule, instance: Any, seed: int) -> Outcome:
+        """Build one solution and improve it."""
+
+    def check_choice(self, option: str, choices: Sequence[str]) -> None:
+        if (value := getattr(self, option)) not in choices:
+            raise InputError(f"{option} must be one of {', '.join(choices)}, not {value!r}")
+
+    def check_count(self, option: str, least: int = 0) -> None:
+        value = getattr(self, option)
+        if type(value) is not int or not least <= value <= 10**9:
+            raise InputError(f"{option} must be a whole number from {least} to 10^9, not {value!r}")
+
+
+def _cost(outcome: Outcome) -> tuple[bool, float]:
+    """Solutions by their value, then a proof that there is none, then an empty-handed search."""
+    if isinstance(outcome.value, int | float):
+        return False, outcome.value
+    return True, outcome.value is None

@@ -1,0 +1,82 @@
+"""RCPSP/max, as teacher sees it."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from teacher import Outcome, Subdomain
+from teacher_problems.dispatching import Dispatching, Rule
+from teacher_problems.rcpsp_max.instances import Project, random_project
+from teacher_problems.rcpsp_max.reader import read_project
+from teacher_problems.rcpsp_max.variables import VARIABLES
+
+FAMILIES = {  # name: activities, resource strength, maximum lags per activity, role
+    "scarce-few-windows": (30, 0.1, 0.2, "learn"),
+    "scarce-many-windows": (30, 0.1, 0.6, "learn"),
+    "ample-few-windows": (50, 0.35, 0.2, "learn"),
+    "ample-many-windows": (50, 0.35, 0.6, "learn"),
+    "small": (15, 0.2, 0.4, "test"),
+    "large": (100, 0.2, 0.4, "test"),
+}
+NONE_FOUND = Outcome(None, status="unsolved")
+INFEASIBLE = Outcome({"value": None, "infeasible": 1}, status="unsolved")
+
+
+@dataclass(kw_only=True, eq=False)
+class RcpspMax(Dispatching):
+    """Schedule a project for the least makespan, under resource limits and time lags.
+
+    Parameters
+    ----------
+    backtracks
+        The times that one serial schedule may take activities out again.
+    nodes
+        The effort of one neighbourhood search, and of its search for a first schedule.
+    """
+
+    backtracks: int = 200
+    nodes: int = 10_000
+
+    objective = "value"
+    budget = 15_000
+    variables = VARIABLES
+    heuristics = {
+        "LST": {"priority": "1 / (1 + latest)", "exponent": 10},
+        "MST": {"priority": "1 / (1 + latest - earliest)", "exponent": 10},
+        "MTS": {"priority": "successors", "exponent": 2},
+        "LPF": {"priority": "tail", "exponent": 3},
+        "RSM": {"priority": "1 / (1 + delay_caused)", "exponent": 4},
+    }
+    searches = ("none", "neighbourhoods")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_count("backtracks")
+        self.check_count("nodes", least=1)
+
+    def subdomains(self) -> list[Subdomain]:
+        return [
+            Subdomain(name, partial(random_project, size=n, strength=rs, windows=lags), role=role)
+            for name, (n, rs, lags, role) in FAMILIES.items()
+        ]
+
+    def read(self, path: Path) -> list[Project]:
+        return [read_project(path)]
+
+    def restart(self, rule: Rule, instance: Project, seed: int) -> Outcome:
+        from teacher_problems.choosing import seed_choices
+        from teacher_problems.rcpsp_max.conflicts import EXHAUSTED, FOUND
+        from teacher_problems.rcpsp_max.neighbourhoods import first_schedule, improve
+        from teacher_problems.rcpsp_max.serial import serial_schedule
+
+        if instance.is_impossible:
+            return INFEASIBLE
+        seed_choices(seed)
+        start = serial_schedule(rule, instance, self.backtracks)
+        if self.chosen_search == "neighbourhoods":
+            if not len(start):
+                ending, start = first_schedule(instance, self.nodes)
+                if ending != FOUND:
+                    return INFEASIBLE if ending == EXHAUSTED else NONE_FOUND
+            start = improve(instance, start, self.nodes)
+        return Outcome(int(start[-1]), start.tolist()) if len(start) else NONE_FOUND

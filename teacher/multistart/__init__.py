@@ -1,0 +1,1 @@
+"""Restarts of randomized heuristics."""
