@@ -34,6 +34,8 @@ def as_deap_tree(expression, primitives):
     """One of teacher's formulas over the default operators, as DEAP holds it."""
 
     def prefix(tree):
+        if isinstance(tree, tuple) and tree[0] == "neg":
+            return prefix(("-", 0.0, tree[1]))
         if isinstance(tree, tuple):
             return f"{FUNCTIONS[tree[0]].__name__}({', '.join(map(prefix, tree[1:]))})"
         return str(tree)

@@ -1,0 +1,147 @@
+"""Runs per second of `learn` against the textbook set-up, on the same cores and subdomains.
+
+Two searches try different formulas, and a bad formula makes a long run. So the solvers are also
+timed alone on the same runs: a sample of the formulas that `learn` tried.
+"""
+
+import argparse
+import operator
+import random
+import time
+from functools import cache, partial
+from multiprocessing import get_context
+
+from deap import algorithms, base, creator, gp, tools
+from joblib import cpu_count
+
+import textbook
+from teacher import learn
+from teacher_problems.tsp import TravellingSalesman
+from teacher_problems.vertex_cover import VertexCover
+
+PROBLEMS = {
+    "vertex-cover": (VertexCover, textbook.vertex_cover),
+    "tsp": (TravellingSalesman, textbook.tsp),
+}
+
+creator.create("Cost", base.Fitness, weights=(-1.0,))
+creator.create("Individual", gp.PrimitiveTree, fitness=creator.Cost)
+
+
+def constant():
+    return random.uniform(-10, 10)
+
+
+@cache
+def set_up(name):
+    """The problem, its twin, DEAP's primitives, and an instance of each learning subdomain."""
+    kind, twin = PROBLEMS[name]
+    problem = kind()
+    [formula] = problem.space.values()
+    primitives = textbook.primitive_set(formula.variables)
+    primitives.addEphemeralConstant("constant", constant)
+    instances = [each.instances(0) for each in problem.subdomains() if each.role == "learn"]
+    return problem, twin, primitives, instances
+
+
+def textbook_nodes(name, individual):
+    _, twin, primitives, instances = set_up(name)
+    score, used = textbook.compiled(individual, primitives)
+    return (sum(twin(score, used, instance, 0)[0] for instance in instances),)
+
+
+def time_textbook(name, options):
+    """The runs, nodes and seconds of DEAP's own loop with its usual operators."""
+    _, _, primitives, instances = set_up(name)
+    random.seed(0)
+    grow = partial(gp.genHalfAndHalf, pset=primitives, min_=1, max_=3)
+    limited = gp.staticLimit(operator.attrgetter("height"), 6)
+    toolbox = base.Toolbox()
+    toolbox.register("evaluate", textbook_nodes, name)
+    toolbox.register("select", tools.selTournament, tournsize=3)
+    toolbox.register("mate", limited(gp.cxOnePoint))
+    toolbox.register("mutate", limited(partial(gp.mutUniform, expr=grow, pset=primitives)))
+    population = [creator.Individual(grow()) for _ in range(options.population)]
+    costs = []
+    with get_context("spawn").Pool(options.jobs, set_up, [name]) as pool:
+
+        def recording_map(function, individuals):
+            found = pool.map(function, individuals, chunksize=1)
+            costs.extend(nodes for (nodes,) in found)
+            return found
+
+        toolbox.register("map", recording_map)
+        start = time.perf_counter()
+        algorithms.eaSimple(population, toolbox, 0.8, 0.2, options.generations, verbose=False)
+        return len(costs) * len(instances), sum(costs), time.perf_counter() - start
+
+
+def time_learn(name, options):
+    """The same for `learn`, the start of its workers included, and then the study."""
+    start = time.perf_counter()
+    study = learn(set_up(name)[0], budget=options.budget, validation=0, n_jobs=options.jobs)
+    seconds = time.perf_counter() - start
+    return (len(study.runs), sum(run.value for run in study.runs), seconds), study
+
+
+def time_solvers(name, heuristics):
+    """The same in CPU time for each solver alone, which must agree on the nodes."""
+    problem, twin, primitives, instances = set_up(name)
+
+    def with_kernel(heuristic, instance):
+        return problem.solve(heuristic, instance, 0).value["nodes"]
+
+    def with_twin(heuristic, instance, skips=True):
+        [formula] = heuristic.values()
+        score, used = textbook.compiled(textbook.as_deap_tree(formula, primitives), primitives)
+        return twin(score, used if skips else set(primitives.arguments), instance, 0)[0]
+
+    solvers = {
+        "kernel": with_kernel,
+        "twin": with_twin,
+        "twin, computing every variable": partial(with_twin, skips=False),
+    }
+    timings = {}
+    for label, solver in solvers.items():
+        start = time.process_time()
+        nodes = [solver(h, instances[i % len(instances)]) for i, h in enumerate(heuristics)]
+        timings[label] = len(nodes), sum(nodes), time.process_time() - start
+    assert len({nodes for _, nodes, _ in timings.values()}) == 1, timings
+    return timings
+
+
+def print_table(title, timings):
+    """The first row is ours, and the last two columns say how many times as fast it is."""
+    print(f"\n| {title} | runs | nodes a run | runs/s | ratio of runs/s | ratio of nodes/s |")
+    print("|---" * 6 + "|")
+    our_runs, our_nodes, our_seconds = next(iter(timings.values()))
+    for label, (runs, nodes, seconds) in timings.items():
+        slower = seconds / our_seconds
+        print(
+            f"| {label} | {runs:,} | {nodes / runs:,.0f} | {runs / seconds:,.1f} "
+            f"| {slower * our_runs / runs:.0f} | {slower * our_nodes / nodes:.0f} |",
+            flush=True,
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
+    parser.add_argument("--budget", type=int, default=30_000, help="runs for learn")
+    parser.add_argument("--population", type=int, default=30, help="for the textbook loop")
+    parser.add_argument("--generations", type=int, default=10)
+    parser.add_argument("--sample", type=int, default=180, help="runs for the solvers alone")
+    parser.add_argument("--jobs", type=int, default=cpu_count())
+    options = parser.parse_args()
+    for name in options.problems:
+        problem, _, _, instances = set_up(name)
+        problem.solve(problem.space.heuristic(), instances[0], 0)  # compile before any clock starts
+        ours, study = time_learn(name, options)
+        loops = {"learn": ours, "textbook": time_textbook(name, options)}
+        print_table(f"{name}, end to end on {options.jobs} core(s)", loops)
+        sample = [run.heuristic for run in random.Random(0).sample(study.runs, options.sample)]
+        print_table(f"{name}, the same runs on one core", time_solvers(name, sample))
+
+
+if __name__ == "__main__":
+    main()
