@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from teacher.errors import InputError, unknown
-from teacher.problem import Problem, Subdomain
+from teacher.problem import Problem, Subdomain, defines
 
 log = logging.getLogger("teacher")
 
@@ -18,7 +18,7 @@ def read_instances(problem: Problem, path: Path, name: str | None = None) -> dic
     """A file's instances by name: the file's own, or `file#part` if it holds several."""
     _check_reads(problem)
     if not path.is_file():
-        raise InputError(f"{path}: no such file")
+        raise InputError(f"{path}: {'not a plain file' if path.exists() else 'no such file'}")
     try:
         found = problem.read(path)
         found = list(found) if isinstance(found, Iterator) else found
@@ -26,7 +26,7 @@ def read_instances(problem: Problem, path: Path, name: str | None = None) -> dic
         raise error if path.name in str(error) else InputError(f"{path}: {error}") from None
     except Exception as error:
         raise InputError(f"{path}: {type(error).__name__}: {error}") from error
-    if not isinstance(found, list | tuple | Mapping):
+    if not isinstance(found, list | tuple | Mapping) or hasattr(found, "_fields"):  # a NamedTuple
         raise InputError(f"{path}: read must return a list of instances, even if there is one")
     parts = dict(found if isinstance(found, Mapping) else enumerate(found, start=1))
     if not parts:
@@ -48,7 +48,7 @@ def read_subdomains(problem: Problem, path: str | PathLike[str]) -> list[Subdoma
     skipped: list[str] = []
 
     def instances_in(files: Iterable[Path]) -> dict[str, Any]:
-        found = {}
+        found: dict[str, Any] = {}
         for file in files:
             try:
                 found |= read_instances(problem, file, file.relative_to(root).as_posix())
@@ -80,9 +80,11 @@ def hold_out(
             raise InputError(f"the share to hold out must be from 0 to below 1, not {which:g}")
         learning = [subdomain.name for subdomain in subdomains if subdomain.role == "learn"]
         count = max(round(which * len(learning)), which > 0)
-        which = random.Random(seed).sample(learning, min(count, max(1, len(learning) - 1)))
+        if count and len(learning) < 2:
+            raise InputError("a share can be held out only of two or more subdomains to learn on")
+        which = random.Random(seed).sample(learning, min(count, len(learning[1:])))
     held = set()
-    for name in which:
+    for name in [which] if isinstance(which, str) else which:
         matches = [s.name for s in subdomains if s.name == name]
         matches = matches or [s.name for s in subdomains if s.name.rpartition(".")[0] == name]
         if not matches:
@@ -92,7 +94,7 @@ def hold_out(
 
 
 def _check_reads(problem: Problem) -> None:
-    if type(problem).read is Problem.read:
+    if not defines(problem, "read"):
         raise InputError(f"{type(problem).__name__} cannot read files; add `def read(self, path)`")
 
 

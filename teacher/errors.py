@@ -1,7 +1,7 @@
 """The errors that teacher raises on purpose, and helpers for wording them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
@@ -44,6 +44,11 @@ def is_finite(value: Any) -> bool:
         return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
     except OverflowError:
         return False
+
+
+def is_list(value: Any) -> bool:
+    """Whether this holds items in the same order in every process. Text does not count."""
+    return isinstance(value, Collection) and not isinstance(value, str | bytes | set | frozenset)
 
 
 def whole(name: str, value: Any, least: int = 1) -> int:

@@ -39,7 +39,7 @@ class Outcome:
     error: str | None = None
 
     def __post_init__(self) -> None:
-        if self.status not in SEVERITY:
+        if not isinstance(self.status, str) or self.status not in SEVERITY:
             raise unknown("status", self.status, map(str, Status))
 
 
@@ -68,10 +68,11 @@ def as_result(returned: Any, objective: str | None, seconds: float = 0.0) -> Res
         return failure(str(outcome.error or "the solver reported a failure"), seconds)
     try:
         value, measures = _measures(outcome.value, objective, outcome.status != Status.UNSOLVED)
-        solution = None if outcome.solution is None else _encode(outcome.solution)
-    except (TypeError, ValueError, OverflowError) as error:
+        solution = None if outcome.solution is None else _encode_solution(outcome.solution)
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
         return failure(str(error), seconds)
-    return Result(str(outcome.status), value, measures, solution, outcome.error, seconds)
+    note = None if outcome.error is None else str(outcome.error)
+    return Result(str(outcome.status), value, measures, solution, note, seconds)
 
 
 def _measures(
@@ -99,10 +100,27 @@ def _number(value: Any, what: str) -> float | None:
     if value is None:
         return None
     if isinstance(value, np.ndarray) or not hasattr(value, "__float__"):
-        raise TypeError(f"solve returned {reprlib.repr(value)} as {what}, not a number")
+        hint = "; to add a solution, return Outcome(value, solution)" * isinstance(value, tuple)
+        raise TypeError(f"solve returned {reprlib.repr(value)} as {what}, not a number{hint}")
     if not math.isfinite(value):
         return None
     return int(value) if isinstance(value, int) else float(value)
+
+
+def _encode_solution(solution: Any) -> str:
+    try:
+        return _encode(solution)
+    except TypeError:  # json has no hook for keys, and looking at them all is slow
+        return _encode(_with_plain_keys(solution))
+
+
+def _with_plain_keys(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_with_plain_keys(item) for item in value]
+    if isinstance(value, Mapping):
+        keys = (key.item() if isinstance(key, np.generic) else key for key in value)
+        return dict(zip(keys, map(_with_plain_keys, value.values()), strict=True))
+    return value
 
 
 def _as_plain(value: Any) -> Any:

@@ -12,6 +12,7 @@ from teacher.space import Heuristic, Space
 
 ROLES = ("learn", "pick", "test")
 NOISES = ("seeded", "none", "timed")
+_METHODS = {"subdomains": (), "solve": ("heuristic", "instance", "seed"), "read": ("path",)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +43,14 @@ class Subdomain:
             raise unknown(f"role of subdomain {self.name!r}:", self.role, ROLES)
         positive(f"the weight of subdomain {self.name!r}", self.weight)
         if callable(self.instances):
+            if not _accepts(self.instances, "seed"):
+                raise InputError(
+                    f"the function of subdomain {self.name!r} must take one argument, a seed; "
+                    "fix any others with functools.partial"
+                )
             return
-        if isinstance(self.instances, str | bytes) or not hasattr(self.instances, "__getitem__"):
+        is_indexed = hasattr(self.instances, "__getitem__") and hasattr(self.instances, "__len__")
+        if isinstance(self.instances, str | bytes) or not is_indexed:
             raise InputError(
                 f"the instances of subdomain {self.name!r} must be a list, or a function from a "
                 f"seed to an instance, not a {type(self.instances).__name__}"
@@ -99,6 +106,10 @@ def check_problem(problem: Any) -> None:
         raise InputError(f"{type(problem).__name__}: {error}") from None
 
 
+def defines(problem: Problem, method: str) -> bool:
+    return inspect.getattr_static(problem, method) is not vars(Problem)[method]
+
+
 def checked_subdomains(problem: Problem) -> list[Subdomain]:
     owner = f"{type(problem).__name__}.subdomains()"
     returned: Any = problem.subdomains()
@@ -116,6 +127,8 @@ def checked_subdomains(problem: Problem) -> list[Subdomain]:
 def named_heuristics(problem: Problem) -> dict[str, Heuristic]:
     if not isinstance(problem.heuristics, Mapping):
         raise InputError("`heuristics` must map each rival's name to its changes to the defaults")
+    if "baseline" in problem.heuristics and problem.heuristics["baseline"] != {}:
+        raise InputError('the name "baseline" belongs to the defaults; rename that heuristic')
     named = {}
     for name, changes in problem.heuristics.items():
         try:
@@ -134,15 +147,22 @@ def _check_spelling(problem: Problem) -> None:
 
 
 def _check_methods(problem: Problem) -> None:
-    for name, parameters in (("subdomains", ()), ("solve", ("heuristic", "instance", "seed"))):
-        method = getattr(problem, name)
+    for name, parameters in _METHODS.items():
         wanted = f"def {name}({', '.join(('self', *parameters))})"
-        if getattr(type(problem), name) is getattr(Problem, name) and name not in vars(problem):
+        if name != "read" and not defines(problem, name):
             raise InputError(f"`{name}` is missing; add `{wanted}`")
-        try:
-            inspect.signature(method).bind(*parameters)
-        except TypeError:
-            raise InputError(f"`{name}` must be a method of the form `{wanted}`") from None
+        if not _accepts(getattr(problem, name), *parameters):
+            raise InputError(f"`{name}` must be a method of the form `{wanted}`")
+
+
+def _accepts(function: Any, *arguments: str) -> bool:
+    try:
+        inspect.signature(function).bind(*arguments)
+    except TypeError:
+        return False
+    except ValueError:  # compiled functions may keep their signature to themselves
+        pass
+    return True
 
 
 def _check_settings(problem: Problem) -> None:
@@ -159,7 +179,9 @@ def _check_settings(problem: Problem) -> None:
         whole("budget", problem.budget)
     for kind in ("at_most", "at_least"):
         bounds = getattr(problem, kind)
-        if not isinstance(bounds, Mapping) or (bounds and problem.objective in (None, *bounds)):
+        if bounds and problem.objective is None:
+            raise InputError(f"`{kind}` bounds other measures; set `objective` to the main one")
+        if not isinstance(bounds, Mapping) or problem.objective in bounds:
             raise InputError(f"`{kind}` must map measures other than `objective` to ratios")
         for measure, ratio in bounds.items():
             positive(f"{kind}[{measure!r}]", ratio)

@@ -5,7 +5,7 @@ import warnings
 
 from teacher.errors import InputError
 
-MAX_TEXT_LENGTH = 20_000
+MAX_TEXT_LENGTH = 100_000
 MAX_DEPTH = 100
 
 
@@ -15,10 +15,13 @@ def parse_syntax(text: str) -> ast.expr:
         raise InputError(f"an expression must be text, not {text!r}")
     if len(text) > MAX_TEXT_LENGTH:
         raise InputError(f"an expression is longer than the limit of {MAX_TEXT_LENGTH} characters")
+    lines = text.strip().splitlines()
+    if any("#" in line for line in lines[:-1]):  # it would hide the lines below it, once joined
+        raise InputError(f"cannot read {quote(text)}: a comment can only come last")
     too_deep = InputError(f"{quote(text)} is nested deeper than the limit of {MAX_DEPTH} levels")
     try:
         with warnings.catch_warnings(action="ignore"):
-            root = ast.parse(text.strip().replace("\n", " "), mode="eval").body
+            root = ast.parse(" ".join(lines), mode="eval").body
     except (RecursionError, MemoryError):
         raise too_deep from None
     except (SyntaxError, ValueError) as error:
@@ -30,6 +33,13 @@ def parse_syntax(text: str) -> ast.expr:
         if not level:
             return root
     raise too_deep
+
+
+def quote_node(node: ast.AST) -> str:
+    try:
+        return quote(ast.unparse(node))
+    except ValueError:  # Python will not print a number of thousands of digits
+        return "a part of it"
 
 
 def quote(text: str) -> str:

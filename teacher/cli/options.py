@@ -1,5 +1,6 @@
 """Options and output that several commands share."""
 
+import atexit
 import contextlib
 import json
 import os
@@ -22,7 +23,7 @@ def runs_a_solver(command: Any) -> Any:
             help="An argument for the problem's constructor.",
         ),
         click.option("--memory", type=float, metavar="MB", help="Fail a run that uses more."),
-        click.option("--timeout", type=float, metavar="SECONDS", help="Fail a run that takes longer."),
+        click.option("--timeout", type=float, metavar="SECONDS", help="Fail a longer run."),
         click.option("--jobs", default=-1, metavar="J", help="Workers.  [default: all cores]"),
         click.option("--seed", default=0, type=click.IntRange(0), metavar="S", help="[default: 0]"),
     ):  # fmt: skip
@@ -57,12 +58,19 @@ def print_json(data: Any) -> None:
 @contextlib.contextmanager
 def output_to_stderr() -> Iterator[None]:
     """Keep whatever a user's code prints, even from C, out of our standard output."""
-    sys.stdout.flush()
     standard_output = os.dup(1)
-    os.dup2(2, 1)
+    _divert_output()
     try:
         yield
     finally:
         sys.stdout.flush()
         os.dup2(standard_output, 1)
         os.close(standard_output)
+        # C's buffers are emptied only at exit, and the user's exit handlers run after this one.
+        atexit.register(_divert_output)
+
+
+def _divert_output() -> None:
+    with contextlib.suppress(OSError, ValueError):  # a pipe's reader may have gone
+        sys.stdout.flush()
+    os.dup2(2, 1)

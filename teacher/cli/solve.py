@@ -64,7 +64,7 @@ def result_line(instance: str, result: Result) -> dict[str, Any]:
     line = {
         "instance": instance,
         "value": result.value,
-        "solution": json.loads(result.solution or "null"),
+        "solution": json.loads(result.solution or "null", parse_constant=lambda nan: None),
     }
     line |= {
         "status": result.status,

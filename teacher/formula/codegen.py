@@ -1,6 +1,7 @@
 """A formula as the source of a Python or C function that needs no library of ours."""
 
 import ast
+import keyword
 import re
 from collections.abc import Sequence
 
@@ -13,9 +14,10 @@ _C_SIGNS: dict[type, str] = {
     ast.Lt: "<", ast.Gt: ">", ast.LtE: "<=", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
 }  # fmt: skip
 _C_RESERVED = re.compile(
-    r"asm|auto|bool|case|char|const|constexpr|default|do|double|enum|extern|fabs|false|goto|inline|"
-    r"int|linux|long|nullptr|register|restrict|short|signed|sizeof|static|struct|switch|true|"
-    r"typedef|typeof|union|unix|unsigned|void|volatile|[A-Z][A-Z0-9]*_\w+|NAN|INFINITY|MAXFLOAT"
+    r"alignas|alignof|asm|auto|bool|case|char|const|constexpr|default|do|double|enum|extern|fabs|"
+    r"false|goto|inline|int|linux|long|math_errhandling|nullptr|register|restrict|short|signed|"
+    r"sizeof|static|static_assert|struct|switch|thread_local|true|typedef|typeof|union|unix|"
+    r"unsigned|void|volatile|[A-Z][A-Z0-9]*_\w+|NAN|INFINITY|MAXFLOAT"
 )
 
 
@@ -36,7 +38,7 @@ def python_source(
 def c_source(
     name: str, text: str, steps: Sequence[Step], variables: Sequence[str], bounds: Sequence[float]
 ) -> str:
-    _check_function_name(name)
+    _check_function_name(name, is_reserved=bool(_C_RESERVED.fullmatch(name)))
     names = {v: f"_v{i}" if _C_RESERVED.fullmatch(v) else v for i, v in enumerate(variables)}
     assignments, result = _assignments(steps, names, bounds)
     parameters = ", ".join(f"double {v}" for v in names.values())
@@ -46,8 +48,8 @@ def c_source(
     return "\n".join([*lines, f"    return {_as_c(result)};", "}", ""])
 
 
-def _check_function_name(name: str) -> None:
-    if not name.isidentifier() or name in {*MATH, "abs", "float"}:
+def _check_function_name(name: str, is_reserved: bool = False) -> None:
+    if is_reserved or not name.isidentifier() or name in {*keyword.kwlist, *MATH, "abs", "float"}:
         raise InputError(f"{name!r} cannot be the name of an exported function")
 
 

@@ -1,36 +1,38 @@
 """The value of a formula gene: what a solver calls and a user prints."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from teacher.errors import InputError, unknown
 from teacher.formula import codegen, printing, watching
+from teacher.formula.calling import keyword_binder
+from teacher.formula.latex import latex
 from teacher.formula.program import Program, Step, encode, lower
 from teacher.formula.tree import Tree, size
 
 if TYPE_CHECKING:
     from teacher.formula.gene import Formula
 
-_SCALARS = (float, int, np.generic)
-
 
 class Expression:
-    """One formula. Get it from a heuristic or from `Formula.parse`, and call it by keyword."""
+    """One formula. Get it from a heuristic or from `Formula.parse`, and call it by keyword.
+
+    The call takes every variable, since the next formula may read one that this one ignores. It
+    returns a float for scalars; for arrays, a fresh array of the shape that they broadcast to.
+    """
 
     def __init__(self, formula: "Formula", tree: Tree) -> None:
         self.formula = formula
         self.tree = tree
 
-    def __call__(self, /, **values: Any) -> Any:
-        """A float for scalars; for arrays, a fresh array of the shape that they broadcast to."""
-        inputs = self._in_order(values)
-        for value in values.values():
-            if not isinstance(value, _SCALARS):
-                return self._on_arrays(inputs, _common_shape(values))
-        return self.function(*inputs)
+    if TYPE_CHECKING:
+
+        def __call__(self, /, **values: Any) -> Any: ...
+    else:
+        __call__ = property(attrgetter("_by_keyword"))  # a method would double the cost of a call
 
     @cached_property
     def function(self) -> Callable[..., float]:
@@ -49,6 +51,11 @@ class Expression:
         return lower(self.tree, self.formula.macros)
 
     @cached_property
+    def variables_read(self) -> list[int]:
+        """The positions of the variables that `program` reads."""
+        return np.flatnonzero(self.program.uses).tolist()
+
+    @cached_property
     def size(self) -> int:
         """The number of variables, constants and operators."""
         return size(self.tree)
@@ -60,7 +67,7 @@ class Expression:
         return to_sympy(self.steps, self.formula.bounds, protected)
 
     def latex(self) -> str:
-        return printing.latex(self.tree)
+        return latex(self.tree)
 
     def python(self, name: str = "formula") -> str:
         """The source of a Python function that needs only `math`."""
@@ -89,33 +96,9 @@ class Expression:
         copy.program = self.program._replace(uses=np.ones_like(self.program.uses), watch=watch)
         return copy
 
-    def _in_order(self, values: dict[str, Any]) -> list[Any]:
-        names = self.formula.variables
-        if len(values) == len(names):
-            try:
-                return [values[name] for name in names]
-            except KeyError:
-                pass
-        for name in values.keys() - names:
-            raise unknown("variable", name, names)
-        # Even one that this formula ignores, because the next formula may not.
-        missing = [name for name in names if name not in values]
-        raise InputError(f"a formula needs all of its variables; pass {', '.join(missing)} too")
-
-    def _on_arrays(self, inputs: list[Any], shape: tuple[int, ...]) -> np.ndarray:
-        table, scores = np.empty((len(inputs), *shape)), np.empty(shape)
-        for row in self._rows_read:
-            table[row] = inputs[row]
-        if len(shape) == 1:
-            _interpreter()(self.program, table, shape[0], scores)
-        else:
-            flat = scores.reshape(-1)
-            _interpreter()(self.program, table.reshape(len(inputs), flat.size), flat.size, flat)
-        return scores
-
     @cached_property
-    def _rows_read(self) -> list[int]:
-        return np.flatnonzero(self.program.uses).tolist()
+    def _by_keyword(self) -> Callable[..., Any]:
+        return keyword_binder(self.formula.variables)(self)
 
     @cached_property
     def _text(self) -> str:
@@ -138,17 +121,3 @@ class Expression:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Expression, (self.formula, self.tree)
-
-
-def _common_shape(values: dict[str, Any]) -> tuple[int, ...]:
-    try:
-        return np.broadcast(*values.values()).shape
-    except ValueError:  # too many for that quick way, or shapes to complain about
-        return np.broadcast_shapes(*map(np.shape, values.values()))
-
-
-@cache
-def _interpreter() -> Callable[..., None]:
-    from teacher.formula.interpreter import evaluate_formula
-
-    return evaluate_formula

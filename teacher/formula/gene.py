@@ -4,12 +4,12 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from teacher.errors import InputError, is_finite, unknown, whole
+from teacher.errors import InputError, is_finite, is_list, unknown, whole
 from teacher.formula.expression import Expression
 from teacher.formula.operators import OPERATORS
-from teacher.formula.parsing import MAX_NODES, check_names, parse_macro, parse_tree
+from teacher.formula.parsing import check_names, parse_macro, parse_tree
 from teacher.formula.program import lower
-from teacher.formula.tree import Macro
+from teacher.formula.tree import MAX_NODES, Macro
 
 DEFAULT_OPERATORS = ("+", "-", "*", "/", "min", "max")
 MAX_OWN_OPERATORS = 50
@@ -47,7 +47,7 @@ class Formula:
         bounds: tuple[float, float] | None = None,
     ) -> None:
         for what, names in (("variables", variables), ("operators", operators)):
-            if isinstance(names, str | set | frozenset) or not len(names):
+            if not is_list(names) or not len(names):
                 raise InputError(f"a Formula's {what} must be a list of texts, not {names!r}")
         if use not in ("value", "rank"):
             raise unknown("use of a Formula", use, ["value", "rank"])
@@ -57,7 +57,7 @@ class Formula:
         self.arities = dict(map(self._define, self.operators))
         self.bounds = None if bounds is None else _checked_bounds(bounds)
         self.limits = self.bounds or (-sys.float_info.max, sys.float_info.max)
-        self.default = self.parse(default)
+        self.default = self.check(default)
         roomy = min(MAX_NODES, max(25, 2 * self.default.size))
         self.max_size = roomy if max_size is None else whole("max_size", max_size)
         if self.max_size > MAX_NODES:
@@ -92,7 +92,7 @@ class Formula:
         }
 
     def _define(self, operator: str) -> tuple[str, int]:
-        if operator in OPERATORS:
+        if isinstance(operator, str) and operator in OPERATORS:
             return operator, OPERATORS[operator].arity
         if not isinstance(operator, str) or "=" not in operator:
             raise unknown("operator", operator, OPERATORS)

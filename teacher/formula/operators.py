@@ -36,16 +36,16 @@ OPERATORS = {
     "+": Operator("a + b"),
     "-": Operator("a - b"),
     "*": Operator("a * b"),
-    "/": Operator("a / b if b != 0 else 1.0"),
+    "/": Operator("a / b if b != 0.0 else 1.0"),
     "neg": Operator("-a"),
     "min": Operator("a if a < b else b"),
     "max": Operator("a if a > b else b"),
     "abs": Operator("abs(a)"),
     "sqrt": Operator("sqrt(abs(a))"),
-    "log": Operator("log(abs(a)) if a != 0 else 0.0"),
+    "log": Operator("log(abs(a)) if a != 0.0 else 0.0"),
     "exp": Operator("exp(700.0 if a > 700.0 else a)"),
     **{sign: Operator(f"1.0 if a {sign} b else 0.0") for sign in COMPARISONS},
-    "if": Operator("b if a != 0 else c"),
+    "if": Operator("b if a != 0.0 else c"),
 }
 
 # Every formula ends with this, so its result is finite and in bounds. NaN becomes the lowest score.

@@ -8,10 +8,10 @@ from functools import reduce
 
 from teacher.errors import InputError, is_finite, unknown
 from teacher.formula.operators import FUNCTIONS, OPERATORS
-from teacher.formula.tree import Macro, Tree, depth, size
-from teacher.syntax import MAX_DEPTH, parse_syntax, quote
+from teacher.formula.tree import MAX_NODES, Macro, Tree, is_within_limits
+from teacher.syntax import MAX_DEPTH, parse_syntax, quote, quote_node
 
-MAX_NODES = 2000
+_PAST_LIMITS = f"it is past the limit of {MAX_NODES} nodes or {MAX_DEPTH} levels"
 _RESERVED = {*OPERATORS, "float"}
 _SIGNS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/",
@@ -30,10 +30,13 @@ def parse_tree(text: str, variables: Sequence[str], macros: Mapping[str, Macro])
                 return float(number)  # type: ignore[arg-type]
             case ast.UnaryOp(ast.UAdd(), operand):
                 return convert(operand)
+            # -1 is a constant, but -(1) is the operator on one, which is how that is printed.
+            case ast.UnaryOp(ast.USub(), ast.Constant(number, end_col_offset=end)) if (
+                is_finite(number) and end == node.end_col_offset
+            ):
+                return 0.0 - float(number)  # type: ignore[arg-type]
             case ast.UnaryOp(ast.USub(), operand):
-                inner = convert(operand)
-                is_literal = isinstance(inner, float) and isinstance(operand, ast.Constant)
-                return 0.0 - inner if is_literal else ("neg", inner)  # type: ignore[operator]
+                return ("neg", convert(operand))
             case ast.BinOp(base, ast.Pow(), exponent):
                 return _power(convert(base), convert(exponent))
             case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if (
@@ -45,12 +48,15 @@ def parse_tree(text: str, variables: Sequence[str], macros: Mapping[str, Macro])
             case ast.Call(ast.Name(name), operands, []):
                 return _call(name, [convert(operand) for operand in operands], macros)
         raise InputError(
-            f"{quote(ast.unparse(node))} is not allowed; use finite numbers, variables, + - * / **, "
+            f"{quote_node(node)} is not allowed; use finite numbers, variables, + - * / **, "
             f"one comparison, `a if condition else b` and {', '.join(FUNCTIONS)}"
         )
 
     syntax = parse_syntax(text)
     try:
+        # Powers copy their base, so refuse long text before it grows. A node takes two at most.
+        if sum(isinstance(node, ast.expr) for node in ast.walk(syntax)) > 2 * MAX_NODES:
+            raise InputError(_PAST_LIMITS)
         return _within_limits(convert(syntax))
     except InputError as error:
         raise InputError(f"in the formula {quote(text)}: {error}") from None
@@ -61,7 +67,7 @@ def parse_macro(text: str, earlier: Mapping[str, Macro]) -> tuple[str, Macro]:
     head, _, body = text.partition("=")
     match parse_syntax(head):
         case ast.Call(ast.Name(name), [_, *_] as operands, []):
-            parameters = tuple(map(ast.unparse, operands))
+            parameters = tuple(getattr(node, "id", None) or quote_node(node) for node in operands)
             check_names("operator", [*earlier, name])
             check_names("parameter", parameters)
             return name, Macro(parameters, parse_tree(body, parameters, earlier))
@@ -106,6 +112,6 @@ def _power(base: Tree, exponent: Tree) -> Tree:
 
 
 def _within_limits(tree: Tree) -> Tree:
-    if size(tree) > MAX_NODES or depth(tree) > MAX_DEPTH:
-        raise InputError(f"it is past the limit of {MAX_NODES} nodes or {MAX_DEPTH} levels")
+    if not is_within_limits(tree):
+        raise InputError(_PAST_LIMITS)
     return tree

@@ -1,6 +1,7 @@
 """Formulas in sympy: for the user to work with, and for shortening."""
 
 import operator
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from typing import Any
@@ -8,9 +9,9 @@ from typing import Any
 import numpy as np
 import sympy
 
-from teacher.formula.operators import COMPARISONS, OPERATORS
+from teacher.formula.operators import OPERATORS
 from teacher.formula.program import Step
-from teacher.formula.tree import Tree
+from teacher.formula.tree import Tree, is_within_limits
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": operator.add,
@@ -41,18 +42,16 @@ def _exact_function(name: str, symbol: str) -> Any:
 
     for_lambdify = staticmethod(np.vectorize(function, otypes=[float]))
     members = {"eval": classmethod(on_numbers), "_imp_": for_lambdify, "is_extended_real": True}
-    return type(sympy.Function)(name, (sympy.Function,), members)
+    globals()[name] = type(sympy.Function)(name, (sympy.Function,), members)  # pickle looks here
+    return globals()[name]
 
 
 # Piecewise would do for one operator, but nested in conditions it grows exponentially.
-_EXACT = {
-    symbol: _exact_function(name, symbol)
-    for symbol, name in zip(
-        ("/", "log", "exp", "if", *COMPARISONS),
-        ("safe_div", "safe_log", "safe_exp", "if_else", "lt", "gt", "le", "ge", "eq", "ne"),
-        strict=True,
-    )
-}
+_EXACT_NAMES = {
+    "/": "safe_div", "log": "safe_log", "exp": "safe_exp", "if": "if_else",
+    "<": "is_lt", ">": "is_gt", "<=": "is_le", ">=": "is_ge", "==": "is_eq", "!=": "is_ne",
+}  # fmt: skip
+_EXACT = {symbol: _exact_function(name, symbol) for symbol, name in _EXACT_NAMES.items()}
 
 
 def to_sympy(steps: Sequence[Step], bounds: tuple[float, float] | None, protected: bool) -> Any:
@@ -62,7 +61,10 @@ def to_sympy(steps: Sequence[Step], bounds: tuple[float, float] | None, protecte
             return _EXACT[name](*operands)
         if protected and name == "sqrt":
             return sympy.sqrt(_ORDINARY["abs"](*operands))
-        return _ORDINARY[name](*operands)
+        try:
+            return _ORDINARY[name](*operands)
+        except (TypeError, ValueError):  # such as min(x, 1 / 0), which has no value in algebra
+            return sympy.nan
 
     values: list[Any] = []
     for step in steps:
@@ -70,9 +72,11 @@ def to_sympy(steps: Sequence[Step], bounds: tuple[float, float] | None, protecte
             values.append(apply(step[0], *(values[index] for index in step[1:])))
         else:
             values.append(sympy.Symbol(step) if isinstance(step, str) else _number(step))
-    if bounds is None:
-        return values[-1]
-    return apply("min", apply("max", values[-1], _number(bounds[0])), _number(bounds[1]))
+    result = values[-1]
+    for name, bound in zip(("max", "min"), bounds or (), strict=False):
+        if abs(bound) < sys.float_info.max:
+            result = apply(name, result, _number(bound))
+    return result
 
 
 def rewritings(tree: Tree) -> Iterator[Tree]:
@@ -83,7 +87,7 @@ def rewritings(tree: Tree) -> Iterator[Tree]:
     forms = [expression, sympy.factor_terms(expression)]
     if sympy.count_ops(expression) <= 15:  # expansion is exponential in the worst case
         forms.append(sympy.expand(expression))
-    yield from map(_from_algebra, forms)
+    yield from filter(is_within_limits, map(_from_algebra, forms))
 
 
 def _number(value: float) -> Any:

@@ -1,7 +1,12 @@
 """A formula's tree: a variable's name, a constant, or a tuple (operator, *operands)."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
+
+from teacher.syntax import MAX_DEPTH
+
+MAX_NODES = 2000
 
 Tree: TypeAlias = str | float | tuple[Any, ...]
 Position: TypeAlias = tuple[int, ...]
@@ -20,6 +25,19 @@ def size(tree: Tree) -> int:
 
 def depth(tree: Tree) -> int:
     return 1 + max(map(depth, tree[1:])) if isinstance(tree, tuple) else 1
+
+
+def is_within_limits(tree: Tree) -> bool:
+    """Whether it is small enough and its constants are finite. This stops early on a huge one."""
+    level, count = [tree], 0
+    for _ in range(MAX_DEPTH):
+        count += len(level)
+        if count > MAX_NODES or any(isinstance(n, float) and not math.isfinite(n) for n in level):
+            return False
+        level = [operand for node in level if isinstance(node, tuple) for operand in node[1:]]
+        if not level:
+            return True
+    return False
 
 
 def subtrees(tree: Tree, position: Position = ()) -> Iterator[tuple[Position, Tree]]:

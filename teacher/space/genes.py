@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from teacher.errors import InputError, is_finite, positive, whole
+from teacher.errors import InputError, is_finite, is_list, positive, whole
 
 
 class Parameter(ABC):
@@ -47,7 +47,7 @@ class Real(Parameter):
         step: float | None = None,
     ) -> None:
         kind = type(self).__name__
-        if not (is_finite(low) and is_finite(high) and low <= high and is_finite(high - low)):
+        if not (is_finite(low) and is_finite(high) and 0 <= float(high) - float(low) < math.inf):
             raise InputError(f"{kind}({low!r}, {high!r}) needs finite numbers with low <= high")
         if log and low <= 0:
             raise InputError(f"{kind}({low}, {high}, log=True) needs low above 0")
@@ -55,7 +55,10 @@ class Real(Parameter):
         self.step = None if step is None else self._number(positive("step", step))
         # On a grid, the end values own half a step beyond the range, so they are as likely as any.
         margin = (self.step or 0) / 2
-        self._last_step = int((high - low) / self.step + 1e-9) if self.step else 0
+        steps = (self.high - self.low) / self.step if self.step else 0
+        if steps == math.inf:
+            raise InputError(f"step={step} is too fine for {kind}({low}, {high}); leave it out")
+        self._last_step = int(steps * (1 + 1e-15) + 1e-9)
         top = self.low + self._last_step * self.step if self.step else self.high
         bottom = max(self.low - margin, self.low / 2) if log else self.low - margin
         self._start, end = self._warp(np.array([bottom, top + margin], float))
@@ -71,17 +74,16 @@ class Real(Parameter):
         return self._number(value)
 
     def values_at(self, positions: np.ndarray) -> list[Any]:
-        values = self._start + positions * self._span
-        values = np.exp(values) if self.log else values
-        if self.step:
-            steps = np.clip(np.rint((values - self.low) / self.step), 0, self._last_step)
-            values = np.round(self.low + steps * self.step, 9 - math.floor(math.log10(self.step)))
-        elif self._span:
-            # Digits beyond these would only make the result harder to read.
-            resolution = np.log10(values * self._span if self.log else self._span)
-            scale = 10.0 ** np.clip(5 - np.floor(resolution), 0, 300)
-            values = np.rint(values * scale) / scale
-        return np.clip(values, self.low, self.high).tolist()
+        with np.errstate(all="ignore"):  # near the ends of the floats, the clip repairs overflows
+            values = self._start + positions * self._span
+            values = np.exp(values) if self.log else values
+            if self.step:
+                steps = np.clip(np.rint((values - self.low) / self.step), 0, float(self._last_step))
+                values = _rounded(self.low + steps * self.step, float(self.step), 9)
+            else:
+                # Digits beyond these would only make the result harder to read.
+                values = _rounded(values, values * self._span if self.log else self._span, 5)
+        return np.clip(values, float(self.low), float(self.high)).tolist()
 
     def positions_of(self, values: Sequence[Any]) -> np.ndarray:
         return (self._warp(np.array(values, float)) - self._start) / (self._span or 1)
@@ -118,7 +120,7 @@ class Integer(Real):
 class Choice(Parameter):
     def __init__(self, choices: Sequence[Any], *, default: Any) -> None:
         kind = type(self).__name__
-        if isinstance(choices, str | set | frozenset) or not hasattr(choices, "__len__"):
+        if not is_list(choices):
             raise InputError(f"{kind} needs a list of choices, not {choices!r}")
         self.choices = tuple(map(_plain_choice, choices))
         self._index = {choice: index for index, choice in enumerate(self.choices)}
@@ -152,6 +154,12 @@ class Categorical(Choice):
 
 class Ordinal(Choice):
     """One of several choices, where neighbours in the list behave alike."""
+
+
+def _rounded(values: np.ndarray, unit: Any, digits: int) -> np.ndarray:
+    """Rounded to so many decimals of `unit`'s order of magnitude, where floats can do that."""
+    scale = 10.0 ** np.maximum(digits - np.floor(np.log10(unit)), 0)
+    return np.where(np.abs(values * scale) < 2**53, np.rint(values * scale) / scale, values)
 
 
 def _plain_choice(value: Any) -> Any:

@@ -1,13 +1,14 @@
 """Conditions and forbidden combinations: a small part of Python, interpreted and never run."""
 
 import ast
+import math
 import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from teacher.errors import InputError, unknown
-from teacher.space.genes import Choice, Parameter
-from teacher.syntax import parse_syntax, quote
+from teacher.space.genes import Parameter
+from teacher.syntax import parse_syntax, quote, quote_node
 
 _Term = Callable[[Mapping[str, Any]], Any]
 _INACTIVE = object()  # the value of an inactive parameter, and of anything that depends on it
@@ -35,7 +36,7 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
     ast.Div: _arithmetic(operator.truediv),
     ast.FloorDiv: _arithmetic(operator.floordiv),
     ast.Mod: _arithmetic(operator.mod),
-    ast.Pow: _arithmetic(operator.pow),
+    ast.Pow: _arithmetic(math.pow),
     ast.Not: operator.not_,
     ast.USub: operator.neg,
 }
@@ -54,6 +55,7 @@ class Rule:
             self._term = self._compile(syntax)
         except InputError as error:
             raise InputError(f"in the rule {quote(text)}: {error}") from None
+        self._try_choices()
 
     def holds(self, values: Mapping[str, Any]) -> bool:
         try:
@@ -64,6 +66,13 @@ class Rule:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Rule, (self.text, self.parameters)
+
+    def _try_choices(self) -> None:
+        """Meet a mistake such as `None > 3` now, rather than in the middle of a study."""
+        defaults = {name: self.parameters[name].default for name in sorted(self.names)}
+        for name in defaults:
+            for choice in getattr(self.parameters[name], "choices", ()):
+                self.holds({**defaults, name: choice})
 
     def _compile(self, node: ast.expr) -> _Term:
         match node:
@@ -88,18 +97,21 @@ class Rule:
             case ast.Call(ast.Name(name), operands, []) if name in _FUNCTIONS:
                 return self._apply(_FUNCTIONS[name], *operands)
         raise InputError(
-            f"{quote(ast.unparse(node))} is not allowed; use parameters, constants, arithmetic, "
+            f"{quote_node(node)} is not allowed; use parameters, constants, arithmetic, "
             "comparisons, in, and, or, not, min, max and abs"
         )
 
     def _compare(self, left: ast.expr, sign: ast.cmpop, right: ast.expr) -> _Term:
-        gene = self.parameters.get(left.id) if isinstance(left, ast.Name) else None
-        texts = [n.value for n in ast.walk(right) if isinstance(n, ast.Constant)]
-        for text in (text for text in texts if isinstance(text, str)):
-            if not isinstance(sign, ast.Eq | ast.NotEq | ast.In | ast.NotIn):
-                raise InputError(f"{text!r} has no order as text; list the choices with `in`")
-            if isinstance(gene, Choice):
-                gene.check(text)  # a misspelt choice would make the rule false for ever
+        is_membership = isinstance(sign, ast.In | ast.NotIn)
+        members = getattr(right, "elts", [right])
+        sides = [(left, m) for m in members] if is_membership else [(left, right), (right, left)]
+        for name, other in sides:
+            if isinstance(other, ast.Constant) and isinstance(other.value, str):
+                if not is_membership and not isinstance(sign, ast.Eq | ast.NotEq):
+                    raise InputError(f"compare the text {other.value!r} with ==, != or `in`")
+                if isinstance(name, ast.Name) and name.id in self.parameters:
+                    # A misspelt choice would make the rule false for ever.
+                    self.parameters[name.id].check(other.value)
         return self._apply(_OPERATIONS[type(sign)], left, right)
 
     def _apply(self, operation: Callable[..., Any], *operands: ast.expr) -> _Term:
@@ -109,7 +121,7 @@ class Rule:
             inputs = [term(values) for term in terms]
             try:
                 return _INACTIVE if _INACTIVE in inputs else operation(*inputs)
-            except ArithmeticError:
+            except (ArithmeticError, ValueError):
                 return _INACTIVE
 
         return term

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from teacher.errors import InputError, unknown
+from teacher.errors import InputError, is_list, unknown
 from teacher.formula import Formula
 from teacher.space.genes import Categorical, Integer, Ordinal, Parameter, Real
 from teacher.space.heuristic import Heuristic
@@ -34,8 +34,8 @@ class Space(Mapping[str, Parameter | Formula]):
         self._genes = _checked_genes(mapping)
         self.parameters = {n: gene for n, gene in mapping.items() if isinstance(gene, Parameter)}
         self.formulas = {n: gene for n, gene in mapping.items() if isinstance(gene, Formula)}
-        if isinstance(forbidden, str):
-            raise InputError(f"forbidden must be a list of rules: [{forbidden!r}]")
+        if not is_list(forbidden):
+            raise InputError(f"forbidden must be a list of rules, not {forbidden!r}")
         self.forbidden = [Rule(text, self.parameters) for text in forbidden]
         self.conditions = self._ordered_conditions({} if conditions is None else conditions)
         try:

@@ -72,9 +72,10 @@ def scaled_gain(subdomains: Sequence[Pairs]) -> Estimate:
     gains, units, weights = [np.empty(0)], [np.empty(0, int)], [np.empty(0)]
     for index, pairs in enumerate(subdomains):
         if count := len(pairs.base):
+            both = np.array([pairs.base, pairs.new], float)
+            both /= np.abs(both).max() or 1  # a penalty near the largest float would overflow
             # The same scale whichever is called the base, or chance alone would favour one.
-            scale = (np.abs(pairs.base).mean() + np.abs(pairs.new).mean()) / 2
-            gains.append((pairs.base - pairs.new) / (scale or 1))
+            gains.append((both[0] - both[1]) / (np.abs(both).mean() or 1))
             units.append(_labels(pairs) * len(subdomains) + index)
             weights.append(np.full(count, pairs.weight / count))
     return estimate(*map(np.concatenate, (gains, units, weights)))
@@ -86,9 +87,9 @@ def has_enough_pairs(subdomains: Sequence[Pairs]) -> bool:
 
 
 def verdict(subdomains: Sequence[Pairs]) -> str:
-    """ "better", "worse" or "inconclusive", from one two-sided t-test over all subdomains."""
+    """One two-sided t-test over all subdomains: "better", "worse" or "inconclusive"."""
     gain = scaled_gain(subdomains)
-    if gain.p_value >= LEVEL or not has_enough_pairs(subdomains):
+    if not (gain.p_value < LEVEL and has_enough_pairs(subdomains)):
         return "inconclusive"
     return "better" if gain.mean > 0 else "worse"
 
@@ -99,7 +100,7 @@ def shared_pairs(
     """Two rows of each subdomain's table of costs, on the cases that both ran."""
     found = []
     for table, weight in zip(costs, np.asarray(weights), strict=True):
-        both = ~np.isnan(table[base] + table[new])
+        both = ~(np.isnan(table[base]) | np.isnan(table[new]))
         found.append(Pairs(table[base, both], table[new, both], None, weight))
     return found
 

@@ -6,7 +6,7 @@ from scipy.special import ndtr
 
 from teacher.errors import InputError
 
-_ROUNDING = 1e-13
+_RELIABLE = 1e-8  # a variance that is a smaller share of the mean square has lost its digits
 
 
 def pwin(means: ArrayLike, stds: ArrayLike, counts: ArrayLike, *, maximize: bool) -> np.ndarray:
@@ -38,20 +38,34 @@ def paired_pwin(values: ArrayLike, *, maximize: bool = False) -> np.ndarray:
     table = np.array(values, float) * (1 if maximize else -1)
     if table.ndim != 2 or np.isinf(table).any():
         raise InputError("paired_pwin needs finite values, a row a heuristic and a column a case")
-    ran = ~np.isnan(table)
-    table, ran = table[:, ran.any(axis=0)], ran[:, ran.any(axis=0)].astype(float)
-    if table.size:
-        # Sums of products lose digits to what a case has in common, so take that out first.
-        table = np.nan_to_num(table - np.nanmedian(table, axis=0))
-        table /= np.abs(table).max() or 1
+    table = table[:, ~np.isnan(table).all(axis=0)]
+    # A power of two, so that nothing is rounded and no square overflows.
+    table = np.ldexp(table, -np.frexp(np.nanmax(np.abs(table), initial=0))[1])
+    ran = (~np.isnan(table)).astype(float)
     shared = ran @ ran.T
-    count = np.maximum(shared, 1)
-    sums, squares = table @ ran.T, table**2 @ ran.T
-    size = (squares + squares.T) / count
-    lead = (sums - sums.T) / count
-    variance = np.maximum(size - 2 * (table @ table.T) / count - lead**2, 0)
-    lead[np.abs(lead) <= _ROUNDING * np.sqrt(size)] = 0
+    lead, variance = _moments_of_differences(table, ran, np.maximum(shared, 1))
     return _mean_chance(lead, np.sqrt(variance / np.maximum(shared - 1, 1)), shared > 0)
+
+
+def _moments_of_differences(
+    table: np.ndarray, ran: np.ndarray, count: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance of each row minus each other, by matrix products for speed."""
+    # Sums of products lose digits to what a case has in common, so take that out first.
+    centred = np.nan_to_num(table - np.nanmedian(table, axis=0)) if table.size else table
+    sums, squares = centred @ ran.T, centred**2 @ ran.T
+    size = (squares + squares.T) / count
+    mean = (sums - sums.T) / count
+    variance = size - 2 * (centred @ centred.T) / count - mean**2
+    # They still do for two rows that share a huge penalty, so work those out directly.
+    doubtful = np.triu(variance < _RELIABLE * size, 1)
+    for row in np.flatnonzero(doubtful.any(axis=1)):
+        others = np.flatnonzero(doubtful[row])
+        differences = table[row] - table[others]
+        mean[row, others] = np.nanmean(differences, axis=1)
+        mean[others, row] = -mean[row, others]
+        variance[row, others] = variance[others, row] = np.nanvar(differences, axis=1)
+    return mean, np.maximum(variance, 0)
 
 
 def _mean_chance(lead: np.ndarray, error: np.ndarray, comparable: np.ndarray) -> np.ndarray:
