@@ -13,7 +13,7 @@ from teacher_problems.tsp.roads import RoadMap, road_map
 
 MAX_CITIES = 2000
 MAX_DISTANCE = 10**9  # keeps the penalised length of a tour exact in a float
-WORK_LIMIT = 20_000_000  # nodes times cities squared: about ten milliseconds
+WORK_LIMIT = 10_000_000  # nodes times cities squared: a few milliseconds
 
 # The cells that each format lists, row by row. In a symmetric matrix a column is a row.
 LAYOUTS: dict[str, Any] = {
