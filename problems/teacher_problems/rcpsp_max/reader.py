@@ -38,8 +38,8 @@ def _sizes(header: Line) -> tuple[int, int]:
     """The numbers of activities, dummies included, and of resources."""
     activities, resources, *others = header.expect("activities resources 0 0")
     size = header.whole(activities, "the number of activities", 1, MAX_ACTIVITIES) + 2
-    for text in others:
-        header.whole(text, "the number of resources that are not just renewable", 0, 0)
+    if any(header.whole(text, "a number of resources") for text in others):
+        raise header.error("only renewable resources are supported, so the line must end in `0 0`")
     return size, header.whole(resources, "the number of resources", 1, MAX_RESOURCES)
 
 
@@ -47,7 +47,8 @@ def _after_labels(line: Line, activity: int) -> list[str]:
     """What follows the activity's number and its mode."""
     if len(line.fields) < 3 or line.whole(line.fields[0], "the activity") != activity:
         raise line.error(f"expected a line for activity {activity}")
-    line.whole(line.fields[1], "the mode, as only one is supported,", 1, 1)
+    if line.whole(line.fields[1], "the mode") != 1:
+        raise line.error("only projects with one mode for each activity are supported")
     return line.fields[2:]
 
 

@@ -36,7 +36,7 @@ class Tardiness(Dispatching):
     moves: str = "auto"
     kicks: int = 100
 
-    budget = 20_000
+    budget = 15_000
     variables = VARIABLES
     heuristics = {
         "R&M": {"priority": "weight / time * exp(-slack / (3 * mean_time))", "exponent": 2},

@@ -41,7 +41,7 @@ def parse_jobs(times: Sequence[Field], weights: Sequence[Field], dues: Sequence[
     return Jobs(
         column(times, "a processing time", 1, MAX_TIME),
         column(weights, "a weight", 0, MAX_WEIGHT),
-        column(dues, "a due date", -MAX_DUE, MAX_DUE),
+        column(dues, "a due date", 0, MAX_DUE),
     )
 
 
