@@ -63,7 +63,7 @@ def test_pwin_refuses_impossible_samples(sample):
 @pytest.mark.parametrize("offset", [0, 1e12])
 @pytest.mark.parametrize("penalty", [None, 1e15])
 def test_paired_pwin_equals_a_naive_loop(rng, missing, offset, penalty):
-    costs = rng.normal(size=(9, 12)) + offset * rng.random(12)
+    costs = rng.normal(size=(52, 12)) + offset * rng.random(12)
     costs[1] = costs[0]
     if penalty:
         costs[2:5, 0] = penalty

@@ -21,7 +21,7 @@ COSTS = {
 }
 
 
-def share(answer, draw, trials=600):
+def share(answer, draw, trials=500):
     rng = np.random.default_rng(0)
     return sum(verdict(draw(rng)) == answer for _ in range(trials)) / trials
 

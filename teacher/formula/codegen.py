@@ -6,13 +6,9 @@ import re
 from collections.abc import Sequence
 
 from teacher.errors import InputError
-from teacher.formula.operators import CLIP, MATH, OPERATORS
+from teacher.formula.operators import CLIP, MATH, OPERATORS, SIGNS
 from teacher.formula.program import Step
 
-_C_SIGNS: dict[type, str] = {
-    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/",
-    ast.Lt: "<", ast.Gt: ">", ast.LtE: "<=", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
-}  # fmt: skip
 _C_RESERVED = re.compile(
     r"alignas|alignof|asm|auto|bool|case|char|const|constexpr|default|do|double|enum|extern|fabs|"
     r"false|goto|inline|int|linux|long|math_errhandling|nullptr|register|restrict|short|signed|"
@@ -77,9 +73,9 @@ def _as_c(source: str) -> str:
             case ast.Compare(left, signs, others):
                 sides = [convert(side) for side in (left, *others)]
                 links = zip(sides, signs, sides[1:], strict=False)
-                return " && ".join(f"{a} {_C_SIGNS[type(sign)]} {b}" for a, sign, b in links)
+                return " && ".join(f"{a} {SIGNS[type(sign)]} {b}" for a, sign, b in links)
             case ast.BinOp(left, sign, right):
-                return f"{convert(left)} {_C_SIGNS[type(sign)]} {convert(right)}"
+                return f"{convert(left)} {SIGNS[type(sign)]} {convert(right)}"
             case ast.UnaryOp(_, ast.UnaryOp() as negative):
                 return f"-({convert(negative)})"
             case ast.Call(ast.Name(function), [operand]):

@@ -1,5 +1,6 @@
 """What each operator means. The kernel, the Python call and every export are made from this."""
 
+import ast
 import math
 import re
 from collections.abc import Callable, Sequence
@@ -31,6 +32,10 @@ class Operator:
 
 COMPARISONS = ("<", ">", "<=", ">=", "==", "!=")
 FUNCTIONS = ("min", "max", "abs", "sqrt", "log", "exp")
+SIGNS: dict[type, str] = {  # written alike in formulas, Python and C
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/",
+    ast.Lt: "<", ast.Gt: ">", ast.LtE: "<=", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
+}  # fmt: skip
 
 OPERATORS = {
     "+": Operator("a + b"),

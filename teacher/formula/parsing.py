@@ -7,16 +7,12 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 
 from teacher.errors import InputError, is_finite, unknown
-from teacher.formula.operators import FUNCTIONS, OPERATORS
+from teacher.formula.operators import FUNCTIONS, OPERATORS, SIGNS
 from teacher.formula.tree import MAX_NODES, Macro, Tree, is_within_limits
 from teacher.syntax import MAX_DEPTH, parse_syntax, quote, quote_node
 
 _PAST_LIMITS = f"it is past the limit of {MAX_NODES} nodes or {MAX_DEPTH} levels"
 _RESERVED = {*OPERATORS, "float"}
-_SIGNS: dict[type, str] = {
-    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/",
-    ast.Lt: "<", ast.Gt: ">", ast.LtE: "<=", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
-}  # fmt: skip
 
 
 def parse_tree(text: str, variables: Sequence[str], macros: Mapping[str, Macro]) -> Tree:
@@ -40,9 +36,9 @@ def parse_tree(text: str, variables: Sequence[str], macros: Mapping[str, Macro])
             case ast.BinOp(base, ast.Pow(), exponent):
                 return _power(convert(base), convert(exponent))
             case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if (
-                type(sign) in _SIGNS
+                type(sign) in SIGNS
             ):
-                return (_SIGNS[type(sign)], convert(left), convert(right))
+                return (SIGNS[type(sign)], convert(left), convert(right))
             case ast.IfExp(condition, then, otherwise):
                 return ("if", convert(condition), convert(then), convert(otherwise))
             case ast.Call(ast.Name(name), operands, []):

@@ -7,6 +7,7 @@ from scipy.special import ndtr
 from teacher.errors import InputError
 
 _RELIABLE = 1e-8  # a variance that is a smaller share of the mean square has lost its digits
+_BLOCK = 48  # heuristics at a time, so that a large pool's work stays in cache
 
 
 def pwin(means: ArrayLike, stds: ArrayLike, counts: ArrayLike, *, maximize: bool) -> np.ndarray:
@@ -24,9 +25,13 @@ def pwin(means: ArrayLike, stds: ArrayLike, counts: ArrayLike, *, maximize: bool
     if mean.ndim > 1:
         columns = zip(*(x.swapaxes(0, 1) for x in (mean, std, count)), strict=True)
         return np.stack([pwin(*column, maximize=maximize) for column in columns], axis=1)
+    if len(mean) == 1:
+        return np.array([0.5])
     lead = (mean[:, None] - mean) * (1 if maximize else -1)
     error = std / np.sqrt(count)
-    return _mean_chance(lead, np.hypot(error[:, None], error), np.ones(lead.shape, bool))
+    chances = _chance(lead, np.hypot(error[:, None], error))
+    np.fill_diagonal(chances, 0)
+    return chances.sum(axis=1) / (len(mean) - 1)
 
 
 def paired_pwin(values: ArrayLike, *, maximize: bool = False) -> np.ndarray:
@@ -38,40 +43,45 @@ def paired_pwin(values: ArrayLike, *, maximize: bool = False) -> np.ndarray:
     table = np.array(values, float) * (1 if maximize else -1)
     if table.ndim != 2 or np.isinf(table).any():
         raise InputError("paired_pwin needs finite values, a row a heuristic and a column a case")
+    if len(table) == 1:
+        return np.array([0.5])
     table = table[:, ~np.isnan(table).all(axis=0)]
     # A power of two, so that nothing is rounded and no square overflows.
     table = np.ldexp(table, -np.frexp(np.nanmax(np.abs(table), initial=0))[1])
-    ran = (~np.isnan(table)).astype(float)
-    shared = ran @ ran.T
-    lead, variance = _moments_of_differences(table, ran, np.maximum(shared, 1))
-    return _mean_chance(lead, np.sqrt(variance / np.maximum(shared - 1, 1)), shared > 0)
-
-
-def _moments_of_differences(
-    table: np.ndarray, ran: np.ndarray, count: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and variance of each row minus each other, by matrix products for speed."""
     # Sums of products lose digits to what a case has in common, so take that out first.
     centred = np.nan_to_num(table - np.nanmedian(table, axis=0)) if table.size else table
-    sums, squares = centred @ ran.T, centred**2 @ ran.T
-    size = (squares + squares.T) / count
-    mean = (sums - sums.T) / count
-    variance = size - 2 * (centred @ centred.T) / count - mean**2
-    # They still do for two rows that share a huge penalty, so work those out directly.
-    doubtful = np.triu(variance < _RELIABLE * size, 1)
+    wins, rivals = np.zeros((2, len(table)))
+    for start in range(0, len(table), _BLOCK):
+        chances, compared = _against_later_rows(table[start:], centred[start:])
+        wins[start : start + _BLOCK] += chances.sum(axis=1)
+        wins[start:] += (compared - chances).sum(axis=0)
+        rivals[start : start + _BLOCK] += compared.sum(axis=1)
+        rivals[start:] += compared.sum(axis=0)
+    return wins / np.where(rivals, rivals, np.nan)
+
+
+def _against_later_rows(table: np.ndarray, centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For the first block of rows: the chance of beating each later row, and which can be told."""
+    ran, squares = (~np.isnan(table)).astype(float), centred**2
+
+    def over_cases(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return own[:_BLOCK] @ other.T
+
+    shared = over_cases(ran, ran)
+    compared, count = np.triu(shared > 0, 1), np.maximum(shared, 1)
+    lead = (over_cases(centred, ran) - over_cases(ran, centred)) / count
+    size = (over_cases(squares, ran) + over_cases(ran, squares)) / count
+    variance = size - 2 * over_cases(centred, centred) / count - lead**2
+    # That fails for two rows that share a huge penalty, so work those out directly.
+    doubtful = compared & (variance < _RELIABLE * size)
     for row in np.flatnonzero(doubtful.any(axis=1)):
-        others = np.flatnonzero(doubtful[row])
-        differences = table[row] - table[others]
-        mean[row, others] = np.nanmean(differences, axis=1)
-        mean[others, row] = -mean[row, others]
-        variance[row, others] = variance[others, row] = np.nanvar(differences, axis=1)
-    return mean, np.maximum(variance, 0)
+        differences = table[row] - table[doubtful[row]]
+        lead[row, doubtful[row]] = np.nanmean(differences, axis=1)
+        variance[row, doubtful[row]] = np.nanvar(differences, axis=1)
+    error = np.sqrt(np.maximum(variance, 0) / np.maximum(shared - 1, 1))
+    return _chance(lead, error) * compared, compared
 
 
-def _mean_chance(lead: np.ndarray, error: np.ndarray, comparable: np.ndarray) -> np.ndarray:
-    if len(lead) == 1:
-        return np.array([0.5])
-    np.fill_diagonal(comparable, False)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        chance = ndtr(np.where(lead == 0, 0, lead / error))  # with no noise, the means decide
-        return (chance * comparable).sum(axis=1) / comparable.sum(axis=1)
+def _chance(lead: np.ndarray, error: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return ndtr(np.where(lead == 0, 0, lead / error))  # with no noise, the means decide
