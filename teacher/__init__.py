@@ -13,12 +13,18 @@ from teacher.space import Categorical, Heuristic, Integer, Ordinal, Real, Space
 
 if TYPE_CHECKING:
     from teacher import stats
+    from teacher.analysis.ablation import ablate
+    from teacher.analysis.comparing import compare
+    from teacher.analysis.evaluating import evaluate
+    from teacher.analysis.groups import find_groups
     from teacher.compiled import kernel
     from teacher.formula.interpreter import evaluate_formula
     from teacher.learning.learn import learn
     from teacher.learning.learner import Learner
     from teacher.learning.paper import Paper
     from teacher.multistart.sampling import hbss, vbss
+    from teacher.report.exports import export
+    from teacher.report.page import html_report
     from teacher.study import Study, load
 
 # These need scipy, DEAP or numba, which take far longer to import than everything above.
@@ -26,8 +32,14 @@ _ON_DEMAND = {
     "Learner": "teacher.learning.learner",
     "Paper": "teacher.learning.paper",
     "Study": "teacher.study",
+    "ablate": "teacher.analysis.ablation",
+    "compare": "teacher.analysis.comparing",
+    "evaluate": "teacher.analysis.evaluating",
     "evaluate_formula": "teacher.formula.interpreter",
+    "export": "teacher.report.exports",
+    "find_groups": "teacher.analysis.groups",
     "hbss": "teacher.multistart.sampling",
+    "html_report": "teacher.report.page",
     "kernel": "teacher.compiled",
     "learn": "teacher.learning.learn",
     "load": "teacher.study",
@@ -54,9 +66,15 @@ __all__ = [
     "StorageError",
     "Study",
     "Subdomain",
+    "ablate",
+    "compare",
+    "evaluate",
     "evaluate_formula",
+    "export",
+    "find_groups",
     "hbss",
     "hold_out",
+    "html_report",
     "kernel",
     "learn",
     "load",

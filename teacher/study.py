@@ -1,18 +1,22 @@
 """A learning job and all that it recorded."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from teacher.archive.database import Database
 from teacher.archive.history import History
-from teacher.archive.records import BASELINE, Candidate
+from teacher.archive.records import BASELINE
 from teacher.archive.summary import Summary, summarise_counts
-from teacher.archive.tables import Runs, Table
+from teacher.archive.tables import Candidates, Grid, Heuristics, Runs, Table
 from teacher.archive.writer import save_copy
 from teacher.errors import InputError
 from teacher.space import Heuristic
+
+if TYPE_CHECKING:
+    from teacher.analysis.regeneralizing import Choice
 
 
 class Study:
@@ -35,6 +39,7 @@ class Study:
         )
         self.summary = summary
         shown = {BASELINE, summary.pick, *summary.pool, *summary.specialists.values()}
+        shown |= {group["candidate"] for group in (summary.split or {}).get("groups", ())}
         self._shown = database.candidates(self.setup, [*shown, *summary.named.values()])
 
     @property
@@ -75,29 +80,30 @@ class Study:
         return {name: Table(rows) for name, rows in self.summary.rivals.items()}
 
     @property
-    def pool(self) -> dict[str, Heuristic]:
+    def pool(self) -> Heuristics:
         """The heuristics that generalization chose from, by the names that `pwin` uses."""
-        return {self.name(number): self._shown[number].heuristic for number in self.summary.pool}
+        return Heuristics(
+            {self.name(number): self.heuristic(number) for number in self.summary.pool}
+        )
 
     @property
-    def pwin(self) -> dict[str, dict[str, float | None]]:
+    def pwin(self) -> Grid:
         """For each subdomain, the paired Pwin of each heuristic of the pool."""
-        table = self.summary.pwin.items()
-        return {subdomain: dict(zip(self.pool, column, strict=True)) for subdomain, column in table}
+        names, table = list(self.pool), self.summary.pwin.items()
+        return Grid({home: dict(zip(names, column, strict=True)) for home, column in table})
 
     @property
-    def specialists(self) -> dict[str, Heuristic]:
+    def specialists(self) -> Heuristics:
         """Each learning subdomain's own best heuristic."""
-        return {
-            name: self._shown[best].heuristic for name, best in self.summary.specialists.items()
-        }
+        own = self.summary.specialists.items()
+        return Heuristics({name: self.heuristic(best) for name, best in own})
 
     @cached_property
     def runs(self) -> Runs:
         return Runs(self.database, self.setup)
 
     @property
-    def candidates(self) -> dict[int, Candidate]:
+    def candidates(self) -> Candidates:
         """Every heuristic that the study tried, with its origin and parents, by id."""
         return self.runs.candidates
 
@@ -105,6 +111,25 @@ class Study:
     def history(self) -> History:
         """All results in memory, for analyses."""
         return self.database.history(self.setup)
+
+    def generalize(
+        self,
+        weights: Mapping[str, float] | None = None,
+        *,
+        rule: str | None = None,
+        delta: float | None = None,
+    ) -> "Choice":
+        """Pick from the pool again, without a new run. The study itself does not change.
+
+        `rule="mean"` is Eq. 3, with `weights` in place of those subdomains' own. `rule="delta"`,
+        or a `delta`, is Eq. 4.
+        """
+        from teacher.analysis.regeneralizing import generalize
+
+        return generalize(self, weights, rule, delta)
+
+    def heuristic(self, candidate: int) -> Heuristic:
+        return (self._shown.get(candidate) or self.candidates[candidate]).heuristic
 
     def name(self, candidate: int) -> str:
         return {self.summary.pick: "pick", BASELINE: "baseline"}.get(candidate, f"h{candidate}")
@@ -123,6 +148,8 @@ class Study:
             "rivals": self.summary.rivals,
             "statuses": self.summary.statuses,
             "beyond_limit": self.summary.beyond_limit,
+            "split": self.summary.split,
+            "mixed": self.summary.mixed,
         }
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -134,6 +161,11 @@ class Study:
         from teacher.report.text import describe
 
         return describe(self)
+
+    def _repr_html_(self) -> str:
+        from teacher.report.notebook import study_html
+
+        return study_html(self)
 
     def __repr__(self) -> str:
         return f"<Study of {self.setup.problem}: {len(self.runs)} runs, verdict {self.verdict}>"

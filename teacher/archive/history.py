@@ -9,6 +9,7 @@ import numpy as np
 from teacher.archive.records import Batch, Block, Candidate, Setup
 from teacher.outcome import SEVERITY
 from teacher.stats.costs import FAILED, NOT_RUN, ordered_costs
+from teacher.stats.grouping import Sample
 
 _MISSING = (math.nan, NOT_RUN)
 
@@ -44,6 +45,11 @@ class History:
     def costs(self, block: Block) -> np.ndarray:
         """Comparable costs, lower being better, and NaN where a run was not made."""
         return ordered_costs(*self.table(block))
+
+    def sample(self, block: Block) -> Sample:
+        """The costs, with what a test must know of the cases and the subdomain."""
+        units = np.array(list(map(self.setup.cases[block.subdomain].unit, block.cases)), int)
+        return Sample(self.costs(block), units, self.setup.subdomains[block.subdomain].weight)
 
     def failure_rates(self, blocks: Iterable[Block]) -> np.ndarray:
         """For blocks of the same candidates, each one's share of failed runs."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from teacher.archive.database import Database
+from teacher.archive.doubts import gain_figures, stored_mixtures, stored_split
 from teacher.archive.history import History
 from teacher.archive.records import BASELINE, Block, Round
 from teacher.stats.choice import distinct_rows, pwin_table
@@ -14,7 +15,6 @@ from teacher.stats.comparison import (
     Pairs,
     estimate,
     has_enough_pairs,
-    scaled_gain,
     symmetric_ratio,
     verdict,
 )
@@ -42,6 +42,9 @@ class Summary:
     failures: dict[str, int] = field(default_factory=dict)  # the commonest causes
     pick_failures: int = 0
     beyond_limit: list[str] = field(default_factory=list)  # instances on which no run finished
+    raced: list[int] = field(default_factory=list)  # the pool's numbers of cases, in its order
+    split: Row | None = None  # groups of subdomains whose own picks beat the single one
+    mixed: list[str] = field(default_factory=list)  # subdomains that do not look i.i.d.
 
 
 def summarise_counts(database: Database, this: Round, seconds: float) -> Summary:
@@ -65,17 +68,11 @@ def summarise(database: Database, history: History, this: Round, seconds: float)
     }
     _add_pwin(summary, history, this)
     _add_troubles(summary, database, history)
+    summary.split, summary.mixed = stored_split(history, this), stored_mixtures(history, this)
     if setup.validation:
         summary.validation, pairs = against_baseline(history, this.number, this.pick)
-        gain = scaled_gain(pairs)
         summary.verdict = verdict(pairs)
-        summary.test = {
-            "gain": gain.mean,
-            **dict(zip(("low", "high"), gain.interval, strict=True)),
-            "p_value": gain.p_value,
-            "pairs": sum(len(each.base) for each in pairs),
-            "enough": has_enough_pairs(pairs),
-        }
+        summary.test = {**gain_figures(pairs), "enough": has_enough_pairs(pairs)}
         for name, rival in this.rivals.items():
             summary.rivals[name] = against_baseline(history, this.number, rival)[0]
     return summary
@@ -135,6 +132,7 @@ def _add_pwin(summary: Summary, history: History, this: Round) -> None:
     costs = [history.costs(block) for block in blocks]
     rows = sorted({*distinct_rows(costs), pool.index(this.pick)})
     summary.pool = [pool[row] for row in rows]
+    summary.raced = np.isfinite(np.hstack(costs)[rows]).sum(axis=1).tolist()
     for subdomain, column in zip(picking, pwin_table([t[rows] for t in costs]).T, strict=True):
         summary.pwin[history.setup.subdomains[subdomain].name] = list(map(_finite, column))
 

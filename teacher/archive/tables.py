@@ -28,6 +28,32 @@ class Table(list[dict[str, Any]]):
         return data_frame(self)
 
 
+class Grid(dict[str, dict[str, float | None]]):
+    """For each subdomain, a figure for each heuristic. In pandas, a subdomain is a row."""
+
+    def to_pandas(self) -> Any:
+        return data_frame(list(self.values()), index=list(self), dtype=float)
+
+
+class Heuristics(dict[str, Heuristic]):
+    """Heuristics by name. In pandas, each is a row and each gene a column."""
+
+    def to_pandas(self) -> Any:
+        return data_frame([heuristic.plain() for heuristic in self.values()], index=list(self))
+
+
+class Candidates(dict[int, Candidate]):
+    """Every heuristic that a study tried, by id."""
+
+    def to_pandas(self) -> Any:
+        rows = [
+            {"origin": origin, "parents": parents}
+            | {f"heuristic.{name}": value for name, value in heuristic.plain().items()}
+            for heuristic, origin, parents in self.values()
+        ]
+        return data_frame(rows, index=list(self))
+
+
 @dataclass(frozen=True)
 class Run:
     """One call of the solver. Two are equal if all but their seconds are."""
@@ -59,8 +85,14 @@ class Runs(Sequence[Run]):
         self._count, self._last = next(iter(list(database.rows(query))))
 
     @cached_property
-    def candidates(self) -> dict[int, Candidate]:
-        return self._database.candidates(self._setup)
+    def candidates(self) -> Candidates:
+        return Candidates(self._database.candidates(self._setup))
+
+    @cached_property
+    def measures(self) -> list[str]:
+        """The names of the measures that any run returned."""
+        query = "SELECT DISTINCT m.key FROM runs, json_each(runs.measures) AS m"
+        return [name for (name,) in self._database.rows(query)]
 
     def __len__(self) -> int:
         return self._count
@@ -92,13 +124,13 @@ class Runs(Sequence[Run]):
         return f"<{len(self)} runs>"
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """Flat rows, with a column `heuristic.NAME` for each gene and `measure.NAME` for each measure."""
+        """Flat rows, with `heuristic.NAME` for each gene and `measure.NAME` for each measure."""
         for run in self:
             row = dict(vars(run))
             values = row.pop("heuristic").plain()
             row |= {f"heuristic.{name}": values.get(name) for name in self._setup.space}
             measures = row.pop("measures")
-            yield row | {f"measure.{name}": value for name, value in measures.items()}
+            yield row | {f"measure.{name}": measures.get(name) for name in self.measures}
 
     def to_pandas(self) -> Any:
         return data_frame(self.rows())
@@ -121,5 +153,6 @@ class Runs(Sequence[Run]):
         return Run(
             number, *self._steps[batch], batch, candidate, heuristic, home.name, case,
             home.instances[instance] if home.instances else instance, seed, status, value,
-            json.loads(measures) if measures else {}, solution and json.loads(solution), error, seconds,
+            json.loads(measures) if measures else {}, solution and json.loads(solution),
+            error, seconds,
         )  # fmt: skip

@@ -1,26 +1,47 @@
 """teacher show"""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from teacher.cli import options
 
 if TYPE_CHECKING:
+    from teacher.analysis.regeneralizing import Choice
     from teacher.study import Study
+
+weight = click.option(
+    "--weight", "weighted", multiple=True, metavar="SUBDOMAIN=W", help="Pick by these weights."
+)
 
 
 @click.command()
 @click.argument("folder", metavar="DIR")
+@weight
+@click.option("--rule", type=click.Choice(["mean", "delta"]), help="Pick by Eq. 3 or by Eq. 4.")
+@click.option("--delta", type=float, metavar="D", help="Eq. 4's.  [default: the least possible]")
 @options.as_json
-def show(folder: str, as_json: bool) -> None:
-    """Print a study's result, also while it is still running."""
+def show(
+    folder: str, weighted: tuple[str, ...], rule: str | None, delta: float | None, as_json: bool
+) -> None:
+    """Print a study's result, also while it is still running, or pick from its pool again."""
     from teacher.study import load
 
-    print_study(load(folder), as_json)
+    study = load(folder)
+    if weighted or rule or delta is not None:
+        print_study(study.generalize(weights(weighted), rule=rule, delta=delta), as_json)
+    else:
+        print_study(study, as_json)
 
 
-def print_study(study: "Study", as_json: bool) -> None:
+def weights(texts: Iterable[str]) -> dict[str, Any]:
+    """The last sign parts name and weight, because subdomains have names like n=100."""
+    parts = (text.rpartition("=") if "=" in text else (text, "", "") for text in texts)
+    return {name.strip(): options.typed(value) for name, _, value in parts}
+
+
+def print_study(study: "Study | Choice", as_json: bool) -> None:
     if as_json:
         options.print_json(study.plain())
     else:

@@ -1,34 +1,35 @@
 """A study as plain text."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
+from teacher.analysis.groups import Groups, find_groups
 from teacher.errors import brief
+from teacher.report.findings import group_notes
+from teacher.report.formatting import Rows, layout, lines, number, paragraphs, percent, printable
 from teacher.space import Heuristic
 from teacher.study import Study
 
 
 def describe(study: Study) -> str:
-    parts = [
-        headline(study),
+    return paragraphs(
+        printable(headline(study)),
         layout(heuristic_rows(study.baseline, study.pick), left=3),
         layout(validation_rows(study), left=2) if study.validation else "",
-        "\n".join(notes(study)),
+        lines(notes(study)),
         verdict_sentence(study),
-    ]
-    return "\n\n".join(filter(None, parts))
+    )
 
 
 def headline(study: Study) -> str:
     summary, setup = study.summary, study.setup
     steps = ", ".join(f"{step} {count:,}" for step, count in summary.steps.items())
     return (
-        f"{setup.problem}: {summary.runs:,} runs ({steps or 'none yet'}) in {summary.seconds:.1f} s, "
-        f"{setup.method['name']} method, seed {setup.seed}"
+        f"{setup.problem}: {summary.runs:,} runs ({steps or 'none yet'}) "
+        f"in {summary.seconds:.1f} s, {setup.method['name']} method, seed {setup.seed}"
     )
 
 
-def heuristic_rows(baseline: Heuristic, pick: Heuristic) -> list[list[str]]:
+def heuristic_rows(baseline: Heuristic, pick: Heuristic) -> Rows:
     rows = [["", "baseline", "pick"]]
     for name in dict.fromkeys([*baseline, *pick]):
         rows.append(
@@ -37,7 +38,7 @@ def heuristic_rows(baseline: Heuristic, pick: Heuristic) -> list[list[str]]:
     return rows
 
 
-def validation_rows(study: Study) -> list[list[str]]:
+def validation_rows(study: Study) -> Rows:
     rivals = {
         name: {r["subdomain"]: r for r in rows} for name, rows in study.rivals.items() if rows
     }
@@ -61,7 +62,7 @@ def validation_rows(study: Study) -> list[list[str]]:
     return rows
 
 
-def notes(study: Study) -> Iterator[str]:
+def notes(study: Study, groups: Groups | None = None) -> Iterator[str]:
     """Whatever the reader should know before trusting the verdict."""
     summary, rows = study.summary, study.validation
     if losses := [row["subdomain"] for row in rows if (row["difference"] or 0) < 0]:
@@ -76,6 +77,7 @@ def notes(study: Study) -> Iterator[str]:
         left := [s.name for s in study.setup.subdomains if s.name not in validated]
     ):
         yield f"Not validated, for want of fresh cases or time: {brief(left)}."
+    yield from group_notes(groups or find_groups(study))
     if summary.beyond_limit:
         yield f"Beyond the solver's limit in every run: {brief(summary.beyond_limit, 100)}."
     for status in ("censored", "unsolved", "failed"):
@@ -83,13 +85,15 @@ def notes(study: Study) -> Iterator[str]:
             of_pick = (
                 f", {summary.pick_failures:,} of them the pick's" if status == "failed" else ""
             )
-            yield f"{count:,} of {summary.runs:,} runs {'were ' * (status != 'failed')}{status}{of_pick}."
+            ended = status if status == "failed" else f"were {status}"
+            yield f"{count:,} of {summary.runs:,} runs {ended}{of_pick}."
     for cause, count in summary.failures.items():
         yield f"  {count:,} x {cause}"
     if not study.finished:
         this = study.progress.round
         limit = f" of {this.budget:,}" if this.budget else ""
-        yield f"The study is unfinished: it is at step {this.step!r}, after {len(study.runs):,}{limit} runs."
+        spent = f"{len(study.runs):,}{limit} runs"
+        yield f"The study is unfinished: it is at step {this.step!r}, after {spent}."
 
 
 def verdict_sentence(study: Study) -> str:
@@ -108,36 +112,11 @@ def verdict_sentence(study: Study) -> str:
     )
     if not test["enough"]:
         return f"Verdict: inconclusive. {cases} are too few to tell; add runs or instances."
-    size = f"scaled gain {percent(test['gain'])}, 95% interval {percent(test['low'])} to {percent(test['high'])}"
+    mean, low, high = (percent(test[key]) for key in ("gain", "low", "high"))
+    size = f"scaled gain {mean}, 95% interval {low} to {high}"
     claim = {
         "better": "The pick beats the baseline",
         "worse": "Keep the baseline: the pick loses to it",
         "inconclusive": "The pick cannot be told from the baseline",
     }[study.verdict]
     return f"Verdict: {study.verdict}. {claim} on {cases} ({size})."
-
-
-def number(value: float | None) -> str:
-    if value is None:
-        return "-"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
-
-
-def percent(value: float | None) -> str:
-    return "-" if value is None else f"{value:+.1%}"
-
-
-def layout(rows: Sequence[Sequence[Any]], left: int = 1) -> str:
-    """Rows in columns, the first `left` of them flush left."""
-    cells = [
-        ["".join(c if c.isprintable() else repr(c)[1:-1] for c in str(x)) for x in row]
-        for row in rows
-    ]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.ljust(width) if index < left else cell.rjust(width)
-            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in cells
-    )

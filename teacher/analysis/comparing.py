@@ -1,0 +1,168 @@
+"""The Pwin table and the pick for results made anywhere."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from teacher.analysis.regeneralizing import reweighted
+from teacher.analysis.sheets import Sheet, read_sheet
+from teacher.archive.tables import Grid
+from teacher.errors import InputError, brief
+from teacher.stats.choice import mean_pwin
+from teacher.stats.probability import paired_pwin, pwin
+
+_WAY_OUT = "or use what there is with --skip-missing (skip_missing=True in Python)"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    best: str
+    pwin: Grid
+    mean_pwin: dict[str, float]  # the best first
+    paired: list[str]  # the subdomains in which results were paired by case
+    notes: list[str]  # whatever was left out or assumed
+
+    def plain(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return dict(vars(self))
+
+    def to_pandas(self) -> Any:
+        return self.pwin.to_pandas()
+
+    def __str__(self) -> str:
+        from teacher.report.results import describe_comparison
+
+        return describe_comparison(self)
+
+
+def compare(
+    table: Any,
+    *,
+    maximize: bool = False,
+    weights: Mapping[str, float] | None = None,
+    decimal: str | None = None,
+    skip_missing: bool = False,
+) -> Comparison:
+    """Pwin in each subdomain, and the heuristic with the highest mean Pwin (Eq. 3).
+
+    Parameters
+    ----------
+    table
+        A CSV file, a DataFrame or rows as dicts, with the columns heuristic, subdomain and value.
+        With a case column, results are paired; without one, this is Eq. 2 as published.
+    weights
+        By subdomain; the others weigh 1.
+    decimal
+        "." or ",", for a file whose numbers could be read either way.
+    skip_missing
+        Accept blank values, and heuristics that are absent from a subdomain.
+    """
+    sheet = read_sheet(table, decimal)
+    names = list(dict.fromkeys(sheet.heuristics))
+    entries: dict[str, list[int]] = defaultdict(list)
+    for entry, (subdomain, value) in enumerate(zip(sheet.subdomains, sheet.values, strict=True)):
+        if value is not None:
+            entries[subdomain].append(entry)
+        elif not skip_missing:
+            raise InputError(f"{sheet.where(entry)}: the value is missing; fill it in, {_WAY_OUT}")
+    if not entries:
+        raise InputError(f"{sheet.where(0)}: every value is missing")
+    row_of = {name: row for row, name in enumerate(names)}
+    rows, values = np.array([row_of[n] for n in sheet.heuristics]), np.array(sheet.values, float)
+    pwins = np.full((len(names), len(entries)), np.nan)
+    doubts: dict[str, list[str]] = defaultdict(list)
+    for column, (subdomain, own) in enumerate(entries.items()):
+        present, local, counts = np.unique(rows[own], return_inverse=True, return_counts=True)
+        if len(present) < len(names) and not skip_missing:
+            absent = brief(names[row] for row in np.setdiff1d(range(len(names)), present))
+            raise InputError(
+                f"{sheet.where(own[0])}: subdomain {subdomain!r} has no result for {absent}; check "
+                f"the spelling, add the results, {_WAY_OUT}"
+            )
+        grid = _by_case(sheet, own, local, values[own])
+        if grid is not None and _can_pair(grid):
+            pwins[present, column] = paired_pwin(grid, maximize=maximize)
+            kinds = ["paired"] + ["ragged"] * bool(np.isnan(grid).any())
+        else:
+            pwins[present, column] = _eq2(local, values[own], counts, maximize)
+            kinds = ["unpaired"] * (grid is not None and grid.shape[1] > 1)
+        kinds += ["absent"] * (len(present) < len(names)) + ["single"] * bool(counts.min() == 1)
+        for kind in kinds:
+            doubts[kind].append(subdomain)
+    means = mean_pwin(pwins, reweighted(dict.fromkeys(entries, 1.0), weights))
+    ranked = {names[row]: float(means[row]) for row in np.argsort(-means, kind="stable")}
+    cells = np.where(np.isnan(pwins), None, pwins).T.tolist()  # type: ignore[call-overload]
+    found = Grid({s: dict(zip(names, p, strict=True)) for s, p in zip(entries, cells, strict=True)})
+    notes = list(_notes(sheet, doubts, ranked))
+    return Comparison(next(iter(ranked)), found, ranked, doubts["paired"], notes)
+
+
+def _by_case(
+    sheet: Sheet, entries: list[int], rows: np.ndarray, values: np.ndarray
+) -> np.ndarray | None:
+    """A subdomain's values with a row for each heuristic and a column for each case."""
+    if sheet.cases is None:
+        return None
+    column_of: dict[str, int] = {}
+    columns = [column_of.setdefault(sheet.cases[entry], len(column_of)) for entry in entries]
+    grid = np.full((rows.max() + 1, len(column_of)), np.nan)
+    grid[rows, columns] = values
+    if np.isfinite(grid).sum() < len(entries):
+        first: dict[tuple[str, str], int] = {}
+        for entry in entries:
+            heuristic, case = cell = sheet.heuristics[entry], sheet.cases[entry]
+            if first.setdefault(cell, entry) != entry:
+                raise InputError(
+                    f"{sheet.where(entry)}: {heuristic} has case {case!r} twice in subdomain "
+                    f"{sheet.subdomains[entry]!r} (first at {sheet.where(first[cell])}); delete a "
+                    "copy, or give each repeat a case of its own, such as instance and seed"
+                )
+    return grid
+
+
+def _can_pair(grid: np.ndarray) -> bool:
+    """Whether every two heuristics share the two cases that a spread needs."""
+    ran = np.isfinite(grid)
+    if ran.all(axis=0).sum() >= 2:
+        return True
+    shared = ran[:, ran.sum(axis=0) > 1].astype(np.float32)
+    return bool((shared @ shared.T).min() >= 2)
+
+
+def _eq2(rows: np.ndarray, values: np.ndarray, counts: np.ndarray, maximize: bool) -> np.ndarray:
+    # From each heuristic's own first value, so that equal results give exactly equal means.
+    origins = values[np.unique(rows, return_index=True)[1]]
+    means = origins + np.bincount(rows, values - origins[rows]) / counts
+    scale = np.abs(values).max() or 1
+    squares = np.bincount(rows, ((values - means[rows]) / scale) ** 2)
+    return pwin(
+        means / scale, np.sqrt(squares / np.maximum(counts - 1, 1)), counts, maximize=maximize
+    )
+
+
+def _notes(sheet: Sheet, doubts: dict[str, list[str]], ranked: dict[str, float]) -> Iterator[str]:
+    if missing := sheet.values.count(None):
+        first = sheet.where(sheet.values.index(None))
+        yield f"{missing:,} missing value(s) left out, the first at {first}."
+    for kind, note in {
+        "absent": "Some heuristics are absent, and count as Pwin 0.5, in",
+        "ragged": "Some heuristics lack cases, so each two are compared on those they share, in",
+        "unpaired": "Too few cases are shared to pair results, so Eq. 2 is used, in",
+        "single": "Some heuristics have one result, which is taken to have no noise, in",
+    }.items():
+        if doubts[kind]:
+            yield f"{note}: {brief(doubts[kind])}."
+    for what, column in (("Heuristics", sheet.heuristics), ("Subdomains", sheet.subdomains)):
+        spellings: dict[str, list[str]] = defaultdict(list)
+        for name in dict.fromkeys(column):
+            spellings["".join(name.casefold().split())].append(name)
+        if alike := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
+            yield f"{what} that differ only in case or spaces are kept apart: {brief(alike)}."
+    if sheet.unused and sheet.cases is None:
+        yield f"Unused columns: {brief(sheet.unused)}. To pair results, name a column case."
+    top = max(ranked.values())
+    if len(level := [name for name, mean in ranked.items() if mean > top - 1e-12]) > 1:
+        yield f"Level at the top: {brief(level)}."

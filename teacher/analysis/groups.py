@@ -1,0 +1,123 @@
+"""When one heuristic is not enough: groups of subdomains, and subdomains that are mixtures."""
+
+import random
+from dataclasses import dataclass
+from typing import Any
+
+from teacher.analysis.trials import Case, Trials, fresh_cases, further_cases, trials_for
+from teacher.archive.doubts import describe_split
+from teacher.archive.tables import Table
+from teacher.errors import whole
+from teacher.problem import Problem
+from teacher.stats.agreement import disagreeing
+from teacher.stats.grouping import confirmed, proposals
+from teacher.study import Study
+
+_LEAST_FIELD, _LEAST_CASES = 6, 3
+_INSTANCES, _SEEDS = 6, 3  # in each subdomain, to see whether its instances agree
+
+
+@dataclass(frozen=True)
+class Groups:
+    """`table` has a row for each group, with its own `heuristic` and that one's gain over the pick.
+
+    It is empty, and `test` is None, unless the evidence for a split holds.
+    """
+
+    table: Table
+    test: dict[str, Any] | None  # the split against the single pick, over all its subdomains
+    mixed: list[str]  # subdomains that do not look i.i.d.
+    runs: int  # new runs; 0 if only the study's own were used
+
+    def plain(self) -> dict[str, Any]:
+        table = [group | {"heuristic": group["heuristic"].plain()} for group in self.table]
+        return vars(self) | {"table": table}
+
+    def to_pandas(self) -> Any:
+        return self.table.to_pandas()
+
+    def __str__(self) -> str:
+        from teacher.report.findings import describe_groups
+
+        return describe_groups(self)
+
+
+def find_groups(
+    study: Study,
+    problem: Problem | None = None,
+    *,
+    runs: int = 1000,
+    seed: int = 0,
+    n_jobs: int = -1,
+    timeout: float | None = None,
+    memory: float | None = None,
+) -> Groups:
+    """Split the subdomains into a few groups if their own picks beat the single one on fresh cases.
+
+    Without the problem, this is what the study's own runs showed. With it, about `runs` new runs
+    propose a split, test it, and look for subdomains whose instances disagree.
+    """
+    if problem is None:
+        return _groups(study, study.summary.split, study.summary.mixed, 0)
+    share = whole("runs", runs) // 3
+    with trials_for(study, problem, n_jobs=n_jobs, timeout=timeout, memory=memory) as trials:
+        field = _field(study)
+        split = _split(study, trials, field, share, seed)
+        rivals = [group["candidate"] for group in (split or {}).get("groups", ())]
+        mixed = _mixed(study, trials, list(dict.fromkeys([field[0], *rivals, *field]))[:3], share)
+        return _groups(study, split, list(dict.fromkeys(study.summary.mixed + mixed)), trials.runs)
+
+
+def _field(study: Study) -> list[int]:
+    """The pick, then the specialists in an order that owes nothing to the subdomains' order."""
+    specialists = list(study.summary.specialists.values())
+    random.Random(study.setup.seed).shuffle(specialists)
+    return list(dict.fromkeys([study.summary.pick, *specialists, *study.summary.pool]))
+
+
+def _split(
+    study: Study, trials: Trials, field: list[int], runs: int, seed: int
+) -> dict[str, Any] | None:
+    homes = study.setup.with_role("learn", "pick")
+    if len(homes) < 2:
+        return None
+    field = field[: max(_LEAST_FIELD, runs // len(homes) // _LEAST_CASES)]
+    each = max(1, runs // len(homes) // len(field))
+    plan = {s: further_cases(study, s, each) for s in homes}
+    proposed = list(proposals(trials.samples([study.heuristic(c) for c in field], plan)))
+    if not proposed:
+        return None
+    rows = sorted({0}.union(*proposed))
+    field = [field[row] for row in rows]
+    proposed = [[rows.index(row) for row in proposal] for proposal in proposed]
+    plan = {s: fresh_cases(study, s, max(1, runs // len(homes) // len(field)), seed) for s in homes}
+    fresh = trials.samples([study.heuristic(c) for c in field], plan)
+    names = [study.setup.subdomains[s].name for s in homes]
+    return describe_split(confirmed(proposed, fresh), fresh, names, field)
+
+
+def _mixed(study: Study, trials: Trials, field: list[int], runs: int) -> list[str]:
+    """Several seeds on each of a few instances, in as many subdomains as the runs allow."""
+    setup, plan = study.setup, {}
+    homes = [s for s in setup.with_role("learn", "pick") if setup.cases[s].size != 1]
+    if not setup.is_seeded or len(field) < 2:
+        return []
+    homes = homes[: runs // (len(field) * _INSTANCES * 2)]
+    for home in homes:
+        cells = runs // len(homes) // len(field)
+        count = min(2 * _INSTANCES, max(_INSTANCES, cells // _SEEDS))
+        instances = list(dict.fromkeys(c.instance for c in further_cases(study, home, count)))
+        seeded = further_cases(study, home, cells)
+        turns = (instances[turn % len(instances)] for turn in range(len(seeded)))
+        plan[home] = [Case(i, case.seed, i) for i, case in zip(turns, seeded, strict=True)]
+    samples = trials.samples([study.heuristic(c) for c in field], plan)
+    return disagreeing({setup.subdomains[s].name: x for s, x in zip(plan, samples, strict=True)})
+
+
+def _groups(study: Study, split: dict[str, Any] | None, mixed: list[str], runs: int) -> Groups:
+    test = dict(split or {})
+    table = Table(
+        {"name": study.name(g["candidate"]), **g, "heuristic": study.heuristic(g["candidate"])}
+        for g in test.pop("groups", ())
+    )
+    return Groups(table, test or None, mixed, runs)

@@ -1,0 +1,137 @@
+"""New runs of given heuristics, kept apart from any study."""
+
+import contextlib
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from teacher.errors import InputError, SolverError, brief, whole
+from teacher.evaluation.cases import Cases
+from teacher.evaluation.instances import instance_digests
+from teacher.evaluation.job import Job, Task
+from teacher.evaluation.workers import Workers
+from teacher.outcome import SEVERITY, Result
+from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains
+from teacher.space import Heuristic
+from teacher.stats.costs import ordered_costs
+from teacher.stats.grouping import Sample
+from teacher.study import Study
+
+_FIRST_FRESH = 2**28
+
+
+class Case(NamedTuple):
+    instance: int
+    seed: int
+    unit: int
+
+
+Plan = Mapping[int, Sequence[Case]]  # by subdomain
+
+
+def numbered(cases: Cases, numbers: Sequence[int]) -> list[Case]:
+    return [Case(cases.instance(n), cases.seed(n), cases.unit(n)) for n in numbers]
+
+
+def fresh_cases(study: Study, subdomain: int, count: int, seed: int) -> list[Case]:
+    """Cases that took no part in choosing: new instances, or a list's held-back ones.
+
+    A subdomain of one instance gives new seeds, and a list with nothing held back gives none.
+    """
+    cases = study.setup.cases[subdomain]
+    if cases.size not in (None, 1) and not cases.held_back:
+        return []
+    # Far past any case that validation will reach, also if the study is extended.
+    start = _FIRST_FRESH + whole("seed", seed, least=0) * count
+    return numbered(cases, cases.validation(start, count))
+
+
+def further_cases(study: Study, subdomain: int, count: int) -> list[Case]:
+    """More cases of the kind that learning used, which share no instance with fresh ones."""
+    cases, used = study.setup.cases[subdomain], study.progress.learning_cases_used[subdomain]
+    return numbered(cases, cases.learning(used, count))
+
+
+class Trials:
+    """Runs heuristics on cases, and no pair of them twice."""
+
+    def __init__(self, problem: Problem, weights: Sequence[float], workers: Workers) -> None:
+        self.problem, self.workers, self._weights = problem, workers, weights
+        self._made: dict[tuple[Heuristic, int, Case], Result] = {}
+
+    @property
+    def runs(self) -> int:
+        return len(self._made)
+
+    def run(self, heuristics: Sequence[Heuristic], plan: Plan) -> None:
+        cells = ((h, s, case) for s, cases in plan.items() for case in cases for h in heuristics)
+        wanted = [cell for cell in dict.fromkeys(cells) if cell not in self._made]
+        tasks = [Task(n, h, s, case.instance, case.seed) for n, (h, s, case) in enumerate(wanted)]
+        self._made.update(zip(wanted, self.workers.results(tasks), strict=True))
+        if wanted and all(result.status == "failed" for result in self._made.values()):
+            raise SolverError(f"every run failed. The last:\n{self._made[wanted[-1]].error}")
+
+    def results(self, heuristic: Heuristic, subdomain: int, cases: Sequence[Case]) -> list[Result]:
+        return [self._made[heuristic, subdomain, case] for case in cases]
+
+    def samples(self, heuristics: Sequence[Heuristic], plan: Plan) -> list[Sample]:
+        """For each subdomain of the plan, comparable costs with a row for each heuristic."""
+        self.run(heuristics, plan)
+        samples, sign = [], -1 if self.problem.maximize else 1
+        for subdomain, cases in plan.items():
+            table = [self.results(heuristic, subdomain, cases) for heuristic in heuristics]
+            values = np.array([[result.value for result in row] for row in table], float)
+            severity = np.array([[SEVERITY[r.status] for r in row] for row in table])  # type: ignore[index]
+            units = np.array([case.unit for case in cases], int)
+            costs = ordered_costs(sign * values, severity)
+            samples.append(Sample(costs, units, self._weights[subdomain]))
+        return samples
+
+
+@contextlib.contextmanager
+def trials_on(problem: Problem, subdomains: list[Subdomain], **limits: Any) -> Iterator[Trials]:
+    with Workers(Job(problem, subdomains), **limits) as workers:
+        yield Trials(problem, [subdomain.weight for subdomain in subdomains], workers)
+
+
+@contextlib.contextmanager
+def trials_for(study: Study, problem: Problem, **limits: Any) -> Iterator[Trials]:
+    """Trials in the study's subdomains, once the problem is seen to be the one that it learned."""
+    check_problem(problem)
+    if not study.summary.pool:
+        raise InputError("the study has no pick yet; let it finish first")
+    setup, offered = study.setup, {s.name: s for s in checked_subdomains(problem)}
+    if problem.space.plain()["genes"].keys() != setup.space.keys():
+        raise _another(study, "its genes differ")
+    if (problem.maximize, problem.objective) != (setup.maximize, setup.objective):
+        raise _another(study, "its objective differs")
+    if odd := [
+        s.name
+        for s in setup.subdomains
+        if s.name not in offered or instance_digests(offered[s.name]) != s.digests
+    ]:
+        raise _another(study, f"it lacks the instances of {brief(odd)}")
+    with trials_on(problem, [offered[s.name] for s in setup.subdomains], **limits) as trials:
+        if problem.noise != "timed":
+            _repeat_a_run(study, trials.workers)
+        yield trials
+
+
+def _repeat_a_run(study: Study, workers: Workers) -> None:
+    query = (
+        "SELECT subdomain, instance, seed, value FROM runs"
+        " WHERE status = 'finished' AND candidate = ? LIMIT 1"
+    )
+    for *case, value in list(study.database.rows(query, study.summary.pick)):
+        (result,) = workers.results([Task(0, study.pick, *case)])
+        if result.value is not None and not math.isclose(result.value, value, rel_tol=1e-9):
+            raise _another(study, f"a run that gave {value} now gives {result.value}")
+
+
+def _another(study: Study, difference: str) -> InputError:
+    return InputError(
+        f"this is not the {study.setup.problem} that the study learned: {difference}. Give the "
+        "same problem, with the same options and data"
+    )

@@ -1,0 +1,36 @@
+"""teacher export"""
+
+import contextlib
+import logging
+import sys
+from pathlib import Path
+
+import click
+
+from teacher.cli import writing
+
+log = logging.getLogger("teacher")
+_FORMATS = click.Choice(["python", "c", "latex", "json", "csv"], case_sensitive=False)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR")
+@click.option("--to", required=True, type=_FORMATS, help="csv is every run; the rest a heuristic.")
+@click.option(
+    "--heuristic", default="best", metavar="NAME",
+    help="pick, a name from the pool, or a subdomain for its specialist.  [default: best]",
+)  # fmt: skip
+@click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="[default: print it]")
+@writing.force
+def export(folder: str, to: str, heuristic: str, out: Path | None, force: bool) -> None:
+    """Write what a study learned as code, LaTeX or JSON, or its runs as CSV."""
+    from teacher.report.exports import write_export
+    from teacher.study import load
+
+    study = load(folder)
+    if to != "csv" and heuristic == "best" and study.verdict == "worse":
+        log.warning("The pick lost, so this is the baseline; --heuristic pick gives the pick.")
+    if not study.finished:
+        log.warning("The study is unfinished, so this is how it stands now.")
+    with writing.new_file(out, force) if out else contextlib.nullcontext(sys.stdout) as file:
+        write_export(study, to, heuristic, file)

@@ -1,0 +1,182 @@
+"""A heuristic as code, LaTeX or JSON, and a study's runs as CSV."""
+
+import builtins
+import csv
+import io
+import json
+import keyword
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from typing import IO, Any
+
+from teacher.errors import unknown
+from teacher.formula import Expression
+from teacher.formula.latex import escape
+from teacher.report.formatting import printable
+from teacher.space import Heuristic
+from teacher.study import Study
+
+_PYTHON_TAKEN = {*keyword.kwlist, *dir(builtins), "sqrt", "log", "exp", "PARAMETERS"}
+_C_TAKEN = re.compile(
+    r"main|asm|auto|bool|break|case|char|const|continue|default|do|double|else|enum|extern|false|"
+    r"float|for|goto|if|inline|int|linux|long|register|restrict|return|short|signed|sizeof|static|"
+    r"struct|switch|true|typedef|typeof|union|unix|unsigned|void|volatile|while|[A-Z][A-Z0-9_]+|"
+    # The C library's functions, as far as a gene might be called after one.
+    r"abort|abs|clock|div|exit|free|index|rand|random|read|remove|select|signal|time|write|"
+    r"is(?:finite|inf|nan|normal)|(?:a?(?:sin|cos|tan)h?|atan2|cbrt|ceil|copysign|drem|erfc?|"
+    r"exp(?:2|10|m1)?|fabs|fdim|finite|floor|fma|fmax|fmin|fmod|frexp|[lt]?gamma|hypot|[jy][01n]|"
+    r"ldexp|log(?:2|10|1p|b)?|modf|nan|pow|remainder|l*rint|l*round|scalb|sqrt|trunc)[fl]?"
+)
+
+
+def export(study: Study, to: str, *, heuristic: str = "best") -> str:
+    """A heuristic as "python", "c", "latex" or "json", or all runs as "csv".
+
+    `heuristic` is "best", "pick", a name from the pool, or a subdomain's name for its specialist.
+    """
+    buffer = io.StringIO()
+    write_export(study, to, heuristic, buffer)
+    return buffer.getvalue()
+
+
+def write_export(study: Study, to: str, heuristic: str, file: IO[str]) -> None:
+    if to == "csv":
+        _write_runs(study, file)
+    elif to in _FORMATS:
+        chosen = _chosen(study, heuristic)
+        file.write(_FORMATS[to](chosen, standing(study, chosen)))
+    else:
+        raise unknown("format", to, [*_FORMATS, "csv"])
+
+
+def standing(study: Study, heuristic: Heuristic) -> str:
+    """What is known of the heuristic, in a line that is safe in any comment."""
+    problem = re.sub(r"\W", "_", study.setup.problem)
+    if heuristic == study.baseline:
+        return f"The baseline of {problem}."
+    if heuristic == study.pick and study.verdict:
+        return f"Learned for {problem}. Verdict against the baseline: {study.verdict}."
+    return f"Learned for {problem}. Not validated."
+
+
+def _chosen(study: Study, name: str) -> Heuristic:
+    groups = (study.summary.split or {}).get("groups", ())
+    known = study.specialists | study.pool
+    known |= {study.name(g["candidate"]): study.heuristic(g["candidate"]) for g in groups}
+    known |= {"best": study.best, "pick": study.pick, "baseline": study.baseline}
+    if name in known:
+        return known[name]
+    if re.fullmatch(r"h\d{1,18}", name) and int(name[1:]) in study.candidates:
+        return study.heuristic(int(name[1:]))
+    raise unknown("heuristic", name, known)
+
+
+def _python(heuristic: Heuristic, about: str) -> str:
+    parameters, formulas = _apart(heuristic)
+    names = _identifiers(formulas, _PYTHON_TAKEN.__contains__)
+    imports, functions = _without_lines(
+        "from math import ", (formula.python(names[gene]) for gene, formula in formulas.items())
+    )
+    needed = sorted({name for line in imports for name in line.split(", ")})
+    head = [f'"""{about}"""'] + [f"from math import {', '.join(needed)}"] * bool(needed)
+    if parameters:
+        entries = "".join(f"    {name!r}: {value!r},\n" for name, value in parameters.items())
+        head.append(f"PARAMETERS = {{\n{entries}}}")
+    return "\n\n\n".join(["\n\n".join(head), *functions]) + "\n"
+
+
+def _c(heuristic: Heuristic, about: str) -> str:
+    parameters, formulas = _apart(heuristic)
+    names = _identifiers(formulas, lambda name: bool(_C_TAKEN.fullmatch(name)))
+    _, functions = _without_lines(
+        "#include ", (formula.c(names[gene]) for gene, formula in formulas.items())
+    )
+    macros = _identifiers(parameters, lambda name: False, lambda gene: f"HEURISTIC_{gene.upper()}")
+    defines = "\n".join(f"#define {macros[g]} {_c_value(value)}" for g, value in parameters.items())
+    parts = [f"/* {about} */", "#include <math.h>", defines, *functions]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _c_value(value: Any) -> str:
+    match value:
+        case str():
+            plain = (
+                chr(b) if 32 <= b < 127 and b not in b'"\\?' else f"\\{b:03o}"
+                for b in value.encode()
+            )
+            return f'"{"".join(plain)}"'
+        case tuple():
+            return f"{{{', '.join(map(_c_value, value))}}}"
+        case None | bool():
+            return "1" if value else "0"
+    return f"({value!r})" if value < 0 else repr(value)
+
+
+def _latex(heuristic: Heuristic, about: str) -> str:
+    def right_side(value: Any) -> str:
+        if not isinstance(value, Expression):
+            return repr(value) if type(value) in (int, float) else _words(value)
+        if bounds := value.formula.bounds:
+            low, high = (Expression(value.formula, bound).latex() for bound in bounds)
+            return rf"\operatorname{{clip}}\left({value.latex()}, {low}, {high}\right)"
+        return value.latex()
+
+    rows = " \\\\\n".join(f"  {_words(n)} &= {right_side(v)}" for n, v in heuristic.items())
+    return f"% {about} Needs amsmath.\n\\begin{{align*}}\n{rows}\n\\end{{align*}}\n"
+
+
+def _words(text: Any) -> str:
+    return rf"\text{{{escape(str(text))}}}"
+
+
+def _json(heuristic: Heuristic, about: str) -> str:
+    return json.dumps(heuristic.plain(), indent=2) + "\n"
+
+
+_FORMATS = {"python": _python, "c": _c, "latex": _latex, "json": _json}
+
+
+def _write_runs(study: Study, file: IO[str]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    for number, row in enumerate(study.runs.rows()):
+        if not number:
+            writer.writerow(row)
+        writer.writerow(map(_cell, row.values()))
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula, unless an apostrophe comes first."""
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value)
+    if isinstance(value, str):
+        text = "\n".join(map(printable, value.split("\n"))) if not value.isprintable() else value
+        return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + text
+    return value
+
+
+def _apart(heuristic: Heuristic) -> tuple[dict[str, Any], dict[str, Expression]]:
+    formulas = {name: value for name, value in heuristic.items() if isinstance(value, Expression)}
+    return {name: value for name, value in heuristic.items() if name not in formulas}, formulas
+
+
+def _identifiers(
+    genes: Iterable[str], is_taken: Callable[[str], bool], spell: Callable[[str], str] = str
+) -> dict[str, str]:
+    """A different name in the code for each gene, its own where the language allows that."""
+    names: dict[str, str] = {}
+    for gene in genes:
+        letters = unicodedata.normalize("NFKC", spell(gene))
+        name = "".join(c if f"a{c}".isidentifier() else "_" for c in letters)
+        if is_taken(name) or not name[0].isalpha():
+            name = f"formula_{name}"
+        while name in names.values():
+            name += "_"
+        names[gene] = name
+    return names
+
+
+def _without_lines(start: str, sources: Iterable[str]) -> tuple[list[str], list[str]]:
+    """What follows `start` on the lines that begin with it, and the sources without those lines."""
+    pattern, whole = re.compile(f"^{start}(.*)$", re.MULTILINE), list(sources)
+    return pattern.findall("\n".join(whole)), [pattern.sub("", text).strip() for text in whole]

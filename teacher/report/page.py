@@ -1,0 +1,151 @@
+"""The report: one HTML file that needs no network and runs no script."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from teacher.analysis import stored
+from teacher.analysis.ablation import Ablation
+from teacher.analysis.groups import Groups, find_groups
+from teacher.formula import Expression
+from teacher.formula.tree import subtrees
+from teacher.report import findings, plots
+from teacher.report.figures import image
+from teacher.report.formatting import Rows, gain
+from teacher.report.notebook import result_fields, templates
+from teacher.report.plots.heuristics import MOST_TYPESET, leaves, shown_levels
+from teacher.report.plots.style import MOST_LABELS
+from teacher.study import Study
+
+_WIDE, _SMALL = 9.0, (3.0, 2.1)  # inches
+_MOST_PANELS = 12
+_MOST_MEASURES = 3
+
+
+class Drawn(NamedTuple):
+    """One formula of the pick, and its images."""
+
+    gene: str
+    text: str
+    typeset: str | None
+    tree: str
+    responses: dict[str, str]
+    unused: list[str]
+
+
+def html_report(
+    study: Study, *, ablation: Ablation | None = None, groups: Groups | None = None
+) -> str:
+    """The page, with the results of `ablate` and `find_groups` if they are given."""
+    groups = groups or find_groups(study)
+    fields = result_fields(study, groups) | _pick(study) | _evidence(study) | _learning(study)
+    fields |= {"groups": _group_rows(groups), "no_split": findings.no_split_sentence(groups)}
+    fields["ablation"] = ablation and {
+        "sentence": findings.ablation_sentence(ablation),
+        "rows": findings.ablation_rows(ablation),
+        "image": image(partial(plots.ablation, ablation), _WIDE, 1.2 + 0.4 * len(ablation.table)),
+    }
+    return templates().get_template("report.html").render(fields)
+
+
+def _pick(study: Study) -> dict[str, Any]:
+    count = len(study.setup.space.parameters)
+    return {
+        "pool_size": len(study.pool),
+        "formulas": list(_formulas(study)),
+        "parameters": count and image(partial(plots.parameters, study), _WIDE, 0.6 + 0.33 * count),
+    }
+
+
+def _formulas(study: Study) -> Iterator[Drawn]:
+    formulas = {gene: e for gene, e in study.pick.items() if isinstance(e, Expression)}
+    for gene, expression in formulas.items():
+        both = [h[gene].tree for h in (study.pick, study.baseline) if gene in h]
+        read = {node for root in both for _, node in subtrees(root)}
+        variables = [name for name in expression.formula.variables if name in read]
+        shown = variables[: max(3, _MOST_PANELS // len(formulas))]
+        if not len(stored.sampled_inputs(study, gene)):
+            shown = []
+        levels = shown_levels(expression.tree)
+        width = max(2.0, 0.75 * leaves(expression.tree, levels))
+        # Matplotlib's fonts for mathematics have Latin and Greek letters only.
+        can_typeset = expression.size <= MOST_TYPESET and r"\text" not in expression.latex()
+        yield Drawn(
+            gene,
+            str(expression),
+            image(partial(plots.formula, expression), 1, 0.3, outlined=True)
+            if can_typeset
+            else None,
+            image(partial(plots.tree, expression), width, 0.2 + 0.45 * levels),
+            {
+                v: image(partial(plots.response, study, variable=v, gene=gene), *_SMALL)
+                for v in shown
+            },
+            [name for name in expression.formula.variables if name not in read],
+        )
+
+
+def _evidence(study: Study) -> dict[str, Any]:
+    fields: dict[str, Any] = dict.fromkeys(["gains", "rivals", "pwin", "sizes"])
+    if rows := len(study.validation):
+        height = 6 if rows > MOST_LABELS else 1.4 + 0.24 * rows
+        fields["gains"] = image(partial(plots.gains, study), _WIDE, height)
+        fields["rivals"] = findings.duel_rows(stored.wins_and_ties(study), "rival")
+        by_subdomain = stored.wins_and_ties(study, by_subdomain=True)
+        fields["rivals_in_detail"] = findings.duel_rows(by_subdomain, "rival", "subdomain")
+    changed = dict.fromkeys(
+        row["measure"] for row in stored.measure_changes(study) if row["change"]
+    )
+    others = [name for name in changed if name != study.setup.objective][:_MOST_MEASURES]
+    fields["measures"] = {
+        m: image(partial(plots.measures, study, measure=m), 6, 4.2) for m in others
+    }
+    if len(study.pool) > 1:
+        fields |= {"pwin": image(partial(plots.pwin, study), _WIDE, 3.8), "pool": _pool_rows(study)}
+        if study.setup.space.formulas:
+            fields["sizes"] = image(partial(plots.sizes, study), _WIDE, 3.4)
+            shortest = stored.shortest_as_good(stored.sizes(study))
+            fields["shortest"] = findings.size_sentence(shortest, study.pool)
+    return fields
+
+
+def _learning(study: Study) -> dict[str, Any]:
+    homes = [study.setup.subdomains[index].name for index in study.setup.with_role("learn")]
+    panels = homes if len(homes) <= _MOST_PANELS else []
+    specialists = [[name, findings.assignments(h)] for name, h in study.specialists.items()]
+    return {
+        "progress": None if panels else image(partial(plots.progress, study), _WIDE, 3.6),
+        "panels": {n: image(partial(plots.progress, study, subdomain=n), *_SMALL) for n in panels},
+        "specialists": specialists and [["subdomain", "specialist"], *specialists],
+        "failures": _failure_rows(study),
+        "traceback": study.database.one("SELECT error FROM runs WHERE status = 'failed' LIMIT 1"),
+    }
+
+
+def _pool_rows(study: Study) -> Rows:
+    rows = study.generalize().table
+    return [["name", "heuristic", "mean Pwin", "cases"]] + [
+        [name, findings.assignments(study.pool[name]), f"{row['mean_pwin']:.3f}", row["cases"]]
+        for row in rows
+        for name in [row["heuristic"]]
+    ]
+
+
+def _group_rows(groups: Groups) -> Rows:
+    rows = [
+        [", ".join(g["subdomains"]), g["name"], findings.assignments(g["heuristic"]), gain(g)]
+        for g in groups.table
+    ]
+    return rows and [["subdomains", "name", "its own pick", "gain over the pick (95%)"], *rows]
+
+
+def _failure_rows(study: Study) -> Rows:
+    query = (
+        "SELECT subdomain, count(*), sum(status = 'censored'), sum(status = 'unsolved'),"
+        " sum(status = 'failed') FROM runs GROUP BY 1 HAVING max(status != 'finished')"
+    )
+    rows = [
+        [study.setup.subdomains[index].name, *(f"{count:,}" for count in counts)]
+        for index, *counts in study.database.rows(query)
+    ]
+    return rows and [["subdomain", "runs", "censored", "unsolved", "failed"], *rows]

@@ -1,0 +1,18 @@
+"""The report's plots. Each draws on a given matplotlib axis, or on a new one, and returns it."""
+
+from teacher.report.plots.evidence import ablation, gains, measures, pwin, sizes
+from teacher.report.plots.heuristics import formula, parameters, response, tree
+from teacher.report.plots.learning import progress
+
+__all__ = [
+    "ablation",
+    "formula",
+    "gains",
+    "measures",
+    "parameters",
+    "progress",
+    "pwin",
+    "response",
+    "sizes",
+    "tree",
+]

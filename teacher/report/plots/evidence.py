@@ -1,0 +1,146 @@
+"""Plots of how the pick compares with other heuristics."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from teacher.analysis import stored
+from teacher.analysis.ablation import Ablation
+from teacher.errors import unknown
+from teacher.report.plots import style
+from teacher.report.plots.style import GROUP, HELD_OUT, INK, MUTED, PICK, literal
+from teacher.study import Study
+
+_ROLES = {False: ("learning subdomains", PICK), True: ("held out", HELD_OUT)}
+
+
+def pwin(study: Study, ax: Axes | None = None) -> Axes:
+    """Pwin across the subdomains, with a line for each heuristic (the paper's Figure 2)."""
+    ax, table = style.prepared(ax, "y"), study.pwin
+    if not table:
+        return style.nothing(ax, "no pool yet")
+    groups = (study.summary.split or {}).get("groups", ())
+    looks: dict[str, dict[str, Any]] = {
+        study.name(group["candidate"]): {"color": GROUP, "label": "a group's pick", "zorder": 3}
+        for group in groups
+    }
+    looks["baseline"] = {"color": INK, "label": "baseline", "linestyle": "--", "zorder": 4}
+    looks["pick"] = {"color": PICK, "label": "pick", "linewidth": 2.4, "zorder": 5}
+    other = {"color": MUTED, "label": "rest of the pool", "alpha": 0.6, "linewidth": 1}
+    dots: dict[str, Any] = {"marker": "o", "markersize": 4 if len(table) <= style.MOST_LABELS else 0}
+    for name in study.pool:
+        line = np.array([column[name] for column in table.values()], float)
+        ax.plot(line, **dots, **looks.get(name, other))
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    style.name_ticks(ax.xaxis, list(table), **(slant if len("".join(table)) > 60 else {}))
+    ax.set(ylim=(-0.03, 1.03), ylabel="Pwin")
+    style.legend(ax)
+    return ax
+
+
+def gains(study: Study, ax: Axes | None = None) -> Axes:
+    """The pick's scaled gain in each subdomain with its 95% interval, the held-out ones apart."""
+    ax = style.prepared(ax, "x")
+    rows = [row for row in study.validation if row["difference"] is not None]
+    if not rows:
+        return style.nothing(ax, "no validation")
+    is_crowded = len(rows) > style.MOST_LABELS
+    rows.sort(key=lambda row: (row["role"] == "test", -_scaled(row)[0] * is_crowded))
+    for is_held_out, (label, color) in _ROLES.items():
+        places = [i for i, row in enumerate(rows) if (row["role"] == "test") == is_held_out]
+        figures = [_scaled(rows[place]) for place in places]
+        style.intervals(
+            ax, places, figures, color=color, label=label, markersize=5 - 2 * is_crowded
+        )
+    test, last = study.summary.test, len(rows) * 1.03 + 0.3
+    overall = [[test["gain"], test["low"], test["high"]]]
+    style.intervals(ax, [last], overall, color=INK, marker="D", label="all: the verdict's test")
+    style.name_ticks(ax.yaxis, [] if is_crowded else [row["subdomain"] for row in rows])
+    ax.set_ylabel(f"{len(rows)} subdomains, by gain" * is_crowded)
+    return _gain_axis(ax, last, "scaled gain over the baseline")
+
+
+def sizes(study: Study, ax: Axes | None = None) -> Axes:
+    """Gain in the race against formula size, marking the shortest that is as good as the pick."""
+    ax, table = style.prepared(ax, "y"), stored.sizes(study)
+    if not study.setup.space.formulas or not table:
+        return style.nothing(ax, "no pool of formulas")
+    looks = {"pick": ("pick", PICK), "baseline": ("baseline", INK)}
+    if shortest := stored.shortest_as_good(table):
+        looks[shortest["heuristic"]] = (f"{shortest['heuristic']}: shortest as good", GROUP)
+    for row in sorted(table, key=lambda row: row["heuristic"] in looks):
+        label, color = looks.get(row["heuristic"], ("rest of the pool", MUTED))
+        if row["low"] is not None:
+            ax.vlines(row["size"], row["low"], row["high"], color=color, alpha=0.55)
+        ax.plot(row["size"], row["gain"], "o", color=color, label=label)
+    ax.set(xlabel="size: variables, constants and operators", ylabel="scaled gain in the race")
+    ax.locator_params(axis="x", integer=True)
+    style.in_percent(ax.yaxis)
+    style.legend(ax)
+    return ax
+
+
+def measures(study: Study, ax: Axes | None = None, *, measure: str | None = None) -> Axes:
+    """An arrow from the baseline to the pick in each subdomain, by Eq. 5 (the paper's Figure 3).
+
+    The objective runs upwards, and `measure`, by default the first other one, across.
+    """
+    ax, objective = style.prepared(ax, "both"), study.setup.objective
+    rows = [row for row in stored.measure_changes(study) if row["change"] is not None]
+    others = list(dict.fromkeys(row["measure"] for row in rows if row["measure"] != objective))
+    upwards = {row["subdomain"]: row["change"] for row in rows if row["measure"] == objective}
+    if measure not in (None, *others):
+        raise unknown("measure", measure, others)
+    if not others or not upwards:
+        return style.nothing(ax, "no two measures above zero")
+    measure = measure or others[0]
+    for row in rows:
+        if row["measure"] == measure and row["subdomain"] in upwards:
+            tip = row["change"], upwards[row["subdomain"]]
+            label, color = _ROLES[row["role"] == "test"]
+            arrow = {"arrowstyle": "-|>", "color": color, "alpha": 0.8, "shrinkA": 0, "shrinkB": 0}
+            ax.annotate("", tip, (0, 0), arrowprops=arrow)
+            ax.plot(*tip, color=color, label=label)
+            if len(upwards) <= 8:
+                name = literal(row["subdomain"])
+                ax.annotate(name, tip, (4, 4), textcoords="offset points", fontsize=8, color=color)
+    ax.plot(0, 0, "o", color=INK, label="baseline", zorder=5)
+    ax.margins(0.15)
+    better = "up" if study.setup.maximize else "down"
+    ax.set_xlabel(f"change in {literal(measure)}")
+    ax.set_ylabel(f"change in {literal(objective)} ({better} is better)")
+    style.in_percent(ax.xaxis)
+    style.in_percent(ax.yaxis)
+    style.legend(ax)
+    return ax
+
+
+def ablation(result: Ablation, ax: Axes | None = None) -> Axes:
+    """What each change is worth in the pick, and the gain as they are made one by one."""
+    ax, rows = style.prepared(ax, "x"), result.table
+    if not rows:
+        return style.nothing(ax, "the pick is the baseline")
+    for key, label, color, shift in (
+        ("worth", "worth in the pick", PICK, -0.13),
+        ("so_far", "gain with it and those above", INK, 0.13),
+    ):
+        figures = [[row[key], row[f"{key}_low"], row[f"{key}_high"]] for row in rows]
+        style.intervals(ax, np.arange(len(rows)) + shift, figures, color=color, label=label)
+    ax.set_yticks(range(len(rows)), [literal(f"{r['gene']}: {r['change']}", 44) for r in rows])
+    return _gain_axis(ax, len(rows) - 1, "scaled gain")
+
+
+def _scaled(row: dict[str, Any]) -> np.ndarray:
+    scale = (abs(row["baseline_mean"]) + abs(row["pick_mean"])) / 2
+    return np.array([row["difference"], row["low"], row["high"]], float) / (scale or 1)
+
+
+def _gain_axis(ax: Axes, last: float, title: str) -> Axes:
+    ax.axvline(0, color=INK, linewidth=0.8)
+    ax.set(xlabel=title, ylim=(last * 1.02 + 0.6, -0.6 - last * 0.02))
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    style.in_percent(ax.xaxis)
+    style.legend(ax)
+    return ax

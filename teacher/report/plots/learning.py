@@ -1,0 +1,67 @@
+"""The plot of how evolution went."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import StrMethodFormatter
+
+from teacher.archive.records import BASELINE
+from teacher.errors import unknown
+from teacher.report.plots import style
+from teacher.report.plots.style import INK, MUTED, PICK, literal
+from teacher.study import Study
+
+_MOST_BINS, _LEAST_RUNS = 25, 8
+
+
+def progress(study: Study, ax: Axes | None = None, *, subdomain: str | None = None) -> Axes:
+    """The results of the heuristics being tried, against the runs that evolution spent.
+
+    For one subdomain: their median and quartiles. For all: each one's median as a scaled gain over
+    the baseline's. Cases change as evolution goes on, so this shows a trend and is not a test.
+    """
+    ax, setup = style.prepared(ax, "y"), study.setup
+    homes = {setup.subdomains[index].name: index for index in setup.with_role("learn")}
+    if subdomain not in (None, *homes):
+        raise unknown("learning subdomain", subdomain, homes)
+    query = (
+        "SELECT subdomain, candidate, value,"
+        " batch IN (SELECT id FROM batches WHERE step = 'evolve')"
+        " FROM runs WHERE status IN ('finished', 'censored') AND ? IN (-1, subdomain) ORDER BY id"
+    )
+    found = study.database.rows(query, -1 if subdomain is None else homes[subdomain])
+    home, candidate, value, is_evolving = np.array(list(found), float).reshape(-1, 4).T
+    for index in homes.values():
+        tried, baseline = (
+            value[(home == index) & x] for x in (is_evolving == 1, candidate == BASELINE)
+        )
+        if not len(tried):
+            continue
+        bins = np.array_split(tried, np.clip(len(tried) // _LEAST_RUNS, 1, _MOST_BINS))
+        runs = np.cumsum([len(values) for values in bins])
+        low, middle, high = np.array([np.percentile(values, [25, 50, 75]) for values in bins]).T
+        if subdomain is not None:
+            ax.fill_between(runs, low, high, color=PICK, alpha=0.15, linewidth=0, label="quartiles")
+            ax.plot(runs, middle, ".-", color=PICK, label="median")
+            if len(baseline):
+                ax.axhline(np.median(baseline), color=INK, linestyle="--", linewidth=1)
+        elif len(baseline):
+            base = np.median(baseline)
+            scale = (np.abs(middle) + abs(base)) / 2 * (-1 if setup.maximize else 1)
+            gain = (base - middle) / np.where(scale, scale, 1)
+            if len(homes) <= 10:
+                ax.plot(runs, gain, ".-", label=f" {literal(setup.subdomains[index].name, 18)}")
+            else:
+                ax.plot(runs, gain, ".-", color=MUTED, alpha=0.5, linewidth=0.8, markersize=2)
+    if not ax.lines:
+        return style.nothing(ax, "no results yet")
+    ax.set_xlabel("runs in the subdomain", fontsize=9)
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+    if subdomain is not None:
+        ax.set_title(literal(subdomain), loc="left", fontsize=10)
+        ax.set_ylabel(literal(setup.objective or "value"), fontsize=9)
+        return ax
+    ax.axhline(0, color=INK, linestyle="--", linewidth=1, label="baseline")
+    ax.set_ylabel("median scaled gain")
+    style.in_percent(ax.yaxis)
+    style.legend(ax)
+    return ax

@@ -1,0 +1,90 @@
+"""The tables of `evaluate` and `compare`, as text and LaTeX."""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from teacher.formula.latex import escape
+from teacher.report.findings import duel_cells
+from teacher.report.formatting import Rows, layout, lines, number, paragraphs
+
+if TYPE_CHECKING:
+    from teacher.analysis.comparing import Comparison
+    from teacher.analysis.evaluating import Evaluation
+
+_MARKS = {"better": "+", "worse": "-"}
+_MOST_ROWS, _MOST_COLUMNS = 40, 12
+
+
+def describe_evaluation(evaluation: "Evaluation") -> str:
+    def cell(row: dict[str, Any], is_best: bool) -> str:
+        return f"{_mean_and_sd(row)} {_MARKS.get(row['verdict'], ' ')}"
+
+    rows = [row for part in _parts(evaluation, cell, str) for row in part]
+    return paragraphs(layout(rows), lines([_legend(evaluation), *evaluation.notes]))
+
+
+def evaluation_latex(evaluation: "Evaluation") -> str:
+    def cell(row: dict[str, Any], is_best: bool) -> str:
+        text, mark = _with_minus(_mean_and_sd(row)), _MARKS.get(row["verdict"])
+        return (rf"\textbf{{{text}}}" if is_best else text) + (f"$^{mark}$" if mark else "")
+
+    source = [f"% {line}" for line in lines([_legend(evaluation), *evaluation.notes]).splitlines()]
+    source += [rf"\begin{{tabular}}{{lr{'r' * len(evaluation.overall)}}}", r"\hline"]
+    header, body, footer = _parts(evaluation, cell, escape)
+    footer = [list(map(_with_minus, row)) for row in footer]
+    for part in (header, body, footer):
+        source += [*(" & ".join(row) + r" \\" for row in part), r"\hline"]
+    return "\n".join([*source, r"\end{tabular}", ""])
+
+
+def describe_comparison(comparison: "Comparison") -> str:
+    """The best heuristics only, and no subdomains if there are too many to read."""
+    names, pwin = list(comparison.mean_pwin), comparison.pwin
+    shown = list(pwin) if len(pwin) <= _MOST_COLUMNS else []
+    rows = [["heuristic", "mean Pwin", *shown]]
+    for name in names[:_MOST_ROWS]:
+        figures = [comparison.mean_pwin[name], *(pwin[subdomain][name] for subdomain in shown)]
+        rows.append([name, *("-" if p is None else f"{p:.4f}" for p in figures)])
+    is_cut = len(names) > _MOST_ROWS or not shown
+    cut = f"Of {len(names):,} heuristics in {len(pwin):,} subdomains; --json has every figure."
+    method = "paired by case" if comparison.paired else "unpaired, Eq. 2"
+    ending = f"Best by mean Pwin ({method}): {comparison.best}"
+    return paragraphs(layout(rows), lines([*[cut] * is_cut, *comparison.notes, ending]))
+
+
+def _parts(
+    evaluation: "Evaluation",
+    cell: Callable[[dict[str, Any], bool], str],
+    name: Callable[[str], str],
+) -> tuple[Rows, Rows, Rows]:
+    """The header, a row for each subdomain, and the rows over all of them."""
+    overall, body = evaluation.overall, []
+    for subdomain, group in groupby(evaluation.table, lambda row: row["subdomain"]):
+        rows = list(group)
+        means = [row["mean"] for row in rows if not row["failed"] + row["unsolved"]]
+        best = (max if evaluation.maximize else min)(means, default=float("nan"))
+        body.append(
+            [name(subdomain), str(rows[0]["n"]), *(cell(r, r["mean"] == best) for r in rows)]
+        )
+    footer = [["mean Pwin", "", *(f"{row['pwin']:.3f}" for row in overall)]]
+    titles = ("wins/ties/losses", "scaled gain (95%)", "p (Holm)")
+    columns = zip(*map(duel_cells, overall[1:]), strict=True)
+    footer += [[title, "", "", *cells] for title, cells in zip(titles, columns, strict=False)]
+    return [["subdomain", "n", *(name(row["heuristic"]) for row in overall)]], body, footer
+
+
+def _mean_and_sd(row: dict[str, Any]) -> str:
+    troubles = [f"{row[s]} {s}" for s in ("censored", "unsolved", "failed") if row[s]]
+    return f"{number(row['mean'])} ({number(row['sd'])})" + "".join(f" [{t}]" for t in troubles)
+
+
+def _with_minus(figures: str) -> str:
+    return escape(figures).replace("-", "$-$")
+
+
+def _legend(evaluation: "Evaluation") -> str:
+    return (
+        f"Mean (sd), {'higher' if evaluation.maximize else 'lower'} being better. + and - mark "
+        f"better and worse than {evaluation.overall[0]['heuristic']} by a paired t-test at 5%."
+    )
