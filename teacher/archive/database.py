@@ -1,6 +1,7 @@
 """The SQLite file of a study: its format, and reading it."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -39,11 +40,23 @@ class Database:
             return
         assert self.folder
         try:
-            uri = f"{(self.folder / FILE_NAME).as_uri()}?mode=ro"
+            uri = f"{(self.folder / FILE_NAME).as_uri()}?{_access(self.folder)}"
             with closing(sqlite3.connect(uri, uri=True, timeout=30)) as connection:
                 yield connection
         except sqlite3.DatabaseError as error:
             raise InputError(f"{self.folder / FILE_NAME}: not a readable study ({error})") from None
+
+    @contextmanager
+    def damage_reported(self) -> Iterator[None]:
+        """For code that makes sense of what it reads, and fails in any way if that is nonsense."""
+        try:
+            yield
+        except InputError:
+            raise
+        except (TypeError, LookupError, ValueError, AttributeError, RecursionError) as error:
+            raise InputError(
+                f"{self.folder}: the study is damaged ({type(error).__name__}: {error})"
+            ) from None
 
     def rows(self, query: str, *parameters: Any) -> Iterator[tuple[Any, ...]]:
         with self.connection() as connection:
@@ -70,7 +83,8 @@ class Database:
         return bool(tables) and self.document("setup") is not None
 
     def document(self, name: str) -> Any:
-        return json.loads(self.one("SELECT json FROM documents WHERE name = ?", name) or "null")
+        with self.damage_reported():
+            return json.loads(self.one("SELECT json FROM documents WHERE name = ?", name) or "null")
 
     def setup(self) -> Setup:
         return Setup(**self.document("setup"))
@@ -79,8 +93,11 @@ class Database:
         return Progress(**self.document("progress"))
 
     def candidates(self, setup: Setup, ids: list[int] | None = None) -> dict[int, Candidate]:
-        chosen = "" if ids is None else "WHERE id IN (SELECT value FROM json_each(?))"
-        rows = self.rows(f"SELECT * FROM candidates {chosen}", *[json.dumps(ids)] * bool(chosen))
+        if ids is None:
+            rows = self.rows("SELECT * FROM candidates")
+        else:
+            query = "SELECT * FROM candidates WHERE id IN (SELECT value FROM json_each(?))"
+            rows = self.rows(query, json.dumps(ids))
         return {
             number: Candidate(setup.space.heuristic(json.loads(values)), origin, (*json.loads(up),))
             for number, values, origin, up in rows
@@ -88,8 +105,8 @@ class Database:
 
     def batches(self) -> list[Batch]:
         return [
-            Batch(*fields, [Block(*block) for block in json.loads(blocks)])  # type: ignore[call-arg]
-            for *fields, blocks in self.rows("SELECT * FROM batches")
+            Batch(number, round_number, step, first_run, [Block(*b) for b in json.loads(blocks)])
+            for number, round_number, step, first_run, blocks in self.rows("SELECT * FROM batches")
         ]
 
     def history(self, setup: Setup, before_run: int = 2**62) -> History:
@@ -100,3 +117,12 @@ class Database:
         for run in self.rows(query, before_run):
             history.add(*run)
         return history
+
+
+def _access(folder: Path) -> str:
+    """Read-only, unless a kill has left the file in a state that SQLite cannot read that way."""
+    if (folder / f"{FILE_NAME}-journal").exists():
+        return "mode=rw"  # to roll back a change of journal mode
+    if not os.access(folder, os.W_OK) and not (folder / f"{FILE_NAME}-wal").exists():
+        return "immutable=1"  # or it might try to create a log
+    return "mode=ro"

@@ -46,7 +46,7 @@ class Setup:
     @cached_property
     def cases(self) -> list[Cases]:
         return [
-            Cases(s.key, s.instances and len(s.instances), s.held_back, self.is_seeded)  # type: ignore[arg-type]
+            Cases(s.key, len(s.instances) if s.instances else None, s.held_back, self.is_seeded)
             for s in self.subdomains
         ]
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping
@@ -16,6 +17,8 @@ from teacher.outcome import Result
 # A commit for each run would cost more than a quick run does, so quick runs wait for company.
 _COMMIT_INTERVAL = 0.25
 _UNCOMMITTED_WORK = 0.05
+_ADD_RUN = f"REPLACE INTO runs VALUES ({', '.join('?' * 14)})"  # a failed commit may be repeated
+_FOLDERS = re.compile(r"""(?<=["'])/(?:[^/"'\n]+/)+|(?<![^\s=(\[,])/(?:[^/\s]+/)+""")
 
 
 class Writer:
@@ -23,22 +26,22 @@ class Writer:
 
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
+        self.is_closed = False
         self._lock = threading.RLock()
         self._waiting: list[tuple[Any, ...]] = []
         self._waiting_work = 0.0
         self._timer: threading.Timer | None = None
-        self._claim: sqlite3.Connection | None = None
-        with self._storage_errors():
+        with self._storage_errors(), contextlib.ExitStack() as stack:
             if folder:
-                self._claim = _claim(folder)
-                try:
-                    Database(folder).holds_study()
-                except InputError:
-                    self._claim.close()
-                    raise
-            self._connection = _connect(folder / FILE_NAME if folder else ":memory:")
-            self._connection.execute("PRAGMA journal_mode = WAL")
-            self._connection.execute("PRAGMA synchronous = NORMAL")
+                stack.callback(_claim(folder).close)
+                Database(folder).holds_study()  # a foreign file is refused before it is touched
+                self._connection = _connect(folder / FILE_NAME)
+                stack.callback(_fold_log_and_close, self._connection)
+                self._connection.execute("PRAGMA journal_mode = WAL")
+                self._connection.execute("PRAGMA synchronous = NORMAL")
+            else:
+                self._connection = _connect(":memory:")  # left open: it is the study
+            self._opened = stack.pop_all()
         self.database = Database(folder or self._connection)
 
     def write(
@@ -50,11 +53,13 @@ class Writer:
         """Commit the waiting runs and all of the arguments, or none of them."""
         with self._lock, self._storage_errors(), self._connection as connection:
             connection.execute("BEGIN")
-            if "setup" in documents and not connection.execute("PRAGMA user_version").fetchone()[0]:
+            if (
+                "setup" in documents
+                and not connection.execute("PRAGMA table_info(runs)").fetchall()
+            ):
                 for statement in (*TABLES, f"PRAGMA user_version = {FORMAT_VERSION}"):
                     connection.execute(statement)
-            runs = self._waiting[:]
-            connection.executemany(f"REPLACE INTO runs VALUES ({', '.join('?' * 14)})", runs)
+            connection.executemany(_ADD_RUN, self._waiting)
             for name, document in documents.items():
                 connection.execute("REPLACE INTO documents VALUES (?, ?)", (name, _json(document)))
             connection.executemany(
@@ -74,11 +79,12 @@ class Writer:
     def add_run(self, place: tuple[int, ...], result: Result) -> None:
         """`place` is the run's id, batch, candidate, subdomain, case, instance and seed."""
         status, value, measures, solution, error, seconds, inputs = result
-        measures_json, inputs_json = measures and _json(measures), inputs and _json(inputs)
-        error = error and error.encode(errors="backslashreplace").decode()
-        row = (*place, status, value, measures_json or None, solution, error, seconds)
+        row = (
+            *place, status, value, _json(measures) if measures else None, solution,
+            error and _portable(error), seconds, _json(inputs) if inputs else None,
+        )  # fmt: skip
         with self._lock:
-            self._waiting.append((*row, inputs_json or None))
+            self._waiting.append(row)
             self._waiting_work += seconds
             if self.folder and self._waiting_work >= _UNCOMMITTED_WORK:
                 self.flush()
@@ -101,20 +107,12 @@ class Writer:
                 connection.execute(f"DELETE FROM {table}")
 
     def close(self) -> None:
-        with self._lock:
+        with self._lock, self._opened:
             try:
                 self.flush()
             finally:
                 self._waiting.clear()
-                if self._claim:
-                    # One plain file opens even where nothing can be written. A reader that is at
-                    # work prevents this, and then the log simply stays beside it.
-                    with contextlib.suppress(sqlite3.Error):
-                        self._connection.execute("PRAGMA busy_timeout = 0")
-                        self._connection.execute("PRAGMA journal_mode = DELETE")
-                    self._connection.close()
-                    self._claim.close()
-                    self._claim = None
+                self.is_closed = True
 
     def _flush_in_background(self) -> None:
         # On an error the runs keep waiting, and the next write in the foreground reports it.
@@ -126,7 +124,7 @@ class Writer:
     def _storage_errors(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.OperationalError, OSError) as error:
+        except (sqlite3.DatabaseError, OSError) as error:
             raise StorageError(
                 f"cannot write the study in {self.folder} ({error}). Is the disk full, or the "
                 "folder read-only? What was saved is intact: mend that and make the same call again"
@@ -139,7 +137,7 @@ def save_copy(database: Database, folder: Path) -> None:
     with contextlib.closing(writer):
         if writer.database.holds_study():
             raise InputError(f"{folder} already holds a study; choose another folder")
-        with writer._storage_errors(), database.connection() as source:
+        with database.connection() as source, writer._storage_errors():
             source.backup(writer._connection)
 
 
@@ -152,12 +150,24 @@ def _claim(folder: Path) -> sqlite3.Connection:
     try:
         claim.execute("PRAGMA journal_mode = OFF")
         claim.execute("BEGIN EXCLUSIVE")
-    except sqlite3.OperationalError as error:
+    except sqlite3.DatabaseError as error:
         claim.close()
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-            raise InputError(f"{folder} is in use: another process is writing this study") from None
+            raise InputError(f"{folder} is in use: another call is writing this study") from None
         raise
     return claim
+
+
+def _fold_log_and_close(connection: sqlite3.Connection) -> None:
+    """Leave one plain file. A reader at work prevents that, and the log simply stays beside it."""
+    with contextlib.closing(connection), contextlib.suppress(sqlite3.Error):
+        connection.execute("PRAGMA busy_timeout = 0")
+        connection.execute("PRAGMA journal_mode = DELETE")
+
+
+def _portable(error: object) -> str:
+    """Valid text without the folders of this machine, because studies get shared."""
+    return _FOLDERS.sub("", str(error)).encode(errors="backslashreplace").decode()
 
 
 def _connect(file: Path | str, timeout: float = 30) -> sqlite3.Connection:

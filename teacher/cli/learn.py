@@ -81,8 +81,9 @@ def learn(
 def _subdomains(problem: Problem, data: str | None, held: str | None, seed: int) -> list[Subdomain]:
     subdomains = read_subdomains(problem, data) if data else checked_subdomains(problem)
     if held is None:
-        # New seeds are no new evidence here, so only instances that are held out can give a verdict.
-        is_needed = problem.noise == "none" and all(len(s.instances) == 1 for s in subdomains)  # type: ignore[arg-type]
+        # New seeds are no new evidence here, so only held-out instances can give a verdict.
+        sizes = [len(s.instances) for s in subdomains if not callable(s.instances)]
+        is_needed = problem.noise == "none" and sizes == [1] * len(subdomains)
         return hold_out(subdomains, _USUAL_HOLD_OUT * (is_needed and len(subdomains) > 1), seed)
     if any(subdomain.name == held for subdomain in subdomains):
         return hold_out(subdomains, [held])

@@ -1,9 +1,7 @@
-"""Instances: a private copy for every run, and a digest that notices when one has changed."""
+"""Names and digests of instances, which are the same in any process and any folder."""
 
 import hashlib
-import io
 import os
-import pickle
 from collections.abc import Mapping
 from pathlib import Path, PurePath
 from types import FunctionType
@@ -12,37 +10,8 @@ from typing import Any
 from joblib.hashing import NumpyHasher
 
 from teacher.errors import InputError
+from teacher.evaluation.snapshot import Snapshot, listed
 from teacher.problem import Subdomain
-
-
-class Snapshot:
-    """An instance frozen as bytes. Thawing is many times faster than `copy.deepcopy`."""
-
-    def __init__(self, instance: Any) -> None:
-        self._code: list[Any] = []
-        buffer = io.BytesIO()
-        pickler = pickle.Pickler(buffer, pickle.HIGHEST_PROTOCOL)
-        pickler.persistent_id = self._set_aside  # type: ignore[method-assign]
-        pickler.dump(instance)
-        self._bytes = buffer.getvalue()
-
-    def copy(self) -> Any:
-        unpickler = pickle.Unpickler(io.BytesIO(self._bytes))
-        unpickler.persistent_load = self._code.__getitem__  # type: ignore[method-assign]
-        return unpickler.load()
-
-    def _set_aside(self, value: Any) -> int | None:
-        """Classes and functions are shared, not copied: those of a notebook have no import path."""
-        if not isinstance(value, type | FunctionType):
-            return None
-        self._code.append(value)
-        return len(self._code) - 1
-
-
-def listed(subdomain: Subdomain) -> Any:
-    """The subdomain's instances by position, or its generator."""
-    instances = subdomain.instances
-    return list(instances.values()) if isinstance(instances, Mapping) else instances
 
 
 def instance_names(subdomain: Subdomain) -> list[str] | None:
@@ -50,7 +19,7 @@ def instance_names(subdomain: Subdomain) -> list[str] | None:
     if callable(instances):
         return None
     if isinstance(instances, Mapping):
-        return [str(name) for name in instances]
+        return [PurePath(n).name if os.path.isabs(n) else n for n in map(str, instances)]  # noqa: PTH117
     return [
         PurePath(instance).name if _is_file(instance) else f"{subdomain.name}[{position}]"
         for position, instance in enumerate(instances)
@@ -58,10 +27,10 @@ def instance_names(subdomain: Subdomain) -> list[str] | None:
 
 
 def instance_digests(subdomain: Subdomain) -> list[str] | None:
-    """For each listed instance, a digest that is the same in any process and any folder."""
+    """One for each listed instance. A path in an instance stands for the file's contents."""
     if callable(subdomain.instances):
         return None
-    return [_Digest().hash(instance)[:16] for instance in listed(subdomain)]
+    return list(map(_digest, listed(subdomain)))
 
 
 def check_instances(subdomain: Subdomain, seed: int) -> None:
@@ -76,21 +45,33 @@ def check_instances(subdomain: Subdomain, seed: int) -> None:
         ) from error
 
 
+def _digest(value: Any) -> str:
+    try:
+        return _Digest().hash(value)[:16]
+    except RecursionError:  # a long chain of links: only repeated runs can tell if it changed
+        return type(value).__name__
+
+
 def _is_file(value: Any) -> bool:
+    """A bare word is not taken for a path, or a file of that name would change the instance."""
+    is_path = isinstance(value, PurePath) or (
+        isinstance(value, str) and ("." in value or os.sep in value)
+    )
     # Unlike Path.is_file, this accepts text that is too long or odd to be a path.
-    return isinstance(value, str | PurePath) and os.path.isfile(value)  # noqa: PTH113
+    return is_path and os.path.isfile(value)  # noqa: PTH113
 
 
 class _Digest(NumpyHasher):
-    def persistent_id(self, value: Any) -> Any:
+    def save(self, value: Any) -> None:
         if isinstance(value, type | FunctionType):
-            return value.__name__.encode()
-        if isinstance(value, set | frozenset):
-            return sorted(_Digest().hash(member).encode() for member in value)
-        if _is_file(value) and (isinstance(value, PurePath) or "." in value or os.sep in value):
+            self.write(value.__name__.encode())
+        elif isinstance(value, set | frozenset):
+            self.write(" ".join(sorted(map(_digest, value))).encode())
+        elif _is_file(value):
             with Path(value).open("rb") as file:
-                return hashlib.file_digest(file, "sha256").digest()
-        return None
+                self.write(hashlib.file_digest(file, "sha256").digest())
+        else:
+            super().save(value)
 
     def memoize(self, value: Any) -> None:
         if not isinstance(value, tuple):  # whether equal tuples are one object is an accident

@@ -1,14 +1,17 @@
 """One run of a solver, wherever it takes place."""
 
-import re
+import random
 import time
 import traceback
 from bdb import BdbQuit
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from teacher.evaluation.instances import Snapshot, listed
+import numpy as np
+
+from teacher.evaluation.snapshot import Snapshot, listed
 from teacher.formula import Expression, watching
 from teacher.outcome import Result, as_result, failure
 from teacher.problem import Problem, Subdomain
@@ -16,7 +19,8 @@ from teacher.space import Heuristic
 
 _KEPT_INSTANCES = 32
 _TRACEBACK_LENGTH = 4000
-_FOLDERS = re.compile(r"""(?<=["'])/(?:[^/"'\n]+/)+|(?<=\s)/(?:[^/\s]+/)+""")
+_QUICK_COPY_BYTES = 100_000
+_OUR_FRAMES = (str(Path(__file__).parent), "<frozen importlib")
 
 
 class Task(NamedTuple):
@@ -44,7 +48,7 @@ class Job:
     """A problem with its subdomains: all that a worker needs in order to make runs."""
 
     def __init__(self, problem: Problem, subdomains: Sequence[Subdomain]) -> None:
-        self.problem = problem
+        self.problem, self.subdomains = problem, subdomains
         self.stopwatch = Stopwatch()
         self._instances = [listed(subdomain) for subdomain in subdomains]
         self._snapshots: dict[tuple[int, int], Snapshot] = {}
@@ -57,9 +61,8 @@ class Job:
             instance = self.instance(task)
             started = self.stopwatch.now()
             returned = self.problem.solve(heuristic, instance, task.seed)
-        except BdbQuit:
-            raise
         except (Exception, SystemExit) as error:
+            _raise_any_interrupt(error)
             return failure(describe(error), self.stopwatch.now() - started if started else 0.0)
         result = as_result(returned, self.problem.objective, self.stopwatch.now() - started)
         return result._replace(inputs=sampled_inputs(heuristic)) if task.watch else result
@@ -74,7 +77,11 @@ class Job:
             with self.stopwatch.paused():
                 instance = source(task.instance) if callable(source) else source[task.instance]
                 self._snapshots[key] = Snapshot(instance)
-        return self._snapshots[key].copy()
+        snapshot = self._snapshots[key]
+        if snapshot.size < _QUICK_COPY_BYTES:
+            return snapshot.copy()
+        with self.stopwatch.paused():
+            return snapshot.copy()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_snapshots": {}}
@@ -95,7 +102,26 @@ def sampled_inputs(heuristic: Heuristic) -> dict[str, watching.Decisions]:
 
 
 def describe(error: BaseException) -> str:
-    """The user's own traceback, without our frame and without the folders of this machine."""
+    """The user's own traceback, without our frames."""
     report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [frame for frame in report.stack if frame.filename != __file__]
-    return _FOLDERS.sub("", "".join(report.format())).strip()[-_TRACEBACK_LENGTH:]
+    report.stack[:] = [f for f in report.stack if not f.filename.startswith(_OUR_FRAMES)]
+    return "".join(report.format()).strip()[-_TRACEBACK_LENGTH:]
+
+
+@contextmanager
+def random_state_kept() -> Iterator[None]:
+    """A user's code may seed the global generators; our caller should not notice."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+
+
+def _raise_any_interrupt(error: BaseException | None) -> None:
+    """Ctrl-C inside compiled code can come out as the cause of a SystemError."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    if isinstance(error, KeyboardInterrupt | BdbQuit):
+        raise error from None

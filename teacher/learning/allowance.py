@@ -3,12 +3,16 @@
 import math
 from typing import NamedTuple
 
-from teacher.archive.records import Setup
+from teacher.archive.records import Round, Setup
+from teacher.evaluation.job import Task
 from teacher.learning.search import Search
+from teacher.outcome import Result
+from teacher.stats.comparison import MIN_PAIRS
 
-DEFAULT_BUDGET = 2000
 _FIRST_BATCH = 12  # runs to make before their speed is known
 _GRACE = 0.05  # the share of the seconds by which a run may outlast its step
+_LEAST_PATIENCE, _MOST_PATIENCE = 0.02, 0.25  # as shares of the seconds
+_TIMES_THE_LONGEST = 10
 
 
 class Shares(NamedTuple):
@@ -22,30 +26,11 @@ class Allowance:
     """What the current step may still spend."""
 
     def __init__(self, search: Search, shares: Shares) -> None:
-        self._progress, self._round = search.progress, search.round
-        self.spent = search.history.runs + search.progress.runs_abandoned - search.round.runs_before
-        setup, step = search.setup, search.round.step
-        after = {"verify": shares.generalize, "generalize": 0.0, "validate": 0.0}
-        share_after = after.get(step, shares.verify + shares.generalize)
-        self._share_by_end = 1 if step == "validate" else (1 - setup.validation) * (1 - share_after)
-        self._runs_by_end: float = math.inf
-        if self._round.budget is not None:
-            self._runs_by_end = total = self._round.budget - self._round.runs_before
-            if step != "validate":
-                self._runs_by_end -= validation_runs(setup, total)
-            if share_after:
-                self._runs_by_end -= max(share_after * self._runs_by_end, 3 * len(search.picking))
-
-    @property
-    def seconds(self) -> float:
-        if self._round.seconds is None:
-            return math.inf
-        start, end = self._round.seconds_before, self._round.seconds
-        return start + (end - start) * self._share_by_end - self._progress.seconds_spent
-
-    @property
-    def grace(self) -> float:
-        return ((self._round.seconds or 0) - self._round.seconds_before) * _GRACE
+        self._search, self._progress, self._round = search, search.progress, search.round
+        self._is_last = search.round.step == "validate"
+        # Of what is for learning, the share that later steps need.
+        later = {"verify": shares.generalize, "generalize": 0.0, "validate": 0.0}
+        self._share_after = later.get(search.round.step, shares.verify + shares.generalize)
 
     @property
     def runs(self) -> int:
@@ -53,8 +38,56 @@ class Allowance:
         by_clock = self.seconds
         if 0 < by_clock < math.inf:
             speed = self._progress.runs_a_second
-            by_clock = by_clock * speed if speed else _FIRST_BATCH
-        return int(max(0, min(self._runs_by_end - self.spent, by_clock)))
+            by_clock = by_clock * speed if speed else max(_FIRST_BATCH, self._search.setup.width)
+        return int(max(0, min(self._runs_by_budget, by_clock)))
+
+    @property
+    def seconds(self) -> float:
+        if self._round.seconds is None:
+            return math.inf
+        end = total = _round_seconds(self._round)
+        if not self._is_last:
+            end = (total - self._validation_seconds(total)) * (1 - self._share_after)
+        return self._round.seconds_before + end - self._progress.seconds_spent
+
+    @property
+    def grace(self) -> float:
+        return 0.0 if self._round.seconds is None else _round_seconds(self._round) * _GRACE
+
+    @property
+    def _runs_by_budget(self) -> float:
+        search, this = self._search, self._round
+        if this.budget is None:
+            return math.inf
+        end: float = this.budget - this.runs_before
+        if not self._is_last:
+            end -= validation_runs(search.setup, end)
+        if self._share_after:
+            end -= max(self._share_after * end, 3 * len(search.picking))
+        return this.runs_before + end - search.history.runs - self._progress.runs_abandoned
+
+    def _validation_seconds(self, total: float) -> float:
+        """The share asked for, or with slow runs up to a third, for the pairs of a verdict."""
+        setup, speed = self._search.setup, self._progress.runs_a_second
+        needed = 2 * max(MIN_PAIRS, len(setup.subdomains)) / speed if speed else 0.0
+        return max(total * setup.validation, min(needed, total / 3)) if setup.validation else 0.0
+
+
+class Patience:
+    """The timeout of a study that has a clock and was given none, so that no hang eats it up."""
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._longest: dict[int, float] = {}
+
+    def note(self, subdomain: int, result: Result) -> None:
+        if result.status != "failed" and result.seconds >= self._longest.get(subdomain, 0.0):
+            self._longest[subdomain] = result.seconds
+
+    def __call__(self, task: Task) -> float:
+        total = _round_seconds(self._search.round)
+        usual = _TIMES_THE_LONGEST * self._longest.get(task.subdomain, math.inf)
+        return float(f"{min(max(usual, total * _LEAST_PATIENCE), total * _MOST_PATIENCE):.2g}")
 
 
 def validation_runs(setup: Setup, total: float) -> int:
@@ -67,10 +100,12 @@ def validation_runs(setup: Setup, total: float) -> int:
 
 def least_budget(setup: Setup) -> int:
     """The fewest runs in which every step can do its job in every subdomain."""
-    learning = max(12, 3 * len(setup.with_role("learn"))) + 3 * len(
-        setup.with_role("learn", "pick")
-    )
-    budget = learning
+    evolving, picking = len(setup.with_role("learn")), len(setup.with_role("learn", "pick"))
+    budget = learning = max(12, 3 * evolving) + 3 * picking
     while budget - validation_runs(setup, budget) < learning:
         budget += 1
     return budget
+
+
+def _round_seconds(this: Round) -> float:
+    return (this.seconds or math.inf) - this.seconds_before

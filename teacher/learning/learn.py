@@ -1,16 +1,17 @@
 """The main job."""
 
-import contextlib
-import tempfile
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable
 from os import PathLike
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from teacher.evaluation.workers import Workers
+from teacher.learning.allowance import Patience
 from teacher.learning.engine import Engine
 from teacher.learning.method import Method
 from teacher.learning.recheck import check_solver
+from teacher.learning.rescue import kept_if_stopped
+from teacher.learning.setting_up import job_of
 from teacher.outcome import Result
 from teacher.problem import Problem
 from teacher.space import Heuristic
@@ -63,41 +64,35 @@ def learn(
     width
         The fewest runs in a batch, to keep a cluster busy.
     progress
-        Called with an `Update` after every run.
+        Called with an `Update` after every run, one call at a time, but from any thread.
     """
-    settings = {"seed": seed, "validation": validation, "start": start, "width": width}
-    engine = Engine(problem, budget=budget, seconds=seconds, path=path, method=method, **settings)
-
-    def record(task_id: int, result: Result) -> None:
-        engine.record(task_id, result)
-        if progress:
-            search = engine.search
-            leader = search.heuristic(search.round.pick)
-            progress(Update(search.round.step, search.history.runs, engine.budget, leader))
-
+    since, job = time.monotonic(), job_of(problem)
+    settings: dict[str, Any] = {"seed": seed, "validation": validation, "start": start}
+    settings |= {"method": method, "width": width, "budget": budget, "seconds": seconds}
+    # Workers first: they start up while the study is prepared, and refuse bad limits before it is.
     with (
-        engine,
-        _kept_if_interrupted(engine),
-        Workers(engine.job, n_jobs, timeout, memory) as workers,
+        Workers(job, n_jobs, timeout, memory) as workers,
+        Engine(job, path=path, since=since, **settings) as engine,
+        kept_if_stopped(engine),
     ):
         check_solver(engine, workers)
-        while tasks := engine.tasks():
-            allowance = engine.allowance
-            workers.run(tasks, record, allowance.seconds, allowance.grace)
-            engine.abandon(in_flight=workers.count)
+        _work(engine, workers, progress)
         return engine.study
 
 
-@contextlib.contextmanager
-def _kept_if_interrupted(engine: Engine) -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt as interrupt:
-        folder = engine.writer.folder
-        way_on = "run the same again"
-        if folder is None:
-            folder = Path(tempfile.mkdtemp(prefix="teacher-interrupted-"))
-            engine.study.save(folder)
-            way_on += f" with path={str(folder)!r}"
-        interrupt.args = (f"The study so far is saved in {folder}. To go on, {way_on}.",)
-        raise
+def _work(engine: Engine, workers: Workers, progress: Callable[[Update], None] | None) -> None:
+    search, ledger, patience = engine.search, engine.ledger, Patience(engine.search)
+
+    def record(task_id: int, result: Result) -> None:
+        patience.note(ledger.pending[task_id].subdomain, result)
+        engine.record(task_id, result)
+        if progress:
+            leader = search.heuristic(search.round.pick)
+            progress(Update(search.round.step, search.history.runs, engine.limits.budget, leader))
+
+    while tasks := engine.tasks():
+        allowance = engine.allowance
+        timeouts = patience if search.round.seconds else None
+        workers.run(tasks, record, allowance.seconds, allowance.grace, timeouts)
+        if ledger.pending:
+            ledger.abandon(in_flight=workers.count)

@@ -1,16 +1,19 @@
 """Ask and tell, for users who make the runs on a job queue of their own."""
 
+import time
+from collections import deque
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from typing import Any, Self
 
-from teacher.errors import InputError, whole
-from teacher.evaluation.job import Job, Task, describe, sampled_inputs, watched
+from teacher.errors import InputError, is_finite, whole
+from teacher.evaluation.job import Job, Task, describe, random_state_kept, sampled_inputs, watched
 from teacher.learning.engine import Engine
 from teacher.learning.method import Method
-from teacher.outcome import as_result, failure
-from teacher.problem import Problem
+from teacher.learning.setting_up import job_of
+from teacher.outcome import Result, as_result, failure
+from teacher.problem import Problem, Subdomain
 from teacher.space import Heuristic
 from teacher.study import Study
 
@@ -28,7 +31,17 @@ class Request:
 
     @cached_property
     def instance(self) -> Any:
-        return self._job.instance(self._task)
+        with random_state_kept():
+            return self._job.instance(self._task)
+
+    def run(self, problem: Problem) -> Result:
+        """Make the run, in any process, and return an answer for `tell`.
+
+        It holds the seconds, any exception, and samples of the formulas' inputs. Those guide the
+        search, and a plain call of `solve` in another process cannot bring them back.
+        """
+        job = Job(problem, [Subdomain(self.subdomain, [self.instance])])
+        return job.run(self._task._replace(subdomain=0, instance=0))
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "instance": self.instance, "_job": None}
@@ -54,56 +67,53 @@ class Learner:
         start: Any = (),
         width: int = 1,
     ) -> None:
-        settings = {"seed": seed, "validation": validation, "start": start, "width": width}
+        since, job = time.monotonic(), job_of(problem)
         self._engine = Engine(
-            problem, budget=budget, seconds=seconds, path=path, method=method, **settings
-        )
-        self._handed_out: dict[int, Request] = {}
-        self._unasked: list[Task] = []
+            job, budget=budget, seconds=seconds, seed=seed, path=path, validation=validation,
+            method=method, start=start, width=width, since=since,
+        )  # fmt: skip
+        self._unasked: deque[Task] | None = None  # of the current batch, once that is known
+        self._asked: dict[int, Request] = {}
 
     def ask(self, count: int | None = None) -> list[Request]:
-        """Up to `count` runs, or all that are ready. None while answers are awaited, or at the end."""
+        """Up to `count` runs, or all that are ready: none while answers are due, or at the end."""
         wanted = float("inf") if count is None else whole("count", count)
-        requests: list[Request] = []
-        while not self.done and self._unasked and len(requests) < wanted:
-            task = self._unasked.pop()
-            if task.id in self._engine.pending:
-                heuristic = watched(task.heuristic) if task.watch else task.heuristic
-                name = self._engine.setup.subdomains[task.subdomain].name
-                request = Request(task.id, heuristic, name, task.seed, self._engine.job, task)
-                requests.append(self._handed_out.setdefault(task.id, request))
+        self._check_open()
+        unasked, requests = self._current_batch(), list[Request]()
+        while unasked and len(requests) < wanted:
+            task = unasked.popleft()
+            if task.id in self._engine.ledger.pending:  # an earlier process's run may be answered
+                requests.append(self._request(task))
         return requests
 
     def tell(self, request: Request | int, outcome: Any, *, seconds: float = 0.0) -> None:
-        """Answer a request, or its id, with what `solve` returned or the exception that it raised."""
-        number = request.id if isinstance(request, Request) else request
-        task, asked = self._engine.pending.get(number), self._handed_out.pop(number, None)
-        if task is None:
-            if asked:
-                return  # its step ran out of time
-            raise InputError(f"run {number!r} is not awaited: it was answered, or never asked for")
-        if isinstance(outcome, BaseException):
-            result = failure(describe(outcome), seconds)
-        else:
-            result = as_result(outcome, self._engine.job.problem.objective, seconds)
-        if task.watch and asked:
+        """Answer a request, or its id, with what `solve` returned or what it raised."""
+        self._check_open()
+        if not is_finite(seconds) or seconds < 0:
+            raise InputError(f"seconds must be a number of at least 0, not {seconds!r}")
+        number = whole("id", request.id if isinstance(request, Request) else request, least=0)
+        engine = self._engine
+        if number not in engine.ledger.pending:
+            is_answered = engine.writer.database.one("SELECT 1 FROM runs WHERE id = ?", number)
+            if is_answered or number >= engine.ledger.next_run:
+                raise InputError(f"run {number} is not awaited: it was answered, or never asked")
+            return  # its step ran out of time
+        result = self._result(outcome, float(seconds))
+        asked = self._asked.pop(number, None)
+        if asked and asked._task.watch and not result.inputs:
             result = result._replace(inputs=sampled_inputs(asked.heuristic))
-        self._engine.record(number, result)
-        self._engine.writer.flush()
+        engine.record(number, result)
+        engine.writer.flush()
 
     @property
     def done(self) -> bool:
-        engine = self._engine
-        if engine.pending and engine.allowance.seconds <= 0:
-            engine.abandon(in_flight=len(self._handed_out.keys() & engine.pending.keys()))
-        if not engine.pending or not (self._unasked or self._handed_out):
-            self._unasked = engine.tasks()[::-1]
-        return not engine.pending
+        self._current_batch()
+        return self._engine.search.round.step == "done"
 
     @property
     def study(self) -> Study:
         """The study as it stands; whole once `done`."""
-        _ = self.done  # the last answer may be all that the result was waiting for
+        self._current_batch()  # the last answer may be all that the result was waiting for
         return self._engine.study
 
     def close(self) -> None:
@@ -114,3 +124,32 @@ class Learner:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _current_batch(self) -> deque[Task]:
+        """Its runs that are yet to be handed out, moving on if it is answered or out of time."""
+        engine = self._engine
+        if engine.writer.is_closed:
+            return deque()
+        if engine.ledger.pending and engine.allowance.seconds <= 0:
+            engine.ledger.abandon(in_flight=len(self._asked))
+        if self._unasked is None or not engine.ledger.pending:
+            self._unasked, self._asked = deque(engine.tasks()), {}
+        return self._unasked
+
+    def _request(self, task: Task) -> Request:
+        job = self._engine.job
+        heuristic = watched(task.heuristic) if task.watch else task.heuristic
+        name = job.subdomains[task.subdomain].name
+        self._asked[task.id] = Request(task.id, heuristic, name, task.seed, job, task)
+        return self._asked[task.id]
+
+    def _result(self, outcome: Any, seconds: float) -> Result:
+        if isinstance(outcome, Result):
+            return outcome
+        if isinstance(outcome, BaseException):
+            return failure(describe(outcome), seconds)
+        return as_result(outcome, self._engine.job.problem.objective, seconds)
+
+    def _check_open(self) -> None:
+        if self._engine.writer.is_closed:
+            raise InputError("this Learner is closed; make a new one with the same arguments")

@@ -1,11 +1,7 @@
 """From a caller's arguments to a study's setup, and whether a stored study is the same one."""
 
-import ast
-import hashlib
-import inspect
 import json
-import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,13 +10,20 @@ from teacher.archive.records import Setup, SubdomainRecord
 from teacher.errors import AnotherStudyError, InputError, brief, is_finite, unknown, whole
 from teacher.evaluation.cases import plan_cases
 from teacher.evaluation.instances import check_instances, instance_digests, instance_names
+from teacher.evaluation.job import Job, random_state_kept
 from teacher.learning.guided import Guided
 from teacher.learning.method import Method
 from teacher.learning.paper import Paper
-from teacher.problem import Problem, Subdomain
+from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains
 from teacher.study import Study, load
 
 METHODS: dict[str, type[Method]] = {"guided": Guided, "paper": Paper}
+
+
+def job_of(problem: Problem) -> Job:
+    check_problem(problem)
+    with random_state_kept():
+        return Job(problem, checked_subdomains(problem))
 
 
 def as_method(method: str | Method) -> Method:
@@ -33,7 +36,7 @@ def as_method(method: str | Method) -> Method:
 
 def make_setup(
     problem: Problem,
-    subdomains: list[Subdomain],
+    subdomains: Sequence[Subdomain],
     *,
     seed: int,
     validation: float,
@@ -83,15 +86,6 @@ def check_same_study(stored: Setup, wanted: Setup, folder: Path | None) -> None:
             f"{folder} holds another study: {difference}. Put that back to resume it, or choose "
             "a new folder (the old pool can be its start)"
         )
-
-
-def solver_digest(problem: Problem) -> str | None:
-    """Changes with the code of the problem's `solve`, though not with what that calls."""
-    try:
-        source = textwrap.dedent(inspect.getsource(problem.solve))
-        return hashlib.sha256(ast.unparse(ast.parse(source)).encode()).hexdigest()[:16]
-    except (OSError, TypeError, SyntaxError):
-        return None
 
 
 def _starting_heuristics(problem: Problem, start: Any) -> list[dict[str, Any]]:

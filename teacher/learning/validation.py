@@ -2,37 +2,68 @@
 
 from collections.abc import Sequence
 
-from teacher.archive.records import BASELINE, Block
+from teacher.archive.records import BASELINE, Block, Candidate
 from teacher.learning.allowance import validation_runs
 from teacher.learning.search import Search
+from teacher.problem import Problem, named_heuristics
 from teacher.stats.comparison import MIN_PAIRS
 
 
+def enter_rivals(search: Search, problem: Problem) -> None:
+    """Only now, so that the search owes nothing to the heuristics that it is compared with."""
+    candidates = enumerate(search.history.candidates)
+    known = {c.heuristic: number for number, c in candidates if c.origin == "rival"}
+    known |= {search.heuristic(number): number for number in (search.round.pick, BASELINE)}
+    for name, heuristic in named_heuristics(problem).items():
+        if heuristic not in known:
+            known[heuristic] = search.add(Candidate(heuristic, "rival"))
+        search.round.rivals.setdefault(name, known[heuristic])
+
+
 def validate(search: Search, runs: int) -> list[Block]:
-    """One batch. Named rivals meet the first of its cases, on at most a third of its runs."""
-    setup, this = search.setup, search.round
-    if this.stage or not setup.validation:
+    """One batch, or as many as the clock allows: their results never decide when to stop.
+
+    Named rivals meet the first of a batch's cases, on at most a third of its runs.
+    """
+    setup, this, progress = search.setup, search.round, search.progress
+    if not setup.validation or (this.stage and this.seconds is None):
         return []
-    if this.seconds is not None:
-        runs *= 2  # a guess at the speed should not leave seconds unused: the clock will cut
+    everywhere = range(len(setup.subdomains))
+    done = [
+        len(b.cases) for b in search.history.step_blocks(this.number, this.step, [], everywhere)
+    ]
+    if this.seconds is not None and progress.seconds_spent < this.seconds:
+        runs = max(2 * runs, 2 * len(done))  # too many do no harm: the clock will cut the batch
     if this.budget is not None:
-        left = this.budget - search.history.runs - search.progress.runs_abandoned
-        runs = min(runs, left, validation_runs(setup, this.budget - this.runs_before))
+        left = this.budget - search.history.runs - progress.runs_abandoned
+        share = validation_runs(setup, this.budget - this.runs_before)
+        runs = min(runs, left, max(0, share - _runs_planned(search)))
     pair = list(dict.fromkeys([BASELINE, this.pick]))
     rivals = [rival for rival in dict.fromkeys(this.rivals.values()) if rival not in pair]
-    capacities = [cases.validation_capacity for cases in setup.cases]
+    capacities = [c.validation_capacity - n for c, n in zip(setup.cases, done, strict=True)]
     spare = max(0, runs - 2 * max(MIN_PAIRS, len(capacities)))
     rival_cases = min(runs // 3, spare) // len(rivals) if rivals else 0
     counts = _evenly((runs - rival_cases * len(rivals)) // 2, capacities)
     rival_counts = _evenly(rival_cases, counts)
-    blocks, used = [], search.progress.validation_cases_used
+    blocks, used = [], progress.validation_cases_used
     for subdomain, count in enumerate(counts):
         cases = setup.cases[subdomain].validation(used[subdomain], count)
         used[subdomain] += count
         blocks.append(Block(subdomain, pair, cases))
         if rival_counts[subdomain]:
             blocks.append(Block(subdomain, rivals, cases[: rival_counts[subdomain]]))
-    return blocks
+    return blocks if any(counts) else []
+
+
+def _runs_planned(search: Search) -> int:
+    """In this validation so far. A baseline that is also the pick counts as a pair."""
+    this = search.round
+    batches = [b for b in search.history.batches if (b.round, b.step) == (this.number, this.step)]
+    return sum(
+        len(block.cases) * (2 if BASELINE in block.candidates else len(block.candidates))
+        for batch in batches
+        for block in batch.blocks
+    )
 
 
 def _evenly(total: int, capacities: Sequence[float]) -> list[int]:

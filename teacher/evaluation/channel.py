@@ -1,0 +1,65 @@
+"""What a supervisor and its sandbox say to each other, and the line that carries it."""
+
+import io
+import math
+import pickle
+import socket
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from teacher.evaluation.job import Task
+
+# Besides these, a sandbox sends results as tuples, and text if it cannot load the job.
+ACCEPTED, PAUSED, RESUMED, ENOUGH = range(4)
+
+
+class Chunk(NamedTuple):
+    """Tasks for one sandbox. Times are by the calendar, which machines share."""
+
+    tasks: Sequence[Task]
+    timeout: float  # for each run
+    last_start: float
+    last_end: float  # a run that is still going then is killed, and has no result
+
+
+class Channel:
+    """Pickled messages over a socket. One read fetches all that have queued up."""
+
+    def __init__(self, end: socket.socket) -> None:
+        self._end = end
+        self._stream = _Stream(end)
+        self._reader = io.BufferedReader(self._stream, 2**16)
+
+    def send(self, message: Any, seconds: float | None = None) -> None:
+        if self._end.gettimeout() != seconds:
+            self._end.settimeout(seconds)
+        self._end.sendall(pickle.dumps(message))
+
+    def receive(self, seconds: float = math.inf) -> Any:
+        """The next message. After a TimeoutError or an EOFError the channel is of no more use."""
+        self._stream.deadline = time.monotonic() + seconds
+        try:
+            return pickle.load(self._reader)
+        except TimeoutError:
+            raise
+        except (OSError, pickle.UnpicklingError):  # the other side died in mid-sentence
+            raise EOFError from None
+
+    def close(self) -> None:
+        self._end.close()
+
+
+class _Stream(io.RawIOBase):
+    def __init__(self, end: socket.socket) -> None:
+        self._end = end
+        self.deadline = math.inf
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        seconds = self.deadline - time.monotonic()
+        # A socket cannot count a wait of months, and takes 0 for a mode of its own.
+        self._end.settimeout(None if seconds > 2e6 else max(seconds, 1e-3))
+        return self._end.recv_into(buffer)
