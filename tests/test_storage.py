@@ -1,0 +1,210 @@
+"""A study's folder: who may write it, where it opens, and what it may hold."""
+
+import contextlib
+import os
+import resource
+import shutil
+import sqlite3
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from observing import (
+    outcome_of,
+    python,
+)
+from teacher import InputError, Learner, Outcome, StorageError, Subdomain, learn, load
+from teacher.evaluation.instances import instance_digests
+from toys import Dispatcher, Planted
+
+
+def study_in(folder, **settings):
+    return learn(Planted(), budget=60, n_jobs=1, path=folder, **settings)
+
+
+@pytest.fixture(scope="module")
+def finished():
+    return study_in(None)
+
+
+def execute(folder, statement):
+    with contextlib.closing(sqlite3.connect(folder / "study.db")) as connection:
+        connection.executescript(statement)
+
+
+def test_a_second_writer_is_refused_until_the_first_is_done(tmp_path):
+    with Learner(Planted(), budget=60, path=tmp_path), pytest.raises(InputError, match="in use"):
+        study_in(tmp_path)
+    assert study_in(tmp_path).finished
+
+
+def test_a_reader_works_all_through_a_study(tmp_path):
+    seen, errors, has_begun, has_ended = [], [], threading.Event(), threading.Event()
+
+    def read():
+        has_begun.wait()
+        while not errors and not (seen and has_ended.is_set()):
+            try:
+                seen.append(len(load(tmp_path).runs))
+            except Exception as error:
+                errors.append(error)
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    try:
+        study_in(tmp_path, progress=lambda update: has_begun.set())
+    finally:
+        has_ended.set()
+    reader.join()
+    assert not errors
+    assert seen == sorted(seen)
+
+
+def test_a_full_disk_gives_a_clear_error_and_a_study_that_resumes(finished, tmp_path):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def fill(update):
+        if update.runs == 20:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, before[1]))
+
+    try:
+        with pytest.raises(StorageError, match="disk full"):
+            study_in(tmp_path, progress=fill)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert not load(tmp_path).finished
+    assert outcome_of(study_in(tmp_path)) == outcome_of(finished)
+
+
+def test_a_copy_of_a_running_study_resumes_elsewhere(finished, tmp_path):
+    def copy(update):
+        if update.runs == 30:
+            shutil.copytree(tmp_path / "original", tmp_path / "a copy? #1 é")
+
+    study_in(tmp_path / "original", progress=copy)
+    shutil.rmtree(tmp_path / "original")
+    assert outcome_of(study_in(tmp_path / "a copy? #1 é")) == outcome_of(finished)
+
+
+def test_a_study_that_a_kill_left_with_a_journal_opens(finished, tmp_path):
+    """As when the kill comes while the file changes its journal mode, on opening or closing."""
+    finished.save(tmp_path / "original")
+    with contextlib.closing(sqlite3.connect(tmp_path / "original" / "study.db")) as connection:
+        connection.execute("PRAGMA cache_size = 1")
+        connection.execute("UPDATE runs SET error = zeroblob(10000)")
+        shutil.copytree(tmp_path / "original", tmp_path / "killed")
+    assert outcome_of(study_in(tmp_path / "killed")) == outcome_of(finished)
+
+
+@pytest.mark.parametrize("mode", ["DELETE", "WAL"])
+def test_a_study_opens_where_nothing_can_be_written(mode, finished, tmp_path, monkeypatch):
+    finished.save(tmp_path)
+    execute(tmp_path, f"PRAGMA journal_mode = {mode}")
+    files = sorted(tmp_path.iterdir())
+    if os.geteuid() == 0:  # who may write anywhere
+        monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    tmp_path.chmod(0o555)
+    try:
+        assert outcome_of(load(tmp_path)) == outcome_of(finished)
+    finally:
+        tmp_path.chmod(0o755)
+    assert sorted(tmp_path.iterdir()) == files
+
+
+def test_nothing_is_overwritten(finished, tmp_path):
+    study_in(tmp_path / "taken", seed=1)
+    with pytest.raises(InputError, match="already holds a study"):
+        finished.save(tmp_path / "taken")
+    (tmp_path / "file").write_text("mine")
+    with pytest.raises(InputError, match="is a file"):
+        study_in(tmp_path / "file")
+    assert load(tmp_path / "taken").setup.seed == 1
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda file: file.write_text("some notes " * 100), "not a readable study"),
+        (lambda file: os.truncate(file, 5000), "not a readable study"),
+        ("CREATE TABLE other (x)", "not a teacher study"),
+        ("CREATE TRIGGER t AFTER INSERT ON runs BEGIN SELECT 1; END", "not a teacher study"),
+        ("PRAGMA user_version = 99", "upgrade"),
+        ("UPDATE documents SET json = '{' WHERE name = 'setup'", "damaged"),
+        ("UPDATE documents SET json = '[1]' WHERE name = 'progress'", "damaged"),
+        ("UPDATE candidates SET heuristic = 'x'", "damaged"),
+    ],
+)
+def test_a_damaged_or_foreign_file_is_refused_and_kept(damage, message, finished, tmp_path):
+    finished.save(tmp_path)
+    damage(tmp_path / "study.db") if callable(damage) else execute(tmp_path, damage)
+    size = (tmp_path / "study.db").stat().st_size
+    for attempt in (load, study_in):
+        with pytest.raises(InputError, match=message):
+            attempt(tmp_path)
+    assert (tmp_path / "study.db").stat().st_size == size
+
+
+def test_a_formula_in_a_study_is_never_run_as_code(tmp_path):
+    learn(Dispatcher(), budget=30, n_jobs=1, path=tmp_path)
+    code = f"open(''{tmp_path}/ran'', ''w'')"
+    execute(tmp_path, f"""UPDATE candidates SET heuristic = '{{"priority": "{code}"}}'""")
+    with pytest.raises(InputError):
+        load(tmp_path)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_study_holds_only_text_and_numbers_and_no_folders(tmp_path):
+    file = tmp_path / "instance.txt"
+    file.write_text("1")
+
+    def solve(heuristic, instance, seed):
+        reported = Outcome(status="failed", error=f"bad input={file} in {file} \udc80")
+        ways = [lambda: reported, (tmp_path / "no such").read_text, np.float32]
+        return ways[int(heuristic["x"] * 1000) % 3]()
+
+    problem = Planted()
+    problem.solve = solve
+    problem.subdomains = lambda: [Subdomain("a", [file]), Subdomain("b", {str(file): 1})]
+    study = learn(problem, budget=60, n_jobs=1, path=tmp_path)
+    assert {run.instance for run in study.runs} == {"instance.txt"}
+    assert len({run.error for run in study.runs}) == 3
+    with study.database.connection() as connection:
+        dump = "\n".join(connection.iterdump())
+    assert tmp_path.name not in dump
+    assert "/tests/" not in dump
+    assert ",X'" not in dump
+
+
+def kinds_of_instance(number):
+    @dataclass
+    class Local:
+        jobs: list
+
+    frame = pd.DataFrame({"name": ["a", "b"], "size": [number, 2.5]})
+    return [f"text {number}\0" * 999, frame, Local([number]), {"set": {"a", "b", str(number)}}]
+
+
+@pytest.mark.parametrize("kind", range(4), ids=["text", "frame", "local class", "set"])
+def test_any_kind_of_instance_is_known_again_and_copied_for_each_run(kind):
+    instances = [kinds_of_instance(number)[kind] for number in (1, 1, 2)]
+    first, same, other = instance_digests(Subdomain("s", instances))
+    assert first == same != other
+    problem = Planted()
+    problem.subdomains = lambda: [Subdomain("s", instances[:1])]
+    one, another = (request.instance for request in Learner(problem).ask(2))
+    assert one is not another
+    assert type(one) is type(instances[0])
+    assert instance_digests(Subdomain("s", [one, another])) == [first, first]
+
+
+def test_digests_are_the_same_in_another_process(tmp_path):
+    instances = "[{'a', 'b', 'c'}, {'x': ('ab', 'a' + 'b')}, pd.DataFrame({'n': ['a', 'b']})]"
+    code = (
+        "import pandas as pd, teacher.evaluation.instances as d;"
+        f"print(d.instance_digests(d.Subdomain('s', {instances})))"
+    )
+    here = instance_digests(Subdomain("s", eval(instances)))
+    assert python(tmp_path, "-c", code).strip() == str(here)
