@@ -13,8 +13,8 @@ from teacher.formula.program import CONSTANT, LOAD, OPCODES, Program
 BLOCK = 256  # candidates at a time: enough to amortise each step, few enough to stay in cache
 
 
-def _operator_switch() -> Callable[..., None]:
-    """Write out a branch for each operator. Each has a loop of its own, which vectorises."""
+def _operator_switch() -> str:
+    """A branch for each operator. Each has a loop of its own, which vectorises."""
     lines = ["def apply_operator(opcode, values, step, first, second, third, count):"]
     operands = ["values[first, i]", "values[second, i]", "values[third, i]"]
     for name, operator in OPERATORS.items():
@@ -24,13 +24,18 @@ def _operator_switch() -> Callable[..., None]:
             f"            values[step, i] = {operator.source(operands)}",
             "        return",
         ]
-    scope: dict[str, Any] = {**MATH, "__name__": __name__}
-    exec(compile("\n".join(lines), __file__, "exec"), scope)
-    return scope["apply_operator"]
+    return "\n".join(lines)
 
 
-_apply_operator = kernel(_operator_switch(), _nrt=False, forceinline=True)
-_clip = kernel(CLIP.function)
+def _function(source: str) -> Callable[..., Any]:
+    """The function that the source defines, as a part of this file, so that numba can cache it."""
+    defined: dict[str, Any] = {}
+    exec(compile(source, __file__, "exec"), {**MATH, "__name__": __name__}, defined)
+    return defined.popitem()[1]
+
+
+_apply_operator = kernel(_function(_operator_switch()), _nrt=False, forceinline=True)
+_clip = kernel(_function(f"def clip(a, b, c): return {CLIP.definition}"))
 _is_due = kernel(watching.is_due, _nrt=False)
 _sample = kernel(watching.sample, _nrt=False)
 
