@@ -112,7 +112,7 @@ def test_a_killed_study_leaves_no_solver_on_the_cluster(client, tmp_path):
 
 def test_the_command_line_takes_an_address(client, cli, tmp_path):
     (tmp_path / "mine.py").write_text("from faulty import Logged")
-    options = "--option", f"log={tmp_path / 'log'}", "--budget", 30, "--json"
+    options = "--option", f"log={tmp_path / 'log'}", "--budget", 30, "--jobs", 1, "--json"
     done = cli("learn", "mine.py:Logged", "--dask", client.scheduler.address, *options)
     assert places(tmp_path / "log") == {"first"}
     assert json.loads(done.stdout) == learn(Planted(), budget=30, n_jobs=1).plain()

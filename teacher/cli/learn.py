@@ -65,6 +65,7 @@ def learn(
         if data or held:
             subdomains = _subdomains(problem, data, held, settings["seed"])
             problem.subdomains = partial(list, subdomains)  # type: ignore[method-assign]
+        jobs = -1 if address else jobs  # with 1, the runs would stay here
         folders = [out] if out else _default_folders(name, data, held, options, settings)
         with _cluster(address), showing_progress() as progress:
             for folder in folders:

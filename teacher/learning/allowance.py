@@ -10,7 +10,8 @@ from teacher.outcome import Result
 from teacher.stats.comparison import MIN_PAIRS
 
 _FIRST_BATCH = 12  # runs to make before their speed is known
-_GRACE = 0.05  # the share of the seconds by which a run may outlast its step
+# The share of the seconds by which a run may outlast a step of learning, and validation.
+_GRACE, _LAST_GRACE = 0.03, 0.05
 _LEAST_PATIENCE, _MOST_PATIENCE = 0.02, 0.25  # as shares of the seconds
 _TIMES_THE_LONGEST = 10
 
@@ -34,10 +35,10 @@ class Allowance:
 
     @property
     def runs(self) -> int:
-        """By the budget, and by the clock at the speed of the latest batch."""
+        """By the budget, and by the clock at the speed so far."""
         by_clock = self.seconds
         if 0 < by_clock < math.inf:
-            speed = self._progress.runs_a_second
+            speed = self._speed
             by_clock = by_clock * speed if speed else max(_FIRST_BATCH, self._search.setup.width)
         return int(max(0, min(self._runs_by_budget, by_clock)))
 
@@ -52,7 +53,7 @@ class Allowance:
 
     @property
     def grace(self) -> float:
-        return 0.0 if self._round.seconds is None else _round_seconds(self._round) * _GRACE
+        return _round_seconds(self._round) * (_LAST_GRACE if self._is_last else _GRACE)
 
     @property
     def _runs_by_budget(self) -> float:
@@ -66,11 +67,18 @@ class Allowance:
             end -= max(self._share_after * end, 3 * len(search.picking))
         return this.runs_before + end - search.history.runs - self._progress.runs_abandoned
 
+    @property
+    def _speed(self) -> float:
+        """In runs a second. Start-up spoils the mean, and one hang the latest batch's figure."""
+        mean = self._search.history.runs / max(self._progress.seconds_spent, 1e-9)
+        return max(mean, self._progress.runs_a_second)
+
     def _validation_seconds(self, total: float) -> float:
-        """The share asked for, or with slow runs up to a third, for the pairs of a verdict."""
-        setup, speed = self._search.setup, self._progress.runs_a_second
+        """Its share even after a late run, or with slow runs up to a third, for enough pairs."""
+        setup, speed = self._search.setup, self._speed
         needed = 2 * max(MIN_PAIRS, len(setup.subdomains)) / speed if speed else 0.0
-        return max(total * setup.validation, min(needed, total / 3)) if setup.validation else 0.0
+        wanted = max(total * setup.validation + self.grace, min(needed, total / 3))
+        return wanted if setup.validation else 0.0
 
 
 class Patience:
