@@ -10,7 +10,6 @@ from teacher.archive.doubts import gain_figures
 from teacher.archive.tables import Table
 from teacher.errors import InputError, whole
 from teacher.formula import Expression
-from teacher.formula.printing import text
 from teacher.formula.tree import Position
 from teacher.problem import Problem
 from teacher.space import Heuristic
@@ -96,7 +95,7 @@ def _changes(study: Study) -> list[Change]:
         if value == default:
             continue
         if isinstance(value, Expression):
-            changes += [Change(gene, at, text(term)) for at, term in terms(value.tree).items()]
+            changes += [Change(gene, at, term) for at, term in terms(value.tree).items()]
         else:
             changes.append(Change(gene, None, f"{default} to {value}"))
     return changes

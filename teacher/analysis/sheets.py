@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from os import PathLike
@@ -48,12 +49,13 @@ def read_sheet(table: Any, decimal: str | None) -> Sheet:
 
 
 def _from_file(path: str, decimal: str | None) -> Sheet:
-    text = read_text(path)
-    for delimiter in _DELIMITERS:
-        top = islice(_rows(text, delimiter, path, strict=False), _MOST_TITLE_ROWS)
-        for line, header in top:
+    text = unicodedata.normalize("NFC", read_text(path))  # an accent has two spellings
+    # A line at a time, because a title need not be valid CSV.
+    for line, words in enumerate(islice(io.StringIO(text), _MOST_TITLE_ROWS), start=1):
+        for delimiter in _DELIMITERS:
+            header = next(csv.reader([words[: csv.field_size_limit()]], delimiter=delimiter))
             if set(_NEEDED) <= set(map(_key, header)):
-                rows = _rows(text, delimiter, path, strict=True, after=line)
+                rows = _rows(text, delimiter, path, after=line)
                 return _sheet(header, rows, f"{path}:", decimal, "." if delimiter == "," else None)
     first = text.strip().partition("\n")[0][:80]
     raise InputError(
@@ -62,20 +64,15 @@ def _from_file(path: str, decimal: str | None) -> Sheet:
     )
 
 
-def _rows(
-    text: str, delimiter: str, path: str, strict: bool, after: int = 0
-) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: str, delimiter: str, path: str, after: int) -> Iterator[tuple[int, list[str]]]:
     """The rows after a line, each with its number."""
     lines = islice(io.StringIO(text), after, None)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
             yield after + reader.line_num, cells
     except csv.Error as error:
-        if strict:
-            raise InputError(
-                f"{path}:{after + reader.line_num}: {error}; check the quotes"
-            ) from None
+        raise InputError(f"{path}:{after + reader.line_num}: {error}; check the quotes") from None
 
 
 def _sheet(

@@ -1,29 +1,26 @@
 """A heuristic as code, LaTeX or JSON, and a study's runs as CSV."""
 
 import builtins
+import contextlib
 import csv
 import io
 import json
-import keyword
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import IO, Any
 
-from teacher.errors import unknown
+from teacher.errors import InputError, is_finite, unknown
 from teacher.formula import Expression
-from teacher.formula.latex import escape
+from teacher.formula.latex import escape, latex
 from teacher.report.formatting import printable
 from teacher.space import Heuristic
 from teacher.study import Study
 
-_PYTHON_TAKEN = {*keyword.kwlist, *dir(builtins), "sqrt", "log", "exp", "PARAMETERS"}
+_PYTHON_TAKEN = re.compile("|".join([*dir(builtins), "PARAMETERS"]))
+# The C library's names, as far as a gene might be called after one.
 _C_TAKEN = re.compile(
-    r"main|asm|auto|bool|break|case|char|const|continue|default|do|double|else|enum|extern|false|"
-    r"float|for|goto|if|inline|int|linux|long|register|restrict|return|short|signed|sizeof|static|"
-    r"struct|switch|true|typedef|typeof|union|unix|unsigned|void|volatile|while|[A-Z][A-Z0-9_]+|"
-    # The C library's functions, as far as a gene might be called after one.
-    r"abort|abs|clock|div|exit|free|index|rand|random|read|remove|select|signal|time|write|"
+    r"main|abort|abs|clock|div|exit|free|index|rand|random|read|remove|select|signal|time|write|"
     r"is(?:finite|inf|nan|normal)|(?:a?(?:sin|cos|tan)h?|atan2|cbrt|ceil|copysign|drem|erfc?|"
     r"exp(?:2|10|m1)?|fabs|fdim|finite|floor|fma|fmax|fmin|fmod|frexp|[lt]?gamma|hypot|[jy][01n]|"
     r"ldexp|log(?:2|10|1p|b)?|modf|nan|pow|remainder|l*rint|l*round|scalb|sqrt|trunc)[fl]?"
@@ -74,10 +71,8 @@ def _chosen(study: Study, name: str) -> Heuristic:
 
 def _python(heuristic: Heuristic, about: str) -> str:
     parameters, formulas = _apart(heuristic)
-    names = _identifiers(formulas, _PYTHON_TAKEN.__contains__)
-    imports, functions = _without_lines(
-        "from math import ", (formula.python(names[gene]) for gene, formula in formulas.items())
-    )
+    sources = _functions(formulas, Expression.python, _PYTHON_TAKEN)
+    imports, functions = _without_lines("from math import ", sources)
     needed = sorted({name for line in imports for name in line.split(", ")})
     head = [f'"""{about}"""'] + [f"from math import {', '.join(needed)}"] * bool(needed)
     if parameters:
@@ -88,11 +83,8 @@ def _python(heuristic: Heuristic, about: str) -> str:
 
 def _c(heuristic: Heuristic, about: str) -> str:
     parameters, formulas = _apart(heuristic)
-    names = _identifiers(formulas, lambda name: bool(_C_TAKEN.fullmatch(name)))
-    _, functions = _without_lines(
-        "#include ", (formula.c(names[gene]) for gene, formula in formulas.items())
-    )
-    macros = _identifiers(parameters, lambda name: False, lambda gene: f"HEURISTIC_{gene.upper()}")
+    _, functions = _without_lines("#include ", _functions(formulas, Expression.c, _C_TAKEN))
+    macros = _identifiers({gene: f"HEURISTIC_{gene.upper()}" for gene in parameters})
     defines = "\n".join(f"#define {macros[g]} {_c_value(value)}" for g, value in parameters.items())
     parts = [f"/* {about} */", "#include <math.h>", defines, *functions]
     return "\n\n".join(filter(None, parts)) + "\n"
@@ -116,9 +108,9 @@ def _c_value(value: Any) -> str:
 def _latex(heuristic: Heuristic, about: str) -> str:
     def right_side(value: Any) -> str:
         if not isinstance(value, Expression):
-            return repr(value) if type(value) in (int, float) else _words(value)
+            return latex(float(value)) if is_finite(value) else _words(value)
         if bounds := value.formula.bounds:
-            low, high = (Expression(value.formula, bound).latex() for bound in bounds)
+            low, high = map(latex, bounds)
             return rf"\operatorname{{clip}}\left({value.latex()}, {low}, {high}\right)"
         return value.latex()
 
@@ -160,23 +152,38 @@ def _apart(heuristic: Heuristic) -> tuple[dict[str, Any], dict[str, Expression]]
     return {name: value for name, value in heuristic.items() if name not in formulas}, formulas
 
 
-def _identifiers(
-    genes: Iterable[str], is_taken: Callable[[str], bool], spell: Callable[[str], str] = str
-) -> dict[str, str]:
-    """A different name in the code for each gene, its own where the language allows that."""
+def _functions(
+    formulas: dict[str, Expression], source: Callable[[Expression, str], str], taken: re.Pattern
+) -> list[str]:
+    """Each formula's source, under its gene's name where the language allows that."""
+
+    def wanted(gene: str, name: str) -> str:
+        with contextlib.suppress(InputError):
+            if name[0].isalpha() and not taken.fullmatch(name) and source(formulas[gene], name):
+                return name
+        return f"formula_{name}"
+
+    names = _identifiers({gene: wanted(gene, _spelt(gene)) for gene in formulas})
+    return [source(formula, names[gene]) for gene, formula in formulas.items()]
+
+
+def _identifiers(wanted: dict[str, str]) -> dict[str, str]:
+    """A different name in the code for each gene."""
     names: dict[str, str] = {}
-    for gene in genes:
-        letters = unicodedata.normalize("NFKC", spell(gene))
-        name = "".join(c if f"a{c}".isidentifier() else "_" for c in letters)
-        if is_taken(name) or not name[0].isalpha():
-            name = f"formula_{name}"
+    for gene, name in wanted.items():
+        name = _spelt(name)
         while name in names.values():
             name += "_"
         names[gene] = name
     return names
 
 
-def _without_lines(start: str, sources: Iterable[str]) -> tuple[list[str], list[str]]:
+def _spelt(name: str) -> str:
+    letters = unicodedata.normalize("NFKC", name)
+    return "".join(c if f"a{c}".isidentifier() else "_" for c in letters)
+
+
+def _without_lines(start: str, sources: list[str]) -> tuple[list[str], list[str]]:
     """What follows `start` on the lines that begin with it, and the sources without those lines."""
-    pattern, whole = re.compile(f"^{start}(.*)$", re.MULTILINE), list(sources)
-    return pattern.findall("\n".join(whole)), [pattern.sub("", text).strip() for text in whole]
+    pattern = re.compile(f"^{start}(.*)$", re.MULTILINE)
+    return pattern.findall("\n".join(sources)), [pattern.sub("", text).strip() for text in sources]

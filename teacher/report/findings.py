@@ -59,8 +59,8 @@ def ablation_sentence(ablation: "Ablation") -> str:
     clear = sum((row["worth_low"] or 0) > 0 for row in table)
     return (
         f"On {ablation.cases:,} fresh cases ({ablation.runs:,} runs), the pick clearly needs "
-        f"{clear} of its {len(table)} changes."
-        + f" The weightiest is {top['change']} in {top['gene']}."
+        f"{clear or 'none'} of its {len(table)} changes."
+        + f" The weightiest is '{top['change']}' in {top['gene']}."
         * bool(clear)
     )
 

@@ -68,8 +68,8 @@ def _formulas(study: Study) -> Iterator[Drawn]:
             shown = []
         levels = shown_levels(expression.tree)
         width = max(2.0, 0.75 * leaves(expression.tree, levels))
-        # Matplotlib's fonts for mathematics have Latin and Greek letters only.
-        can_typeset = expression.size <= MOST_TYPESET and r"\text" not in expression.latex()
+        # Matplotlib's fonts for mathematics have Latin, Greek and Cyrillic letters only.
+        can_typeset = expression.size <= MOST_TYPESET and max(str(expression)) < "\u0460"
         yield Drawn(
             gene,
             str(expression),

@@ -12,6 +12,7 @@ from teacher.report.plots import style
 from teacher.report.plots.style import GROUP, HELD_OUT, INK, MUTED, PICK, literal
 from teacher.study import Study
 
+_MOST_UNSORTED = 16
 _ROLES = {False: ("learning subdomains", PICK), True: ("held out", HELD_OUT)}
 
 
@@ -28,12 +29,21 @@ def pwin(study: Study, ax: Axes | None = None) -> Axes:
     looks["baseline"] = {"color": INK, "label": "baseline", "linestyle": "--", "zorder": 4}
     looks["pick"] = {"color": PICK, "label": "pick", "linewidth": 2.4, "zorder": 5}
     other = {"color": MUTED, "label": "rest of the pool", "alpha": 0.6, "linewidth": 1}
-    dots: dict[str, Any] = {"marker": "o", "markersize": 4 if len(table) <= style.MOST_LABELS else 0}
-    for name in study.pool:
-        line = np.array([column[name] for column in table.values()], float)
+    dots: dict[str, Any] = {
+        "marker": "o",
+        "markersize": 4 if len(table) <= style.MOST_LABELS else 0,
+    }
+    names, lines = list(table), np.array(list(study.summary.pwin.values()), float).T
+    if len(names) > _MOST_UNSORTED:
+        # Along the first principal component, so that lines cross once and not at every step.
+        known = np.nan_to_num(lines, nan=0.5)
+        order = np.linalg.svd(known - known.mean(axis=1)[:, None], False)[2][0].argsort()
+        names, lines = [names[index] for index in order], lines[:, order]
+        ax.set_xlabel("subdomains, those that rank the pool alike together")
+    for name, line in zip(study.pool, lines, strict=True):
         ax.plot(line, **dots, **looks.get(name, other))
     slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-    style.name_ticks(ax.xaxis, list(table), **(slant if len("".join(table)) > 60 else {}))
+    style.name_ticks(ax.xaxis, names, **(slant if len("".join(table)) > 60 else {}))
     ax.set(ylim=(-0.03, 1.03), ylabel="Pwin")
     style.legend(ax)
     return ax
@@ -55,7 +65,7 @@ def gains(study: Study, ax: Axes | None = None) -> Axes:
         )
     test, last = study.summary.test, len(rows) * 1.03 + 0.3
     overall = [[test["gain"], test["low"], test["high"]]]
-    style.intervals(ax, [last], overall, color=INK, marker="D", label="all: the verdict's test")
+    style.intervals(ax, [last], overall, color=INK, marker="D", label="overall")
     style.name_ticks(ax.yaxis, [] if is_crowded else [row["subdomain"] for row in rows])
     ax.set_ylabel(f"{len(rows)} subdomains, by gain" * is_crowded)
     return _gain_axis(ax, last, "scaled gain over the baseline")
@@ -103,8 +113,8 @@ def measures(study: Study, ax: Axes | None = None, *, measure: str | None = None
             ax.annotate("", tip, (0, 0), arrowprops=arrow)
             ax.plot(*tip, color=color, label=label)
             if len(upwards) <= 8:
-                name = literal(row["subdomain"])
-                ax.annotate(name, tip, (4, 4), textcoords="offset points", fontsize=8, color=color)
+                side = "bottom" if tip[1] > 0 else "top"
+                ax.text(*tip, literal(row["subdomain"]), ha="center", va=side, size=8, color=color)
     ax.plot(0, 0, "o", color=INK, label="baseline", zorder=5)
     ax.margins(0.15)
     better = "up" if study.setup.maximize else "down"

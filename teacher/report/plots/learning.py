@@ -1,5 +1,7 @@
 """The plot of how evolution went."""
 
+import math
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import StrMethodFormatter
@@ -10,7 +12,7 @@ from teacher.report.plots import style
 from teacher.report.plots.style import INK, MUTED, PICK, literal
 from teacher.study import Study
 
-_MOST_BINS, _LEAST_RUNS = 25, 8
+_MOST_BINS = 12
 
 
 def progress(study: Study, ax: Axes | None = None, *, subdomain: str | None = None) -> Axes:
@@ -36,12 +38,14 @@ def progress(study: Study, ax: Axes | None = None, *, subdomain: str | None = No
         )
         if not len(tried):
             continue
-        bins = np.array_split(tried, np.clip(len(tried) // _LEAST_RUNS, 1, _MOST_BINS))
+        bins = np.array_split(tried, min(math.isqrt(len(tried)), _MOST_BINS))
         runs = np.cumsum([len(values) for values in bins])
         low, middle, high = np.array([np.percentile(values, [25, 50, 75]) for values in bins]).T
         if subdomain is not None:
             ax.fill_between(runs, low, high, color=PICK, alpha=0.15, linewidth=0, label="quartiles")
             ax.plot(runs, middle, ".-", color=PICK, label="median")
+            if 0 < 10 * low.min() < high.max():
+                ax.set_yscale("log")
             if len(baseline):
                 ax.axhline(np.median(baseline), color=INK, linestyle="--", linewidth=1)
         elif len(baseline):
@@ -54,6 +58,7 @@ def progress(study: Study, ax: Axes | None = None, *, subdomain: str | None = No
                 ax.plot(runs, gain, ".-", color=MUTED, alpha=0.5, linewidth=0.8, markersize=2)
     if not ax.lines:
         return style.nothing(ax, "no results yet")
+    ax.set_xlim(left=0)
     ax.set_xlabel("runs in the subdomain", fontsize=9)
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
     if subdomain is not None:
