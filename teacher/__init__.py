@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from teacher.learning.learn import learn
     from teacher.learning.learner import Learner
     from teacher.learning.paper import Paper
+    from teacher.multistart.fitting import goodness_of_fit
+    from teacher.multistart.result import Multistart
+    from teacher.multistart.running import multistart_each, run_multistart
     from teacher.multistart.sampling import hbss, vbss
     from teacher.report.exports import export
     from teacher.report.page import html_report
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
 # These need scipy, DEAP or numba, which take far longer to import than everything above.
 _ON_DEMAND = {
     "Learner": "teacher.learning.learner",
+    "Multistart": "teacher.multistart.result",
     "Paper": "teacher.learning.paper",
     "Study": "teacher.study",
     "ablate": "teacher.analysis.ablation",
@@ -38,11 +42,14 @@ _ON_DEMAND = {
     "evaluate_formula": "teacher.formula.interpreter",
     "export": "teacher.report.exports",
     "find_groups": "teacher.analysis.groups",
+    "goodness_of_fit": "teacher.multistart.fitting",
     "hbss": "teacher.multistart.sampling",
     "html_report": "teacher.report.page",
     "kernel": "teacher.compiled",
     "learn": "teacher.learning.learn",
     "load": "teacher.study",
+    "multistart_each": "teacher.multistart.running",
+    "run_multistart": "teacher.multistart.running",
     "vbss": "teacher.multistart.sampling",
 }
 
@@ -54,6 +61,7 @@ __all__ = [
     "InputError",
     "Integer",
     "Learner",
+    "Multistart",
     "Ordinal",
     "Outcome",
     "Paper",
@@ -72,14 +80,17 @@ __all__ = [
     "evaluate_formula",
     "export",
     "find_groups",
+    "goodness_of_fit",
     "hbss",
     "hold_out",
     "html_report",
     "kernel",
     "learn",
     "load",
+    "multistart_each",
     "read_subdomains",
     "read_text",
+    "run_multistart",
     "stats",
     "vbss",
 ]

@@ -9,7 +9,7 @@ import teacher
 
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = [
-    "errors files syntax compiled outcome formula space problem data stats",
+    "errors files syntax sources compiled outcome formula space problem data stats",
     "evaluation",
     "archive",
     "study",
@@ -18,6 +18,7 @@ LAYERS = [
     "cli __main__",
 ]
 LAYER = {part: number for number, parts in enumerate(LAYERS) for part in parts.split()}
+DISPLAYED = ("study", "analysis", "multistart")  # their results print themselves
 
 
 def imports(file):
@@ -37,7 +38,7 @@ def test_each_layer_imports_only_from_its_own_and_earlier_ones():
         for name, is_eager in imports(file):
             package, part, *_ = [*name.split("."), ""]
             assert package != "teacher_problems", f"{file} imports a problem"
-            is_for_display = own in ("study", "analysis") and part == "report" and not is_eager
+            is_for_display = own in DISPLAYED and part == "report" and not is_eager
             is_later = package == "teacher" and LAYER.get(part, len(LAYERS)) > LAYER[own]
             if is_later and not is_for_display:
                 backward.append(f"{file.name} imports {name}")

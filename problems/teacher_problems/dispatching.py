@@ -2,10 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
 
 from teacher import Formula, Heuristic, InputError, Outcome, Problem, Program, Real, Space
 
@@ -42,6 +44,7 @@ class Dispatching(Problem, ABC):
     search: str = "auto"
     best_of: int = 1
 
+    objective = "value"
     variables: ClassVar[Sequence[str]]
     searches: ClassVar[Sequence[str]]  # from none to the strongest, which alone is random
     cheap_search: ClassVar[str] = "none"
@@ -79,7 +82,7 @@ class Dispatching(Problem, ABC):
         exponent = math.inf if self.sampler == "greedy" else float(heuristic["exponent"])
         rule = Rule(heuristic["priority"].program, exponent, self.sampler == "hbss")
         seeds = ((seed + number * SEED_STRIDE) % 2**31 for number in range(self.best_of))
-        return min((self.restart(rule, instance, seed) for seed in seeds), key=_cost)
+        return min((self.restart(rule, instance, seed) for seed in seeds), key=_rank)
 
     @abstractmethod
     def restart(self, rule: Rule, instance: Any, seed: int) -> Outcome:
@@ -95,8 +98,14 @@ class Dispatching(Problem, ABC):
             raise InputError(f"{option} must be a whole number from {least} to 10^9, not {value!r}")
 
 
-def _cost(outcome: Outcome) -> tuple[bool, float]:
-    """Solutions by their value, then a proof that there is none, then an empty-handed search."""
-    if isinstance(outcome.value, int | float):
-        return False, outcome.value
-    return True, outcome.value is None
+def solved(cost: int, solution: np.ndarray, is_optimal: bool) -> Outcome:
+    """The measure `optimal` lets a multistart stop."""
+    measures = {"value": int(cost), "optimal": 1}
+    return Outcome(measures if is_optimal else int(cost), solution.tolist())
+
+
+def _rank(outcome: Outcome) -> tuple[bool, float]:
+    """Proofs first, then solutions by their value, then an empty-handed search."""
+    if isinstance(outcome.value, Mapping):
+        return False, 0
+    return True, math.inf if outcome.value is None else outcome.value

@@ -11,6 +11,7 @@ from teacher.cli.compare import compare
 from teacher.cli.export import export
 from teacher.cli.learn import learn
 from teacher.cli.listing import list_problems
+from teacher.cli.multistart import multistart
 from teacher.cli.report import report
 from teacher.cli.show import show
 from teacher.cli.solve import solve
@@ -23,7 +24,7 @@ def teacher() -> None:
     """Learn heuristics for black-box solvers."""
 
 
-for command in (learn, show, report, export, compare, solve, list_problems):
+for command in (learn, show, report, export, compare, solve, multistart, list_problems):
     teacher.add_command(command)
 
 

@@ -75,3 +75,7 @@ def variables_seen(problem, instance, decision=0):
     problem.solve({"priority": formula, "exponent": 1}, instance, 0)
     columns = zip(*decisions(formula.program.watch)[decision], strict=True)
     return dict(zip(problem.variables, map(list, columns), strict=True))
+
+
+def value(outcome):
+    return outcome.value["value"] if isinstance(outcome.value, dict) else outcome.value

@@ -52,8 +52,8 @@ def checked_makespan(outcome, *written):
     if outcome.status == "unsolved":
         return None
     assert are_feasible(np.array([outcome.solution]), *written).all()
-    assert outcome.value == outcome.solution[-1]
-    return outcome.value
+    assert shared.value(outcome) == outcome.solution[-1]
+    return shared.value(outcome)
 
 
 def tiny_project(rng):
@@ -99,6 +99,17 @@ def test_any_formula_gives_a_valid_schedule_or_none(sampler):
         outcome = problem.solve(heuristic, project, seed)
         found += checked_makespan(outcome, *project[:3], arcs) is not None
     assert found >= 5
+
+
+def test_a_claim_of_optimality_is_true_even_after_a_short_search():
+    claims = []
+    for seed in range(30):
+        project = random_project(seed, size=12, strength=0.1, windows=0.3)
+        brief = RcpspMax(search="neighbourhoods", nodes=100).solve(BASELINE, project, seed)
+        claims.append(isinstance(brief.value, dict))
+        if claims[-1]:
+            assert shared.value(brief) <= shared.value(STRONGEST.solve(BASELINE, project, seed + 1))
+    assert any(claims) and not all(claims)
 
 
 def test_generated_projects_have_a_schedule():

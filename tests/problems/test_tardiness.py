@@ -38,14 +38,14 @@ def test_the_value_is_the_cost_of_the_order(sampler, search):
         for size in (1, 2, 25):
             jobs = jobs_of(size, seed)
             outcome = problem.solve(heuristic, jobs, seed)
-            assert outcome.value == tardiness(jobs, outcome.solution)
+            assert shared.value(outcome) == tardiness(jobs, outcome.solution)
 
 
 def test_iterated_dynasearch_agrees_with_brute_force():
     for seed in range(10):
         jobs = jobs_of(6, seed)
         optimum = min(tardiness(jobs, order) for order in permutations(range(6)))
-        assert PROBLEM.for_solving().solve(BASELINE, jobs, seed).value == optimum
+        assert shared.value(PROBLEM.for_solving().solve(BASELINE, jobs, seed)) == optimum
 
 
 @pytest.mark.parametrize("insertions", [False, True])
@@ -73,7 +73,7 @@ def test_a_descent_ends_at_a_local_optimum(search, moves):
         outcome = Tardiness(search=search, moves=moves).solve(BASELINE, jobs, seed)
         for first, last in combinations(range(20), 2):
             for order in rearranged(outcome.solution, first, last, moves == "gpi"):
-                assert tardiness(jobs, order) >= outcome.value
+                assert tardiness(jobs, order) >= shared.value(outcome)
 
 
 def test_greedy_rules_are_the_textbook_sorts():
@@ -108,7 +108,8 @@ def test_options():
 def test_best_of_several_includes_the_single_restart():
     jobs, one, many = jobs_of(40, 1), Tardiness(search="none"), Tardiness(search="none", best_of=9)
     gains = [
-        one.solve(BASELINE, jobs, seed).value - many.solve(BASELINE, jobs, seed).value
+        shared.value(one.solve(BASELINE, jobs, seed))
+        - shared.value(many.solve(BASELINE, jobs, seed))
         for seed in range(10)
     ]
     assert min(gains) >= 0 < max(gains)
@@ -161,4 +162,4 @@ def test_a_bad_file_is_refused_with_its_line(tmp_path, name, text, message):
 def test_a_damaged_file_is_solved_or_refused(tmp_path_factory, text):
     for jobs in shared.read_or_refused(PROBLEM, tmp_path_factory.getbasetemp(), text):
         outcome = PROBLEM.solve(BASELINE, jobs, 0)
-        assert outcome.value == tardiness(jobs, outcome.solution)
+        assert shared.value(outcome) == tardiness(jobs, outcome.solution)

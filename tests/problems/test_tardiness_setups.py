@@ -39,14 +39,14 @@ def test_the_value_is_the_cost_of_the_order(sampler, search):
         without_setups = new_shop(shop.jobs, 0 * shop.setup)
         for instance in (shop_of(1, seed), shop_of(2, seed), shop, without_setups):
             outcome = problem.solve(heuristic, instance, seed)
-            assert outcome.value == cost(instance, outcome.solution)
+            assert shared.value(outcome) == cost(instance, outcome.solution)
 
 
 def test_the_iterated_search_agrees_with_brute_force():
     for seed in range(10):
         shop = shop_of(6, seed)
         optimum = min(cost(shop, order) for order in permutations(range(6)))
-        assert PROBLEM.for_solving().solve(BASELINE, shop, seed).value == optimum
+        assert shared.value(PROBLEM.for_solving().solve(BASELINE, shop, seed)) == optimum
 
 
 @pytest.mark.parametrize("search", ["hill-climbing", "iterated"])
@@ -57,7 +57,7 @@ def test_no_move_improves_the_result(search):
         shop = shop_of(14, seed)
         outcome = TardinessSetups(search=search, kicks=3).solve(BASELINE, shop, seed)
         for move in moves:
-            assert cost(shop, shared.exchanged(outcome.solution, *move)) >= outcome.value
+            assert cost(shop, shared.exchanged(outcome.solution, *move)) >= shared.value(outcome)
 
 
 def test_the_baseline_is_atcs_as_published():
@@ -129,4 +129,4 @@ def test_a_bad_file_is_refused_with_its_line(tmp_path, old, new, message):
 def test_a_damaged_file_is_solved_or_refused(tmp_path_factory, text):
     for shop in shared.read_or_refused(PROBLEM, tmp_path_factory.getbasetemp(), text):
         outcome = PROBLEM.solve(BASELINE, shop, 0)
-        assert outcome.value == cost(shop, outcome.solution)
+        assert shared.value(outcome) == cost(shop, outcome.solution)

@@ -38,8 +38,8 @@ def first_schedule(project: Project, nodes: int) -> tuple[int, np.ndarray]:
 
 
 @kernel
-def improve(project: Project, start: np.ndarray, nodes: int) -> np.ndarray:
-    """A schedule at least as short, after about `nodes` nodes or a proof that it is the best."""
+def improve(project: Project, start: np.ndarray, nodes: int) -> tuple[np.ndarray, bool]:
+    """A schedule at least as short, after about `nodes` nodes, and whether it is proved best."""
     rivalry, stack = rival_pairs(project), new_stack(project)
     size, freed = len(start), FIRST_FREED
     by_start = np.arange(size)
@@ -58,10 +58,10 @@ def improve(project: Project, start: np.ndarray, nodes: int) -> np.ndarray:
             if ending == FOUND:
                 start = found
         if ending == EXHAUSTED and freed >= size:
-            break
+            return start, True
         if must_shorten and ending != FOUND:
             freed = freed * GROWTH if ending == EXHAUSTED else max(2.0, freed / GROWTH)
-    return start
+    return start, start[-1] == project.distance[0, -1]
 
 
 @kernel

@@ -1,11 +1,12 @@
 """RCPSP/max, as teacher sees it."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from teacher import Outcome, Subdomain
-from teacher_problems.dispatching import Dispatching, Rule
+from teacher_problems.dispatching import Dispatching, Rule, solved
 from teacher_problems.rcpsp_max.instances import Project, random_project
 from teacher_problems.rcpsp_max.reader import read_project
 from teacher_problems.rcpsp_max.variables import VARIABLES
@@ -18,6 +19,7 @@ FAMILIES = {  # name: activities, resource strength, maximum lags per activity, 
     "small": (15, 0.2, 0.4, "test"),
     "large": (100, 0.2, 0.4, "test"),
 }
+FULL_EFFORT_SIZE = 100  # activities
 NONE_FOUND = Outcome(None, status="unsolved")
 INFEASIBLE = Outcome({"value": None, "infeasible": 1}, status="unsolved")
 
@@ -31,13 +33,13 @@ class RcpspMax(Dispatching):
     backtracks
         The times that one serial schedule may take activities out again.
     nodes
-        The effort of one neighbourhood search, and of its search for a first schedule.
+        The effort of one neighbourhood search, and of its search for a first schedule. The
+        former shrinks on projects of more than 100 activities.
     """
 
     backtracks: int = 200
     nodes: int = 10_000
 
-    objective = "value"
     budget = 15_000
     variables = VARIABLES
     heuristics = {
@@ -73,10 +75,13 @@ class RcpspMax(Dispatching):
             return INFEASIBLE
         seed_choices(seed)
         start = serial_schedule(rule, instance, self.backtracks)
+        is_optimal = False
         if self.chosen_search == "neighbourhoods":
             if not len(start):
                 ending, start = first_schedule(instance, self.nodes)
                 if ending != FOUND:
                     return INFEASIBLE if ending == EXHAUSTED else NONE_FOUND
-            start = improve(instance, start, self.nodes)
-        return Outcome(int(start[-1]), start.tolist()) if len(start) else NONE_FOUND
+            # A node's cost grows with the square of the size, and a restart must stay short.
+            shrinkage = min(1.0, (FULL_EFFORT_SIZE / (len(start) - 2)) ** 2)
+            start, is_optimal = improve(instance, start, math.ceil(self.nodes * shrinkage))
+        return solved(start[-1], start, is_optimal) if len(start) else NONE_FOUND

@@ -5,14 +5,16 @@ from functools import partial
 from pathlib import Path
 
 from teacher import Outcome, Subdomain
-from teacher_problems.dispatching import Dispatching, Rule
+from teacher_problems.dispatching import Dispatching, Rule, solved
 from teacher_problems.tardiness.instances import Jobs, random_jobs
 from teacher_problems.tardiness.reader import read_jobs
 from teacher_problems.tardiness.variables import VARIABLES
 
 FAMILIES = {  # name: jobs, tightness and spread of the due dates, role
+    "very-loose": (100, 0.2, 0.3, "learn"),
     "loose-narrow": (100, 0.3, 0.2, "learn"),
     "loose-wide": (100, 0.4, 0.6, "learn"),
+    "loose-widest": (100, 0.45, 0.9, "learn"),
     "medium-narrow": (100, 0.6, 0.2, "learn"),
     "medium-wide": (100, 0.6, 1.0, "learn"),
     "tight": (100, 0.8, 0.6, "learn"),
@@ -76,4 +78,4 @@ class Tardiness(Dispatching):
                 cost, order = iterated_dynasearch(instance, order, self.moves != "swap", self.kicks)
             case search:
                 cost = descend(instance, order, self.moves == "gpi", search == "dynasearch")
-        return Outcome(int(cost), order.tolist())
+        return solved(cost, order, is_optimal=cost == 0)

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from teacher import Outcome, Subdomain
-from teacher_problems.dispatching import Dispatching, Rule
+from teacher_problems.dispatching import Dispatching, Rule, solved
 from teacher_problems.tardiness_setups.instances import Shop, random_shop
 from teacher_problems.tardiness_setups.reader import read_shop
 from teacher_problems.tardiness_setups.variables import VARIABLES
@@ -73,4 +73,4 @@ class TardinessSetups(Dispatching):
         else:
             kicks = self.kicks if self.chosen_search == "iterated" else 0
             cost, order = iterated_search(instance, order, kicks)
-        return Outcome(int(cost), order.tolist())
+        return solved(cost, order, is_optimal=cost == 0)

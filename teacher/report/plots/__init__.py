@@ -3,9 +3,11 @@
 from teacher.report.plots.evidence import ablation, gains, measures, pwin, sizes
 from teacher.report.plots.heuristics import formula, parameters, response, tree
 from teacher.report.plots.learning import progress
+from teacher.report.plots.restarts import fits
 
 __all__ = [
     "ablation",
+    "fits",
     "formula",
     "gains",
     "measures",

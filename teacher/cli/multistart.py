@@ -1,0 +1,136 @@
+"""teacher multistart"""
+
+import contextlib
+import json
+import math
+import textwrap
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+import click
+
+from teacher.cli.options import output_to_stderr, print_json, runs_a_solver
+from teacher.cli.problems import find_problem
+from teacher.cli.solve import read_files, result_line
+from teacher.cli.writing import force, new_file
+from teacher.errors import InputError, SolverError, unknown
+from teacher.multistart.models import MODELS
+from teacher.multistart.policies import DEFAULT_POLICY, POLICIES
+from teacher.problem import Problem
+
+if TYPE_CHECKING:
+    from teacher.multistart.fitting import Fit
+    from teacher.multistart.result import Multistart
+
+
+@click.command()
+@click.argument("name", metavar="PROBLEM")
+@click.argument(
+    "files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE..."
+)
+@click.option("--restarts", type=int, metavar="N", help="For each instance.  [default: 16]")
+@click.option("--seconds", type=float, metavar="T", help="A time limit for each instance.")
+@click.option("--target", type=float, metavar="VALUE", help="Stop at a value this good.")
+@click.option(
+    "--using", multiple=True, metavar="DIR|NAME",
+    help="Arms: a study's specialists, or a named heuristic.  [default: all named heuristics]",
+)  # fmt: skip
+@click.option("--policy", type=click.Choice(POLICIES), default=DEFAULT_POLICY, show_default=True)
+@click.option("--model", type=click.Choice([*MODELS]), default="gev", show_default=True)
+@click.option("--width", type=int, metavar="N", help="The fewest restarts in a batch.")
+@click.option("--fit", "shows_fit", is_flag=True, help="Add each arm's chi-square table.")
+@click.option("--plot", type=click.Path(path_type=Path), metavar="FILE.svg", help="Draw the fits.")
+@force
+@runs_a_solver
+def multistart(
+    name: str,
+    files: tuple[Path, ...],
+    using: tuple[str, ...],
+    shows_fit: bool,
+    plot: Path | None,
+    force: bool,
+    jobs: int,
+    options: tuple[str, ...],
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Find the best solution from restarts shared among heuristics."""
+    from teacher.multistart.running import multistart_each
+
+    with output_to_stderr():
+        problem = find_problem(name, options).for_solving()
+        names, instances = read_files(problem, files)
+        arms = [_arms(problem, source) for source in using] or None
+    if plot and (len(names) > 1 or plot.suffix != ".svg"):
+        raise InputError("--plot takes the name of an .svg file, and draws one instance")
+    given = {key: value for key, value in settings.items() if value is not None}
+    each = multistart_each(problem, instances, arms=arms, n_jobs=jobs, **given)
+    failures = []
+    with contextlib.closing(each), contextlib.ExitStack() as stack:
+        picture = stack.enter_context(new_file(plot, force)) if plot else None
+        for instance in names:
+            with output_to_stderr():
+                found = next(each)
+            (_print_json if as_json else _print_text)(instance, found, shows_fit)
+            if found.status == "failed":
+                failures.append(f"every restart failed on {instance}. The first:\n{found.error}")
+            if picture:
+                _draw(found, picture)
+        next(each, None)  # which raises if the last instance was interrupted
+    if failures:
+        raise SolverError(failures[0])
+
+
+def _arms(problem: Problem, source: str) -> Any:
+    from teacher.study import load
+
+    names = ["baseline", *problem.heuristics]
+    if source in names:
+        return source
+    if not Path(source).exists():
+        raise unknown("study folder or named heuristic", source, names)
+    return load(source)
+
+
+def _print_json(instance: str, found: "Multistart", shows_fit: bool) -> None:
+    # The solver's own measures keep their names, even where the multistart has one alike.
+    line = result_line(instance, found.result)
+    line |= {key: value for key, value in found.plain().items() if key not in found.measures}
+    if shows_fit:
+        arms = found.arms.items()
+        line["fits"] = {name: list(map(_plain, arm.goodness_of_fit())) for name, arm in arms}
+    print_json(line)
+
+
+def _plain(fit: "Fit") -> dict[str, Any]:
+    row = {key: getattr(fit, key) for key in ("name", "chi_square", "freedom", "p_value")}
+    return {key: None if value == math.inf else value for key, value in row.items()}
+
+
+def _print_text(instance: str, found: "Multistart", shows_fit: bool) -> None:
+    from teacher.report.formatting import printable
+    from teacher.report.restarts import describe_fits
+
+    parts = [str(found)]
+    if shows_fit:
+        for name, arm in found.arms.items():
+            table = textwrap.indent(describe_fits(arm.goodness_of_fit()), "  ")
+            parts.append(f"fit of {printable(name)}:\n{table}")
+    if found.measures:
+        parts.append(", ".join(f"{name} {value}" for name, value in found.measures.items()))
+    if found.solution is not None:
+        parts.append(f"solution {json.dumps(found.solution)}")
+    click.echo(f"{instance}: " + textwrap.indent("\n".join(parts), "  ").lstrip())
+
+
+def _draw(found: "Multistart", file: IO[str]) -> None:
+    from matplotlib.figure import Figure
+
+    from teacher.report.plots import fits
+    from teacher.report.plots.style import literal
+
+    figure = Figure((7, 3 * len(found.arms)), layout="constrained")
+    panels = figure.subplots(len(found.arms), squeeze=False).ravel()
+    for ax, arm in zip(panels, found.arms.values(), strict=True):
+        fits(arm.values, ax, maximize=arm.maximize).set_title(literal(arm.name), loc="right")
+    figure.savefig(file, format="svg")

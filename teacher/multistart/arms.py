@@ -1,0 +1,47 @@
+"""From what a caller gives as arms to heuristics by name."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from teacher.errors import InputError, is_list, unknown
+from teacher.problem import Problem, named_heuristics
+from teacher.space import Heuristic
+from teacher.study import Study
+
+
+def as_arms(problem: Problem, arms: Any) -> dict[str, Heuristic]:
+    """A heuristic that is given twice is one arm, under its first name."""
+    if arms is None:
+        arms = problem.heuristics or "baseline"
+    names: dict[Heuristic, str] = {}
+    for part in arms if is_list(arms) and not isinstance(arms, Mapping) else [arms]:
+        for name, changes in _named(problem, part).items():
+            try:
+                heuristic = problem.space.heuristic(changes)
+            except InputError as error:
+                raise InputError(f"the arm {name!r}: {error}") from None
+            name = str(name)
+            while name in names.values():  # two studies of one problem share their names
+                name += "'"
+            names.setdefault(heuristic, name)
+    if not names:
+        raise InputError("give at least one arm")
+    return {name: heuristic for heuristic, name in names.items()}
+
+
+def _named(problem: Problem, part: Any) -> Mapping[str, Any]:
+    if isinstance(part, Study):
+        # As text, since the study's formulas were compiled for the space as it was then.
+        learned = {**part.specialists, "best": part.best}
+        return {name: heuristic.plain() for name, heuristic in learned.items()}
+    if isinstance(part, str):
+        known = {"baseline": problem.space.default, **named_heuristics(problem)}
+        if part not in known:
+            raise unknown("named heuristic", part, known)
+        return {part: known[part]}
+    if isinstance(part, Mapping) and all(isinstance(value, Mapping) for value in part.values()):
+        return part
+    raise InputError(
+        "arms must be a study, a heuristic's name, a mapping from names to heuristics such as "
+        f'{{"mine": {{"rate": 0.5}}}}, or a list of these, not {part!r}'
+    )

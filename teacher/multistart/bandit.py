@@ -1,0 +1,102 @@
+"""One instance's restarts, as ask and tell. It knows nothing of workers or clocks."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from teacher.errors import InputError
+from teacher.multistart.policies import Policy, Record
+from teacher.outcome import SEVERITY, Result, Status
+
+WIDTH = 8  # the fewest restarts in a batch, unless the caller has a reason for another number
+# For a status, the measure that a run sets to 1 to say that nothing better exists.
+PROOFS = {"finished": "optimal", "unsolved": "infeasible"}
+_BATCHES_BEHIND = 8  # a batch is at most this small a part of the restarts before it
+
+
+class Restart(NamedTuple):
+    arm: int
+    seed: int
+
+
+class Bandit:
+    """An arm's nth restart has the same seed under every policy and beside any other arms."""
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        policy: Policy,
+        seed: int,
+        *,
+        maximize: bool = False,
+        target: float | None = None,
+    ) -> None:
+        self.sign = 1 if maximize else -1
+        self.records = [Record() for _ in names]
+        self.statuses: list[Counter[str]] = [Counter() for _ in names]
+        self.restarts = 0
+        self.best: Result | None = None
+        self.best_arm = self.best_restart = 0
+        self.ending: str | None = None  # a proof's name, or "target"
+        self._policy, self._target = policy, target
+        self._rng = np.random.default_rng(seed)
+        self._seeds = [random.Random(f"{seed} {name}") for name in names]
+
+    @property
+    def untried(self) -> list[int]:
+        return [arm for arm, record in enumerate(self.records) if not record.pulls]
+
+    def batch_size(self, width: int = WIDTH) -> int:
+        """Batches grow, because one more result tells a policy less and less."""
+        return max(width, self.restarts // _BATCHES_BEHIND)
+
+    def ask(self, count: int) -> list[Restart]:
+        if untried := self.untried:
+            arms: Sequence[int] = [untried[turn % len(untried)] for turn in range(count)]
+        elif len(self.records) == 1:
+            arms = [0] * count
+        else:
+            arms = self._policy(self.records, count, self._rng)
+            if len(arms) != count or not set(arms) <= set(range(len(self.records))):
+                raise InputError(
+                    f"the policy must return {count} arms from 0 to {len(self.records) - 1}"
+                )
+        return [Restart(arm, self._seeds[arm].getrandbits(31)) for arm in arms]
+
+    def tell(self, arm: int, result: Result) -> None:
+        """Tell results in the order of asking: of equal ones, the first is kept."""
+        self.restarts += 1
+        self.records[arm].pulls += 1
+        self.statuses[arm][result.status] += 1
+        if self.best is None or self._rank(result) < self._rank(self.best):
+            if self.best and self.best.status != result.status:
+                for record in self.records:  # censored values are no match for a finished one
+                    record.rewards = []
+            self.best, self.best_arm, self.best_restart = result, arm, self.restarts
+        if result.status == self.best.status and _has_solution(result):
+            self.records[arm].rewards.append(self._reward(result))
+        self.ending = self.ending or self._ending(result)
+
+    def _reward(self, result: Result) -> float:
+        return self.sign * (result.value or 0.0)
+
+    def _rank(self, result: Result) -> tuple[int, float, bool]:
+        cost = -self._reward(result) if _has_solution(result) else 0.0
+        return SEVERITY[result.status], cost, not _proof(result)  # type: ignore[index]
+
+    def _ending(self, result: Result) -> str | None:
+        has_target = self._target is not None and result.status == Status.FINISHED
+        is_enough = has_target and self._reward(result) >= self.sign * (self._target or 0.0)
+        return _proof(result) or ("target" if is_enough else None)
+
+
+def _has_solution(result: Result) -> bool:
+    return result.status in ("finished", "censored")
+
+
+def _proof(result: Result) -> str | None:
+    name = PROOFS.get(result.status, "")
+    return name if result.measures and result.measures.get(name) == 1 else None

@@ -1,0 +1,126 @@
+"""What a multistart returns."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from teacher.multistart.bandit import Bandit
+from teacher.multistart.fitting import Fit, goodness_of_fit
+from teacher.multistart.models import MODELS, KernelDensity, Model
+from teacher.space import Heuristic
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    """One heuristic's restarts. `values` are those of its solutions, in the order of the pulls."""
+
+    name: str
+    heuristic: Heuristic
+    statuses: Mapping[str, int]  # how many restarts ended in each way
+    values: np.ndarray
+    maximize: bool
+    kind: str  # of its model
+
+    @property
+    def pulls(self) -> int:
+        return sum(self.statuses.values())
+
+    @property
+    def best(self) -> float | None:
+        return float(self._sign * (self._sign * self.values).max()) if len(self.values) else None
+
+    @property
+    def model(self) -> dict[str, Any] | None:
+        """The fitted parameters, in the units of the values. None without a solution."""
+        if (fitted := self._fitted) is None:
+            return None
+        if isinstance(fitted, KernelDensity):
+            return {"kind": self.kind, "bandwidth": fitted.bandwidth}
+        return {"kind": self.kind, **fitted._asdict(), "location": self._sign * fitted.location}
+
+    def chance_to_beat(self, value: float | None) -> float | None:
+        """The model's chance that one more restart gives a solution better than this."""
+        if self._fitted is None or value is None:
+            return None
+        return self._fitted.chance_above(self._sign * value) * len(self.values) / self.pulls
+
+    def goodness_of_fit(self) -> list[Fit]:
+        return goodness_of_fit(self.values, maximize=self.maximize)
+
+    @property
+    def _sign(self) -> int:
+        return 1 if self.maximize else -1
+
+    @cached_property
+    def _fitted(self) -> Model | None:
+        return MODELS[self.kind](self._sign * self.values) if len(self.values) else None
+
+
+class Multistart:
+    """The best restart on one instance, and how the restarts were shared.
+
+    Attributes
+    ----------
+    value, solution, status, measures, error
+        Those of the best restart. The first two are None if no restart gave a solution.
+    arm, found_at
+        The name of its arm, and its place among the restarts, from 1.
+    restarts, seconds
+        What was spent.
+    stopped
+        Why it ended: `"restarts"`, `"seconds"`, `"target"`, `"optimal"`, `"infeasible"`,
+        `"exhausted"` (the seed changes nothing, and every arm has run) or `"interrupted"`.
+    arms
+        Each `Arm`, by name.
+    """
+
+    def __init__(
+        self, bandit: Bandit, arms: Mapping[str, Heuristic], kind: str, seconds: float, stopped: str
+    ) -> None:
+        assert bandit.best
+        self.result = best = bandit.best
+        self.value, self.status, self.error = best.value, best.status, best.error
+        self.solution = json.loads(best.solution or "null")
+        self.measures = best.measures or {}
+        self.arm, self.found_at = list(arms)[bandit.best_arm], bandit.best_restart
+        self.restarts, self.seconds, self.stopped = bandit.restarts, seconds, stopped
+        self.arms = {}
+        for name, record, statuses in zip(arms, bandit.records, bandit.statuses, strict=True):
+            values = bandit.sign * np.array(record.rewards)
+            self.arms[name] = Arm(name, arms[name], dict(statuses), values, bandit.sign > 0, kind)
+
+    @property
+    def pulls(self) -> dict[str, int]:
+        return {name: arm.pulls for name, arm in self.arms.items()}
+
+    def plain(self) -> dict[str, Any]:
+        """What `--json` adds to the best restart's line."""
+        return {
+            "seconds": round(self.seconds, 6),
+            "restarts": self.restarts,
+            "stopped": self.stopped,
+            "arm": self.arm,
+            "found_at": self.found_at,
+            "pulls": self.pulls,
+            "arms": {
+                name: {
+                    "statuses": arm.statuses,
+                    "best": arm.best,
+                    "chance": arm.chance_to_beat(self.value),
+                    "model": arm.model,
+                }
+                for name, arm in self.arms.items()
+            },
+        }
+
+    def __str__(self) -> str:
+        from teacher.report.restarts import describe
+
+        return describe(self)
+
+    def __repr__(self) -> str:
+        return f"<Multistart: {self.status}, value {self.value}, {self.restarts} restarts>"
