@@ -17,6 +17,7 @@ from whole_algorithms import WholeAlgorithms
 PROBLEM = WholeAlgorithms()
 ARMS = as_arms(PROBLEM, None)
 ROWS = [(name, [name], DEFAULT_POLICY, 1) for name in ARMS]
+ROWS += [("iterated-dynasearch", ["iterated-dynasearch"], DEFAULT_POLICY, 24)]
 ROWS += [(f"all, {policy}", list(ARMS), policy, 24) for policy in ("round-robin", DEFAULT_POLICY)]
 
 
@@ -43,7 +44,7 @@ def trial(jobs, optimum, seed):
 
 
 if __name__ == "__main__":
-    arguments = parser(__doc__, seeds=5).parse_args()
+    arguments = parser(__doc__, seeds=3).parse_args()
     instances, old, new = wt100(arguments.data)
     trial(instances[0], 0, 0)  # compiles
     trials = [

@@ -49,7 +49,7 @@ def restarts_needed(jobs, value, seed):
 
 
 if __name__ == "__main__":
-    arguments = parser(__doc__, seeds=40).parse_args()
+    arguments = parser(__doc__, seeds=30).parse_args()
     instances, _, known = wt100(arguments.data)
     file = str(arguments.data / "wt100.txt")
     header = ["options", "reached", "wall s each", "CPU s each", "slowest after the first"]

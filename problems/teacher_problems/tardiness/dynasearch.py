@@ -13,6 +13,7 @@ from teacher_problems.tardiness.dispatch import bring_to_front
 from teacher_problems.tardiness.instances import Jobs
 from teacher_problems.tardiness.timeline import (
     COST_BEFORE,
+    LATENESS,
     START,
     TIME,
     job_change,
@@ -84,7 +85,9 @@ def _best_moves(
     advanced = np.zeros(size, np.int64)  # the change to the jobs that `first` would jump over
     for last in range(1, size):
         best, delayed = best_before[last], 0  # `delayed`: the same for `last`
-        for first in range(last - 1, -1, -1):
+        # A move that ends at a punctual job is no better than an insertion just before that job.
+        is_dominated = insertions and line[LATENESS, last] <= 0
+        for first in range(-1 if is_dominated else last - 1, -1, -1):
             earlier = best_before[first] if combine else 0
             to_front = job_change(line, last, line[START, first] - line[START, last])
             to_back = job_change(line, first, line[START, last + 1] - line[START, first + 1])
