@@ -61,7 +61,7 @@ class Candidate(NamedTuple):
     """A heuristic that the study has run, and where it came from."""
 
     heuristic: Heuristic
-    origin: str  # baseline, start, rival, random, offspring or simplified
+    origin: str  # baseline, start, rival, random, offspring, centre or simplified
     parents: tuple[int, ...] = ()
 
 

@@ -112,7 +112,7 @@ def _groups(decisions: Decisions, variables: int) -> list[np.ndarray]:
         return groups
     # Small whole numbers give ties and zeros; the others give fractions, magnitudes and signs.
     shape = (WIDTH, variables)
-    made_up = [rng.integers(0, top, shape) for top in (3, 6, 12, 50) * 2]
+    made_up: list[np.ndarray] = [rng.integers(0, top, shape) for top in (3, 6, 12, 50) * 2]
     made_up += [rng.lognormal(0, width, shape) for width in (0.5, 1, 1, 3) * 2]
     made_up += [rng.normal(0, width, shape) for width in (1, 30)]
     return groups[: len(made_up)] + [group.astype(float) for group in made_up]

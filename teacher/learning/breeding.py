@@ -92,7 +92,9 @@ class Breeder:
     def _candidates(self, genomes: list[Genome], origin: str) -> list[Candidate]:
         if not genomes:
             return []
-        positions = np.clip([genome.ordered + genome.unordered for genome in genomes], 0, 1)
+        positions = np.array([genome.ordered + genome.unordered for genome in genomes])
+        # Bounce off the bounds: clipping would heap offspring into the corners of the space.
+        positions = np.clip(1 - np.abs(1 - np.abs(positions)), 0, 1)
         columns: dict[str, list[Any]] = {name: [] for name in self._space}
         for name, column in zip(self._ordered + self._unordered, positions.T, strict=True):
             columns[name] = self._space.parameters[name].values_at(column)
@@ -108,7 +110,7 @@ class Breeder:
 
 
 def parameter_positions(space: Space, heuristics: Sequence[Heuristic]) -> tuple[np.ndarray, ...]:
-    """A row for each heuristic: its positions (the default's where inactive), and what is active."""
+    """Each heuristic's positions (the default's where inactive), and what is active."""
     positions = np.empty((len(heuristics), len(space.parameters)))
     is_active = np.ones(positions.shape, bool)
     for column, (name, gene) in enumerate(space.parameters.items()):

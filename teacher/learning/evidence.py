@@ -1,7 +1,7 @@
 """Runs of all subdomains on one scale, so that they can be modelled together."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from teacher.archive.history import History
 from teacher.archive.records import Block
 
-KNOBS = dict(squash=1.0, quantile=0.25, recent=4, log=1)
+_RECENT = 30  # the fewest latest results from which a subdomain's unit is taken
 
 
 class Evidence(NamedTuple):
@@ -20,6 +20,7 @@ class Evidence(NamedTuple):
     block: np.ndarray
     runs: np.ndarray
     score: np.ndarray  # how far behind the block's better candidates; lower is better
+    stake: np.ndarray  # what one point of score is worth, as a share of the subdomain's cost
 
     def latest(self, count: int) -> "Evidence":
         return Evidence(*(column[:count] for column in self))
@@ -27,45 +28,40 @@ class Evidence(NamedTuple):
 
 def gather(history: History, latest_first: Iterable[Block], most: int) -> Evidence:
     """Evidence from the latest blocks, up to about `most` entries."""
-    tables: dict[int, list[np.ndarray]] = defaultdict(list)
-    used: list[tuple[int, int, np.ndarray]] = []
-    for block in latest_first:
+    blocks = list(_whole_tables(history, latest_first, most))
+    tables = defaultdict(list)
+    for subdomain, _, costs in blocks:
+        tables[subdomain].append(costs)
+    scored = {subdomain: _scores(costs) for subdomain, costs in tables.items()}
+    entries = [
+        np.broadcast_arrays(candidates, subdomain, number, costs.shape[1], *next(scored[subdomain]))
+        for number, (subdomain, candidates, costs) in enumerate(blocks)
+    ]
+    nothing = [np.empty(0, int)] * len(Evidence._fields)
+    return Evidence(*map(np.concatenate, zip(nothing, *entries, strict=True)))
+
+
+def _whole_tables(
+    history: History, blocks: Iterable[Block], most: int
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Each block's subdomain, candidates and costs, without the gaps that a clock may have left."""
+    for block in blocks:
         costs = history.costs(block)
-        # A batch that the clock cut short has its first cases whole, or nearly.
         counts = np.isfinite(costs).sum(axis=0)
         costs = costs[:, counts == counts.max(initial=0)]
         ran = np.isfinite(costs).all(axis=1)
-        if ran.sum() > 1 and costs.size and most > 0:
-            used.append(
-                (block.subdomain, len(tables[block.subdomain]), np.array(block.candidates)[ran])
-            )
-            tables[block.subdomain].append(costs[ran])
+        if ran.sum() > 1 and costs.size:
+            yield block.subdomain, np.array(block.candidates)[ran], costs[ran].clip(-1e150, 1e150)
             most -= ran.sum()
         if most <= 0:
-            break
-    scores = {subdomain: _scores(costs) for subdomain, costs in tables.items()}
-    rows = [
-        np.broadcast_arrays(
-            candidates,
-            subdomain,
-            number,
-            tables[subdomain][index].shape[1],
-            scores[subdomain][index],
-        )
-        for number, (subdomain, index, candidates) in enumerate(used)
-    ]
-    return Evidence(
-        *(np.concatenate(column) for column in zip(*rows or [[np.empty(0, int)] * 5], strict=True))
-    )
+            return
 
 
-def _scores(tables: list[np.ndarray]) -> list[np.ndarray]:
-    """Scores for the blocks of one subdomain, the latest first."""
+def _scores(tables: list[np.ndarray]) -> Iterator[tuple[np.ndarray, float]]:
+    """The scores and the stake for each block of one subdomain, the latest first."""
     values = np.concatenate([table.ravel() for table in tables])
-    is_ratio_scale = (
-        KNOBS["log"] and (values.min() >= 0 or values.max() <= 0) and np.median(values) != 0
-    )
-    floor = np.median(values) / 20
+    floor = np.median(values) / 20  # keeps a cost of zero from being infinitely good
+    is_ratio_scale = floor != 0 and (values.min() >= 0 or values.max() <= 0)
     gaps = []
     for table in tables:
         if is_ratio_scale:
@@ -73,9 +69,14 @@ def _scores(tables: list[np.ndarray]) -> list[np.ndarray]:
             levels = np.sign(floor) * np.log(ratios.mean(axis=1))
         else:
             levels = table.mean(axis=1)
-        gaps.append(levels - np.sort(levels)[int(KNOBS["quantile"] * len(levels))])
-    # The unit is the spread among recent candidates, where the differences that matter are.
+        gaps.append(levels - np.sort(levels)[len(levels) // 4])
+    # The unit shrinks with the spread among recent candidates, so the model keeps its resolution.
     sizes = np.abs(np.concatenate(gaps))
-    sizes = sizes[sizes > 0]
-    unit = np.median(sizes[: max(30, len(sizes) // KNOBS["recent"])]) if len(sizes) else 1.0
-    return [np.arcsinh(gap / unit / KNOBS["squash"]) * KNOBS["squash"] ** 0.5 for gap in gaps]
+    unit = np.median(_recent(sizes[sizes > 0])) if sizes.any() else 1e-12
+    stake = unit if is_ratio_scale else unit / (np.abs(_recent(values)).mean() or 1)
+    # arcsinh leaves small gaps alone, and stops a disaster from drowning them.
+    return ((np.arcsinh(gap / unit), stake) for gap in gaps)
+
+
+def _recent(latest_first: np.ndarray) -> np.ndarray:
+    return latest_first[: max(_RECENT, len(latest_first) // 4)]

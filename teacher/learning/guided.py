@@ -1,32 +1,26 @@
 """The guided method: DEAP breeds far more than can be run, and one model chooses what to run."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from teacher.archive.records import BASELINE, Block, Candidate
+from teacher.archive.records import BASELINE, Block
+from teacher.learning import generation
 from teacher.learning.allowance import Shares
+from teacher.learning.centring import centres
 from teacher.learning.method import Method, race_blocks, reliable, starters
 from teacher.learning.model import Model
-from teacher.learning.racing import heat, survivors
+from teacher.learning.racing import heat, is_decided, survivors
 from teacher.learning.search import Search
 from teacher.stats import choose
 
-KNOBS = dict(
-    race=0.12,
-    gens=24,
-    heat=8,
-    offspring=400,
-    random=0.1,
-    parents=12,
-    first=2.0,
-    generalists=3,
-    refit=3,
-    points=1200,
-    leaders=1,
-    merits=1,
-)
+RACE_SHARE, VERIFY_SHARE = 0.15, 0.04
+_RUNS_TO_VERIFY = 1000  # for each subdomain; with fewer, its share cannot part four candidates
+_LARGEST_POOL = 40
+_FIRST_HEAT_CASES = 5  # enough to see whether the subdomains want different picks
+_CENTRE_CREDIT = 0.15  # the model flatters the points that it was fitted to; a centre is not one
 
 
 @dataclass(frozen=True)
@@ -34,207 +28,123 @@ class Guided(Method):
     """Every size follows from the budget and the space."""
 
     def shares(self, search: Search) -> Shares:
-        return Shares(verify=0.04 if _can_verify(search) else 0.0, generalize=KNOBS["race"])
+        return Shares(verify=VERIFY_SHARE * _can_verify(search), generalize=RACE_SHARE)
 
     def evolve(self, search: Search, runs: int) -> list[Block]:
-        stage = search.round.stage
-        total = search.history.runs - search.round.runs_before + runs
-        generations = max(
-            2,
-            min(
-                KNOBS["gens"] * max(1, (total / 2000) ** 0.15), total // max(12, search.setup.width)
-            ),
-        )
-        if runs < 4 or stage >= 2 * generations:
+        size, stage = generation.generation_size(search, runs), search.round.stage
+        if size is None:
             return []
-        is_first = not stage and not search.round.number
-        runs = min(
-            runs,
-            int(
-                runs
-                / max(1, generations - stage)
-                * (KNOBS["first"] if is_first and generations > 3 else 1)
-            ),
+        model = Model(search, refit=stage < 4 or stage % 3 == 0)
+        heats = Counter(b.subdomain for batch in search.history.batches for b in batch.blocks)
+        homes = generation.take_turns(
+            {subdomain: model.mix[subdomain] for subdomain in search.learning},
+            {subdomain: heats[subdomain] for subdomain in search.learning},
+            max(1, size.candidates // generation.HEAT),
         )
-        runs = max(runs, 4)
-        replicates = max(1, round((total / KNOBS["points"]) ** 0.75))
-        used = search.progress.learning_cases_used
-        homes = sorted(search.learning, key=used.__getitem__)[
-            : max(1, runs // replicates // KNOBS["heat"])
-        ]
-        replicates = int(
-            min(replicates, runs // 2, max(search.setup.cases[s].learning_capacity for s in homes))
-        )
-        each = max(2, runs // replicates // len(homes))
-
-        model = Model(search, refit=stage < 4 or stage % KNOBS["refit"] == 0)
         if model.known:
-            leaders, chosen = self._guided_generation(search, model, homes, each * len(homes))
+            chosen = generation.next_generation(model, homes, size.candidates)
         else:
-            leaders, chosen = self._first_generation(search, each * len(homes))
-        leaders = leaders[: each - 1]
-        blocks = []
-        entered: dict[int, int] = {}
-        for turn, subdomain in enumerate(homes):
-            places = each - len(leaders)
-            members = list(leaders)
-            for place in range(min(places, len(chosen))):
-                index = (
-                    turn + place * len(homes)
-                    if len(chosen) >= places * len(homes)
-                    else turn * places + place
-                ) % len(chosen)
-                if index not in entered:
-                    entered[index] = search.enter(chosen[index])
-                members.append(entered[index])
-            members = list(dict.fromkeys(members))
-            if len(members) > 1:
-                blocks.append(
-                    Block(
-                        subdomain,
-                        members,
-                        search.next_cases(subdomain, runs // len(homes) // len(members)),
-                    )
-                )
-        return blocks
-
-    def _first_generation(self, search: Search, count: int) -> tuple[list[int], list[Candidate]]:
-        given = starters(search)
-        near = search.breeder.offspring(
-            {c: search.heuristic(c) for c in given}, 2 * count + 20, search.rng
-        )
-        far = search.breeder.random(2 * count + 200, search.rng)
-        near, far = search.novel(near), search.novel(far)
-        share = 2 if search.space.formulas or len(search.space) > 12 else 6
-        mixed = [*near[: count // share], *far, *near[count // share :]][:count]
-        return [], [search.history.candidates[c] for c in given] + [
-            mixed[i] for i in search.rng.permutation(len(mixed))
-        ]
-
-    def _guided_generation(
-        self, search: Search, model: Model, homes: list[int], count: int
-    ) -> tuple[list[int], list[Candidate]]:
-        overall, *at_home = model.rankings(homes)
-        size = max(4, min(len(overall) // KNOBS["parents"], 40))
-        brood = max(KNOBS["offspring"], 2 * count)
-        offspring = search.breeder.random(int(brood * KNOBS["random"]), search.rng)
-        for subdomain, own in zip(homes, at_home, strict=True):
-            # Migration: the best over all subdomains live beside the subdomain's own.
-            population = list(
-                dict.fromkeys(c for pair in zip(overall, own, strict=True) for c in pair)
-            )[:size]
-            search.progress.populations[str(subdomain)] = population
-            offspring += search.breeder.offspring(
-                {c: search.heuristic(c) for c in population}, brood // len(homes), search.rng
-            )
-        veterans = [search.history.candidates[c] for c in overall[: max(size, count // 4)]]
-        options = veterans + search.novel(offspring)
-        if len(options) < count:
-            options += [search.history.candidates[c] for c in overall[len(veterans) :][:count]]
-        search.round.pick = overall[0]
-        chosen = model.most_promising([option.heuristic for option in options], count)
-        return overall[: KNOBS["leaders"] * (count // len(homes) >= 12)], [
-            options[index] for index in chosen
-        ]
+            chosen = generation.first_generation(search, size.candidates)
+        return generation.deal(search, list(map(search.enter, chosen)), homes, size.runs)
 
     def verify(self, search: Search, runs: int) -> list[Block]:
+        """Race each subdomain's best four at home, or take the model's word if runs are scarce."""
         verified, stage = search.round.verified, search.round.stage
-        model = Model(search)
-        if not model.known:
-            return []
-        if not stage:
-            entrants = 4 if _can_verify(search) else 1
-            for subdomain, ranking in zip(
-                search.learning, model.rankings(search.learning)[1:], strict=True
-            ):
-                verified[str(subdomain)] = list(
-                    dict.fromkeys(map(search.simplified, ranking[:entrants]))
-                )
+        if not stage and (model := Model(search, refit=True)).known:
+            at_home = model.known_scores(search.learning)[1:]
+            for subdomain, scores in zip(search.learning, at_home, strict=True):
+                best = model.ranking(scores)[: 3 * _can_verify(search) or 1]
+                best = [search.enter(centres(model, scores, best[:1])[0]), *best]
+                entrants = best if _can_verify(search) else best[:1]
+                verified[str(subdomain)] = list(dict.fromkeys(map(search.simplified, entrants)))
+        share = runs if stage else min(runs, max(runs / 2, search.setup.width))
         blocks = []
-        for subdomain in search.learning:
-            field = verified[str(subdomain)]
+        for key, field in verified.items():
             if stage and len(field) > 1:
-                so_far = race_blocks(search, field, [subdomain])
+                so_far = race_blocks(search, field, [int(key)])
                 costs = search.history.costs(so_far[0])
-                whole = costs[:, np.isfinite(costs).all(axis=0)]
-                field = verified[str(subdomain)] = survivors(search, so_far, whole.sum(axis=1))
+                totals = costs[:, np.isfinite(costs).all(axis=0)].sum(axis=1)
+                field = verified[key] = survivors(search, so_far, totals)
             if len(field) > 1:
-                blocks += heat(
-                    search, field, [subdomain], runs / len(search.learning) / max(1, 2 - stage)
-                )
+                blocks += heat(search, field, [int(key)], share / len(verified))
         return blocks
 
     def generalize(self, search: Search, runs: int) -> list[Block]:
-        this, model = search.round, Model(search)
+        """Race the pool on all subdomains, halving the field. The baseline runs to the end."""
+        this, model = search.round, Model(search, refit=search.round.stage > 0)
         if not model.known:
-            this.pool = this.finalists = (
-                [this.pick] if this.pick == BASELINE else [BASELINE, this.pick]
-            )
+            this.pool = this.finalists = list(dict.fromkeys([BASELINE, this.pick]))
             return []
         if not this.stage:
-            this.pool = this.finalists = self._pool(search, model, runs)
-        else:
-            merits = -model.scores(search.heuristics(this.finalists))
-            field = reliable(search, this.finalists)
-            merit = dict(zip(this.finalists, merits, strict=True))
-            blocks = race_blocks(search, field, search.picking)
-            costs = [search.history.costs(block) for block in blocks]
-            this.pick = field[
-                choose(
-                    costs,
-                    search.setup.weights(search.picking),
-                    [merit[c] for c in field] if KNOBS["merits"] else None,
-                )
-            ]
-            if len(field) > 3:
-                rivals = field[1:]
-                ahead = survivors(
-                    search,
-                    race_blocks(search, rivals, search.picking),
-                    -np.array([merit[c] for c in rivals]),
-                )
-                this.finalists = list(dict.fromkeys([BASELINE, this.pick, *ahead]))
-            elif this.stage > 6 or len(field) == 1:
-                return []
-        stages_left = max(1, math.ceil(math.log2(max(1, len(this.finalists) - 1))))
-        least = len(this.finalists) * len(search.picking)
-        return heat(
-            search,
-            this.finalists,
-            search.picking,
-            min(runs, max(runs / stages_left, least, search.setup.width)),
-        )
+            this.pool = this.finalists = _pool(model, runs)
+            a_case = len(this.pool) * len(search.picking)
+            first = max(a_case, runs / _heats_left(this.pool), search.setup.width)
+            first = max(first, min(_FIRST_HEAT_CASES * a_case, 0.55 * runs))
+            return heat(search, this.pool, search.picking, min(runs, first) * (len(this.pool) > 1))
 
-    def _pool(self, search: Search, model: Model, runs: int) -> list[int]:
-        """The baseline, the model's generalists and each subdomain's specialist, as runs allow."""
-        (overall,) = model.rankings([])
-        best = [search.history.candidates[c] for c in overall[:10]]
-        if not search.space.formulas:
-            for _ in range(3):
-                parents = {c: search.heuristic(c) for c in overall[:10]}
-                if _:
-                    parents = {
-                        search_id: cand.heuristic
-                        for search_id, cand in zip(overall, best, strict=False)
-                    }
-                best += search.novel(search.breeder.offspring(parents, 300, search.rng))
-                best = [best[i] for i in model.scores([c.heuristic for c in best]).argsort()[:6]]
-        generalists = [
-            search.enter(best[0]),
-            *overall[: max(KNOBS["generalists"], int(runs**0.5 / 6))],
+        field = reliable(search, this.finalists)
+        blocks = race_blocks(search, field, search.picking)
+        costs = [search.history.costs(block) for block in blocks]
+        scores = _merit_scores(model, field)
+        this.pick = field[choose(costs, search.setup.weights(search.picking), -scores)]
+        if is_decided(search, blocks, this.pick) or this.stage > 2 * _heats_left(this.pool):
+            return []
+        if len(field) > 3:
+            field = survivors(search, race_blocks(search, field[1:], search.picking), scores[1:])
+        this.finalists = list(dict.fromkeys([BASELINE, this.pick, *field]))
+        share = min(runs, max(runs / _heats_left(this.finalists), search.setup.width))
+        turns = generation.take_turns(
+            {block.subdomain: model.mix[block.subdomain] for block in blocks},
+            {block.subdomain: len(block.cases) for block in blocks},
+            int(share // len(this.finalists)),
+        )
+        return [
+            Block(s, this.finalists, search.next_cases(s, n)) for s, n in Counter(turns).items()
         ]
-        specialists = [field[0] for field in search.round.verified.values()]
-        room = max(2, min(runs // len(search.picking) // 3, 40))
-        pool: dict = {}
-        for candidate in [BASELINE, *generalists[:3], *specialists, *generalists[3:]]:
-            if len(pool) < room:
-                candidate = search.simplified(candidate)
-                pool.setdefault(search.identity(search.heuristic(candidate)), candidate)
-        return list(pool.values())
+
+
+def _pool(model: Model, runs: int) -> list[int]:
+    """The baseline, generalists from different good regions, and the specialists, as runs allow."""
+    search = model.search
+    room = int(np.clip(runs // len(search.picking) // 3, 2, _LARGEST_POOL))
+    (scores,) = model.known_scores()
+    ranking = model.ranking(scores)
+    wanted, shortlist = 3 + int(runs**0.5 / 5), ranking[:250]
+    drawn = model.most_promising(search.heuristics(shortlist), 3 * wanted, boldness=1.5)
+    middles = centres(model, scores, [ranking[0], *(shortlist[index] for index in drawn)])
+    points = model.points([middle.heuristic for middle in middles])
+    apart: list[int] = []
+    for index, point in enumerate(points):
+        if (np.linalg.norm(points[apart] - point, axis=1) > 0.15).all():
+            apart.append(index)
+    leader, *others = (middles[index] for index in apart[:wanted])
+    given = search.heuristics(starters(search))
+    entrants = [
+        leader,
+        *(search.history.candidates[n] for n in (ranking[0], int(model.scores(given).argmin()))),
+        *others[:1],
+        *(search.history.candidates[best[0]] for best in search.round.verified.values()),
+        *others[1:],
+    ]
+    pool = {search.identity(search.space.default): BASELINE}
+    for entrant in entrants:
+        if len(pool) < room and (identity := search.identity(entrant.heuristic)) not in pool:
+            pool[identity] = search.simplified(search.enter(entrant))
+    return list(pool.values())
+
+
+def _merit_scores(model: Model, field: list[int]) -> np.ndarray:
+    """The model's view of the finalists, from the race and from all the runs before it."""
+    candidates = model.search.history.candidates
+    is_centre = np.array([candidates[number].origin == "centre" for number in field])
+    return model.scores(model.search.heuristics(field)) - _CENTRE_CREDIT * is_centre
+
+
+def _heats_left(field: list[int]) -> int:
+    return max(1, math.ceil(math.log2(max(1, len(field) - 1))))
 
 
 def _can_verify(search: Search) -> bool:
-    """Whether a small share of the runs is enough to tell a subdomain's best four apart."""
     this = search.round
     runs = search.history.runs if this.budget is None else this.budget
-    return runs - this.runs_before >= 1000 * len(search.learning)
+    return runs - this.runs_before >= _RUNS_TO_VERIFY * len(search.learning)

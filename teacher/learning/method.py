@@ -52,7 +52,7 @@ def race_blocks(search: Search, candidates: list[int], subdomains: list[int]) ->
 
 
 def reliable(search: Search, candidates: list[int]) -> list[int]:
-    """Of candidates led by the baseline, those that ran and failed no more often than it did."""
+    """Of candidates led by the baseline, those that failed no more often than it did."""
     blocks = race_blocks(search, candidates, search.picking)
     failures = search.history.failure_rates(blocks)
     kept = zip(candidates, failures, strict=True)

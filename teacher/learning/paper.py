@@ -3,6 +3,7 @@
 import heapq
 import math
 from dataclasses import dataclass, fields
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,11 +13,9 @@ from teacher.learning.allowance import Shares, validation_runs
 from teacher.learning.evidence import gather
 from teacher.learning.method import Method, race_blocks, reliable, starters
 from teacher.learning.racing import heat
-from teacher.learning.search import Search, length
+from teacher.learning.search import Search, length_charge
 from teacher.stats import highest_mean, pwin, within_delta
 from teacher.stats.choice import distinct_rows, pwin_table
-
-_PARSIMONY = 0.004
 
 
 @dataclass(frozen=True)
@@ -183,7 +182,7 @@ class Paper(Method):
             Block(
                 done.subdomain, np.array(done.candidates)[extra >= end].tolist(), cases[start:end]
             )
-            for start, end in zip(levels, levels[1:], strict=False)
+            for start, end in pairwise(levels)
         ]
 
     def _step_runs(self, setup: Setup) -> tuple[int, int, int]:
@@ -225,7 +224,7 @@ def _standing(
         residual = evidence.score - luck[evidence.block]
         means = np.bincount(who, residual * evidence.runs, len(known)) / counts
     noise = np.sqrt(np.sum((residual - means[who]) ** 2 * evidence.runs) / max(1, len(who)))
-    charge = _PARSIMONY * np.array([length(heuristic) for heuristic in search.heuristics(members)])
+    charge = length_charge(search.heuristics(members))
     return means[rows] + charge, counts[rows], float(noise)
 
 

@@ -10,6 +10,7 @@ from teacher.learning.search import Search
 from teacher.stats.comparison import scaled_gain, shared_pairs
 
 _BEATEN = 0.01  # the level at which a paired test against the leader ends a candidate's race
+_CASES_TO_STOP = 100
 
 
 def survivors(search: Search, blocks: Sequence[Block], scores: np.ndarray) -> list[int]:
@@ -21,13 +22,25 @@ def survivors(search: Search, blocks: Sequence[Block], scores: np.ndarray) -> li
     weights = search.setup.weights([block.subdomain for block in blocks])
     failures = search.history.failure_rates(blocks)
     leader, *others = np.lexsort([scores, failures]).tolist()
-
-    def has_a_chance(row: int) -> bool:
-        gain = scaled_gain(shared_pairs(costs, weights, leader, row))
-        return gain.mean > 0 or gain.p_value > _BEATEN
-
-    rows = [leader, *filter(has_a_chance, others)][: math.ceil(len(scores) / 2)]
+    hopeful = [row for row in others if not _has_beaten(costs, weights, leader, row)]
+    rows = [leader, *hopeful][: math.ceil(len(scores) / 2)]
     return [blocks[0].candidates[row] for row in rows]
+
+
+def is_decided(search: Search, blocks: Sequence[Block], leader: int) -> bool:
+    """Whether the leader has beaten all others, on enough cases for a rare disaster to show."""
+    field = blocks[0].candidates
+    costs = [search.history.costs(block) for block in blocks]
+    weights = search.setup.weights([block.subdomain for block in blocks])
+    row = field.index(leader)
+    rivals = (other for other in range(len(field)) if other != row)
+    is_long = len(field) == 1 or sum(len(block.cases) for block in blocks) >= _CASES_TO_STOP
+    return is_long and all(_has_beaten(costs, weights, row, other) for other in rivals)
+
+
+def _has_beaten(costs: list[np.ndarray], weights: list[float], leader: int, rival: int) -> bool:
+    gain = scaled_gain(shared_pairs(costs, weights, rival, leader))
+    return gain.mean > 0 and gain.p_value < _BEATEN
 
 
 def heat(search: Search, field: list[int], subdomains: Sequence[int], runs: float) -> list[Block]:

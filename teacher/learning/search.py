@@ -13,6 +13,7 @@ from teacher.learning.behaviour import Behaviour
 from teacher.learning.breeding import Breeder
 from teacher.space import Heuristic
 
+PARSIMONY = 0.008  # the score that a node of a formula must earn
 _SURVEY_RUNS = 4
 
 
@@ -71,7 +72,7 @@ class Search:
         return self.add(candidate) if known is None else known
 
     def novel(self, candidates: Iterable[Candidate]) -> list[Candidate]:
-        """Those that behave unlike any known one and unlike each other, each in its shortest form."""
+        """Those that behave unlike any known one and unlike each other; of twins, the shorter."""
         known, found = self._known(), dict[Hashable, Candidate]()
         for candidate in candidates:
             identity = self.identity(candidate.heuristic)
@@ -127,3 +128,8 @@ class Search:
 def length(heuristic: Heuristic) -> int:
     """The nodes in all of its formulas."""
     return sum(value.size for value in heuristic.values() if isinstance(value, Expression))
+
+
+def length_charge(heuristics: Iterable[Heuristic]) -> np.ndarray:
+    """Added to scores, so that of two formulas that do as well the shorter is preferred."""
+    return PARSIMONY * np.array([length(heuristic) for heuristic in heuristics])
