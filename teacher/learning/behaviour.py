@@ -46,7 +46,7 @@ class Behaviour:
 
         tree, identity = expression.tree, self.profile(expression.tree).identity
         while True:
-            forms = sorted([*rewritings(tree), *_prunings(tree)], key=size)
+            forms = sorted([*rewritings(tree), *prunings(tree)], key=size)
             shorter = (form for form in forms if size(form) < size(tree))
             same = next((form for form in shorter if self.profile(form).identity == identity), None)
             if same is None:
@@ -89,7 +89,7 @@ def _mid_ranks(values: np.ndarray) -> np.ndarray:
     return ranks
 
 
-def _prunings(tree: Tree) -> list[Tree]:
+def prunings(tree: Tree) -> list[Tree]:
     """The tree with one operator replaced by one of its operands."""
     return [
         replace(tree, position, operand)

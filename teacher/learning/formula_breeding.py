@@ -5,7 +5,7 @@ import random
 
 from teacher.formula import Expression
 from teacher.formula.tree import Tree, depth, replace, size, subtrees
-from teacher.learning.behaviour import Behaviour
+from teacher.learning.behaviour import Behaviour, prunings
 from teacher.learning.genetics import TreeOperators
 from teacher.syntax import MAX_DEPTH
 
@@ -73,11 +73,7 @@ class FormulaBreeder:
         return replace(tree, position, _rounded(tuned, digits=2 if width > 0.1 else 4))
 
     def _prune(self, tree: Tree) -> Tree:
-        branches = [(at, node) for at, node in subtrees(tree) if isinstance(node, tuple)]
-        if not branches:
-            return tree
-        position, branch = random.choice(branches)
-        return replace(tree, position, random.choice(branch[1:]))
+        return random.choice(prunings(tree) or [tree])
 
 
 def _rounded(number: float, digits: int = 2) -> float:

@@ -64,28 +64,28 @@ class TreeOperators:
 
     def grow(self, least: int, most: int) -> Tree:
         """A random tree of a height in this range, where a leaf has height 0."""
-        return _from_deap(gp.genHalfAndHalf(self._set, least, most))
+        return from_deap(gp.genHalfAndHalf(self._set, least, most))
 
     def cross(self, mother: Tree, father: Tree) -> Tree:
-        return _from_deap(gp.cxOnePoint(_to_deap(mother), _to_deap(father))[0])
+        return from_deap(gp.cxOnePoint(to_deap(mother), to_deap(father))[0])
 
     def regrow_subtree(self, tree: Tree) -> Tree:
         def grow(pset: Any, type_: type) -> Any:
             return gp.genHalfAndHalf(pset, 0, 2, type_)
 
-        return _from_deap(gp.mutUniform(_to_deap(tree), grow, self._set)[0])
+        return from_deap(gp.mutUniform(to_deap(tree), grow, self._set)[0])
 
     def insert_operator(self, tree: Tree) -> Tree:
-        return _from_deap(gp.mutInsert(_to_deap(tree), self._set)[0])
+        return from_deap(gp.mutInsert(to_deap(tree), self._set)[0])
 
     def replace_node(self, tree: Tree) -> Tree:
         try:
-            return _from_deap(gp.mutNodeReplacement(_to_deap(tree), self._set)[0])
+            return from_deap(gp.mutNodeReplacement(to_deap(tree), self._set)[0])
         except IndexError:  # a default's operator may have no peer among those of the search
             return tree
 
 
-def _to_deap(tree: Tree) -> Any:
+def to_deap(tree: Tree) -> Any:
     def nodes(node: Tree) -> Iterator[Any]:
         if isinstance(node, tuple):
             yield gp.Primitive(node[0], [object] * (len(node) - 1), object)
@@ -97,7 +97,7 @@ def _to_deap(tree: Tree) -> Any:
     return gp.PrimitiveTree(nodes(tree))
 
 
-def _from_deap(nodes: Sequence[Any]) -> Tree:
+def from_deap(nodes: Sequence[Any]) -> Tree:
     stream = iter(nodes)
 
     def read() -> Tree:

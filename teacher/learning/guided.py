@@ -10,15 +10,15 @@ from teacher.archive.records import BASELINE, Block
 from teacher.learning import generation
 from teacher.learning.allowance import Shares
 from teacher.learning.centring import centres
-from teacher.learning.method import Method, race_blocks, reliable, starters
+from teacher.learning.method import Method, race_blocks, reliable
 from teacher.learning.model import Model
+from teacher.learning.pool import choose_pool
 from teacher.learning.racing import heat, is_decided, survivors
 from teacher.learning.search import Search
 from teacher.stats import choose
 
 RACE_SHARE, VERIFY_SHARE = 0.15, 0.04
 _RUNS_TO_VERIFY = 1000  # for each subdomain; with fewer, its share cannot part four candidates
-_LARGEST_POOL = 40
 _FIRST_HEAT_CASES = 5  # enough to see whether the subdomains want different picks
 _CENTRE_CREDIT = 0.15  # the model flatters the points that it was fitted to; a centre is not one
 
@@ -76,7 +76,7 @@ class Guided(Method):
             this.pool = this.finalists = list(dict.fromkeys([BASELINE, this.pick]))
             return []
         if not this.stage:
-            this.pool = this.finalists = _pool(model, runs)
+            this.pool = this.finalists = choose_pool(model, runs)
             a_case = len(this.pool) * len(search.picking)
             first = max(a_case, runs / _heats_left(this.pool), search.setup.width)
             first = max(first, min(_FIRST_HEAT_CASES * a_case, 0.55 * runs))
@@ -101,36 +101,6 @@ class Guided(Method):
         return [
             Block(s, this.finalists, search.next_cases(s, n)) for s, n in Counter(turns).items()
         ]
-
-
-def _pool(model: Model, runs: int) -> list[int]:
-    """The baseline, generalists from different good regions, and the specialists, as runs allow."""
-    search = model.search
-    room = int(np.clip(runs // len(search.picking) // 3, 2, _LARGEST_POOL))
-    (scores,) = model.known_scores()
-    ranking = model.ranking(scores)
-    wanted, shortlist = 3 + int(runs**0.5 / 5), ranking[:250]
-    drawn = model.most_promising(search.heuristics(shortlist), 3 * wanted, boldness=1.5)
-    middles = centres(model, scores, [ranking[0], *(shortlist[index] for index in drawn)])
-    points = model.points([middle.heuristic for middle in middles])
-    apart: list[int] = []
-    for index, point in enumerate(points):
-        if (np.linalg.norm(points[apart] - point, axis=1) > 0.15).all():
-            apart.append(index)
-    leader, *others = (middles[index] for index in apart[:wanted])
-    given = search.heuristics(starters(search))
-    entrants = [
-        leader,
-        *(search.history.candidates[n] for n in (ranking[0], int(model.scores(given).argmin()))),
-        *others[:1],
-        *(search.history.candidates[best[0]] for best in search.round.verified.values()),
-        *others[1:],
-    ]
-    pool = {search.identity(search.space.default): BASELINE}
-    for entrant in entrants:
-        if len(pool) < room and (identity := search.identity(entrant.heuristic)) not in pool:
-            pool[identity] = search.simplified(search.enter(entrant))
-    return list(pool.values())
 
 
 def _merit_scores(model: Model, field: list[int]) -> np.ndarray:

@@ -13,7 +13,7 @@ from teacher.learning.behaviour import Behaviour
 from teacher.learning.breeding import Breeder
 from teacher.space import Heuristic
 
-PARSIMONY = 0.008  # the score that a node of a formula must earn
+PARSIMONY = 0.015  # the score that a node of a formula must earn
 _SURVEY_RUNS = 4
 
 

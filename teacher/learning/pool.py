@@ -1,0 +1,67 @@
+"""Who enters the guided method's race on all subdomains."""
+
+import numpy as np
+
+from teacher.archive.records import BASELINE, Candidate
+from teacher.formula import Expression
+from teacher.learning.behaviour import prunings
+from teacher.learning.centring import centres
+from teacher.learning.method import starters
+from teacher.learning.model import Model
+from teacher.space import Heuristic
+
+_LARGEST_POOL = 40
+_APART = 0.15  # generalists nearer than this, in the model's lengths, are not worth two places
+
+
+def choose_pool(model: Model, runs: int) -> list[int]:
+    """The baseline, generalists and each subdomain's specialist, as far as the runs allow."""
+    search, known = model.search, model.search.history.candidates
+    room = int(np.clip(runs // len(search.picking) // 3, 2, _LARGEST_POOL))
+    (scores,) = model.known_scores()
+    best_known = model.ranking(scores)[0]
+    best_given = int(model.scores(search.heuristics(starters(search))).argmin())
+    leader, *others = generalists(model, scores, wanted=3 + int(runs**0.5 / 5))
+    entrants = [
+        leader,
+        known[best_known],
+        known[best_given],
+        *shortenings(model, best_known),
+        *others[:1],
+        *(known[best[0]] for best in search.round.verified.values()),
+        *others[1:],
+    ]
+    pool = {search.identity(search.space.default): BASELINE}
+    for entrant in entrants:
+        if len(pool) < room and (identity := search.identity(entrant.heuristic)) not in pool:
+            pool[identity] = search.simplified(search.enter(entrant))
+    return list(pool.values())
+
+
+def generalists(model: Model, known_scores: np.ndarray, wanted: int) -> list[Candidate]:
+    """The centres of different regions that could hold the best heuristic, the likeliest first."""
+    shortlist = model.ranking(known_scores)[:250]
+    drawn = model.most_promising(model.search.heuristics(shortlist), 3 * wanted, boldness=1.5)
+    middles = centres(model, known_scores, [shortlist[index] for index in (0, *drawn)])
+    points = model.points([middle.heuristic for middle in middles])
+    apart: list[int] = []
+    for index, point in enumerate(points):
+        if (np.linalg.norm(points[apart] - point, axis=1) > _APART).all():
+            apart.append(index)
+    return [middles[index] for index in apart[:wanted]]
+
+
+def shortenings(model: Model, candidate: int, count: int = 3) -> list[Candidate]:
+    """Cut a candidate's formulas down, always where the model minds least. The best forms met."""
+    heuristic, met = model.search.heuristic(candidate), []
+    while options := [
+        Heuristic({**heuristic, name: Expression(value.formula, tree)})
+        for name, value in heuristic.items()
+        if isinstance(value, Expression)
+        for tree in prunings(value.tree)
+    ]:
+        scores = model.scores(options)
+        heuristic = options[scores.argmin()]
+        met.append((scores.min(), heuristic))
+    met.sort(key=lambda found: found[0])
+    return [Candidate(form, "offspring", (candidate,)) for _, form in met[:count]]
