@@ -77,7 +77,7 @@ def _name(name: str) -> str:
 
 
 def _letter(letter: str) -> str:
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     if not (base.isascii() or base in _LETTERS) or not set(marks) <= _ACCENTS.keys():
         return ""
     command = _LETTERS.get(base, base.replace("_", r"\_"))
