@@ -1,7 +1,8 @@
 """The branch-and-bound experiment of Ieumwananonthachai and Wah (1995), repeated over seeds.
 
-For each seed, both methods learn under the same budget. Their picks, the problem's named formulas
-and the baseline then meet the same fresh cases. Prints a Markdown table for each problem.
+For each seed, both methods learn, the guided one on a third of the runs. Their picks, the
+problem's named formulas and the baseline then meet the same fresh cases. Prints a Markdown table
+for each problem.
 """
 
 import argparse
@@ -44,8 +45,8 @@ def measure(problem, subdomain, heuristics, cases, seed):
 def replicate(problem, seed, options):
     """One seed's figures, by heuristic and group of subdomains."""
     rivals = {"baseline": problem.space.heuristic()}
-    for method in ("paper", "guided"):
-        settings = {"budget": options.budget, "seed": seed, "validation": 0, "n_jobs": 1}
+    for method, budget in (("paper", options.budget), ("guided", options.budget // 3)):
+        settings = {"budget": budget, "seed": seed, "validation": 0, "n_jobs": 1}
         rivals[f'method="{method}"'] = pick = learn(problem, method=method, **settings).pick
         print(type(problem).__name__, seed, method, pick.plain(), file=sys.stderr)
     for name, changes in problem.heuristics.items():
@@ -97,7 +98,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
     parser.add_argument("--seeds", type=int, default=10, help="at least 2")
-    parser.add_argument("--budget", type=int, default=10_800, help="runs for each method and seed")
+    parser.add_argument("--budget", type=int, default=10_800, help="the paper method's runs")
     parser.add_argument("--cases", type=int, default=30, help="for each subdomain and seed")
     parser.add_argument("--large-cases", type=int, default=15)
     parser.add_argument("--jobs", type=int, default=-1, help="seeds at a time")

@@ -50,17 +50,23 @@ def textbook_nodes(name, individual):
     return (sum(twin(score, used, instance, 0)[0] for instance in instances),)
 
 
+def textbook_toolbox(primitives):
+    """DEAP's usual operators, and its maker of random trees."""
+    grow = partial(gp.genHalfAndHalf, pset=primitives, min_=1, max_=3)
+    limited = gp.staticLimit(operator.attrgetter("height"), 6)
+    toolbox = base.Toolbox()
+    toolbox.register("select", tools.selTournament, tournsize=3)
+    toolbox.register("mate", limited(gp.cxOnePoint))
+    toolbox.register("mutate", limited(partial(gp.mutUniform, expr=grow, pset=primitives)))
+    return toolbox, grow
+
+
 def time_textbook(name, options):
     """The runs, nodes and seconds of DEAP's own loop with its usual operators."""
     _, _, primitives, instances = set_up(name)
     random.seed(0)
-    grow = partial(gp.genHalfAndHalf, pset=primitives, min_=1, max_=3)
-    limited = gp.staticLimit(operator.attrgetter("height"), 6)
-    toolbox = base.Toolbox()
+    toolbox, grow = textbook_toolbox(primitives)
     toolbox.register("evaluate", textbook_nodes, name)
-    toolbox.register("select", tools.selTournament, tournsize=3)
-    toolbox.register("mate", limited(gp.cxOnePoint))
-    toolbox.register("mutate", limited(partial(gp.mutUniform, expr=grow, pset=primitives)))
     population = [creator.Individual(grow()) for _ in range(options.population)]
     costs = []
     with get_context("spawn").Pool(options.jobs, set_up, [name]) as pool:
