@@ -1,22 +1,21 @@
 """A learning job and all that it recorded."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from teacher.archive.database import Database
 from teacher.archive.history import History
 from teacher.archive.records import BASELINE
+from teacher.archive.regeneralizing import generalize
 from teacher.archive.summary import Summary, summarise_counts
 from teacher.archive.tables import Candidates, Grid, Heuristics, Runs, Table
 from teacher.archive.writer import save_copy
 from teacher.errors import InputError
 from teacher.space import Heuristic
-
-if TYPE_CHECKING:
-    from teacher.analysis.regeneralizing import Choice
 
 
 class Study:
@@ -124,9 +123,10 @@ class Study:
         `rule="mean"` is Eq. 3, with `weights` in place of those subdomains' own. `rule="delta"`,
         or a `delta`, is Eq. 4.
         """
-        from teacher.analysis.regeneralizing import generalize
-
-        return generalize(self, weights, rule, delta)
+        pool = self.pool
+        name, delta, table = generalize(self.setup, self.summary, [*pool], weights, rule, delta)
+        verdict = self.verdict if pool[name] == self.pick else None
+        return Choice(name, pool[name], verdict, delta, table, self)
 
     def heuristic(self, candidate: int) -> Heuristic:
         return (self._shown.get(candidate) or self.candidates[candidate]).heuristic
@@ -171,14 +171,32 @@ class Study:
         return f"<Study of {self.setup.problem}: {len(self.runs)} runs, verdict {self.verdict}>"
 
 
+@dataclass(frozen=True)
+class Choice:
+    """A pick from a study's pool. Only the study's own pick has a verdict: no other was tested."""
+
+    name: str
+    pick: Heuristic
+    verdict: str | None
+    delta: float | None  # None for Eq. 3
+    table: Table  # the pool: heuristic, mean_pwin, regret, cases and whether the rule kept it
+    study: Study
+
+    def plain(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        found = {"name": self.name, "pick": self.pick.plain(), "verdict": self.verdict}
+        return found | {"delta": self.delta, "pool": self.table}
+
+    def __str__(self) -> str:
+        from teacher.report.findings import describe_choice
+
+        return describe_choice(self)
+
+
 def load(path: str | PathLike[str]) -> Study:
     """Open the study in a folder, even one that is still running. No code in it is ever run."""
     database = Database(Path(path))
     if not database.holds_study():
         raise InputError(f"{path} holds no study; give the folder that `learn` wrote")
-    try:
+    with database.damage_reported():
         return Study(database)
-    except (TypeError, KeyError, ValueError, AttributeError, RecursionError) as error:
-        raise InputError(
-            f"{path}: the study is damaged ({type(error).__name__}: {error})"
-        ) from None

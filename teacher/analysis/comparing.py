@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from teacher.analysis.regeneralizing import reweighted
-from teacher.analysis.sheets import Sheet, read_sheet
+from teacher.analysis.sheets import Sheet, is_total, read_sheet
+from teacher.archive.regeneralizing import reweighted
 from teacher.archive.tables import Grid
 from teacher.errors import InputError, brief
 from teacher.stats.choice import mean_pwin
@@ -144,6 +144,7 @@ def _eq2(rows: np.ndarray, values: np.ndarray, counts: np.ndarray, maximize: boo
 
 
 def _notes(sheet: Sheet, doubts: dict[str, list[str]], ranked: dict[str, float]) -> Iterator[str]:
+    yield from sheet.notes
     if missing := sheet.values.count(None):
         first = sheet.where(sheet.values.index(None))
         yield f"{missing:,} missing value(s) left out, the first at {first}."
@@ -161,6 +162,8 @@ def _notes(sheet: Sheet, doubts: dict[str, list[str]], ranked: dict[str, float])
             spellings["".join(name.casefold().split())].append(name)
         if alike := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
             yield f"{what} that differ only in case or spaces are kept apart: {brief(alike)}."
+    if totals := sorted(filter(is_total, {*sheet.subdomains, *(sheet.cases or ())})):
+        yield f"Counted as results, though named like totals: {brief(totals)}."
     if sheet.unused and sheet.cases is None:
         yield f"Unused columns: {brief(sheet.unused)}. To pair results, name a column case."
     top = max(ranked.values())

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from teacher.analysis.duels import duel
-from teacher.analysis.regeneralizing import Choice
 from teacher.analysis.trials import Case, Trials, numbered, trials_on
 from teacher.archive.tables import Grid, Table
 from teacher.errors import InputError, brief, unknown, whole
@@ -19,7 +18,7 @@ from teacher.space import Heuristic
 from teacher.stats.choice import mean_pwin, pwin_table
 from teacher.stats.comparison import LEVEL
 from teacher.stats.grouping import Sample
-from teacher.study import Study, load
+from teacher.study import Choice, Study, load
 
 
 @dataclass(frozen=True)

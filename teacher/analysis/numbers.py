@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterable
 from teacher.errors import InputError
 
 _MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
+# Not NFKC, which would read a squared 10 as 102.
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
+_UNITS = "%$€£¥"
 _SPELLINGS = {
     decimal: re.compile(
         rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}([{marks}])\d{{3}}(?:\1\d{{3}})*)(?:[{decimal}]\d*)?"
@@ -24,7 +27,8 @@ def read_numbers(
     `usual` is the mark that the file's format implies, and `where` names a text's line.
     """
     numbers: dict[str, float | None] = dict.fromkeys(texts)
-    spelt = {t: t.replace("\u2212", "-") for t in numbers if t.lower() not in _MISSING}
+    spelt = {t: t.translate(_TO_ASCII) for t in numbers if t.lower() not in _MISSING}
+    spelt = _without_common_unit(spelt)
     misfits = {
         mark: next((t for t, plain in spelt.items() if not _SPELLINGS[mark].fullmatch(plain)), None)
         for mark in decimal or ".,"
@@ -41,6 +45,15 @@ def read_numbers(
             )
     cleaning = dict.fromkeys(map(ord, "., '\u2019\u00a0\u202f")) | {ord(marks[0]): "."}
     return numbers | {text: float(plain.translate(cleaning)) for text, plain in spelt.items()}
+
+
+def _without_common_unit(spelt: dict[str, str]) -> dict[str, str]:
+    """Pwin ignores scale, so a unit can go if every number has it."""
+    for unit in _UNITS:
+        if all(unit in plain for plain in spelt.values()):
+            at_an_end = re.compile(rf"^([+-]?)[{unit}] ?| ?[{unit}]$")
+            return {text: at_an_end.sub(r"\1", plain, 1) for text, plain in spelt.items()}
+    return spelt
 
 
 def _no_number(

@@ -5,7 +5,7 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from os import PathLike
 from typing import Any, NamedTuple
@@ -18,6 +18,10 @@ _NEEDED = ("heuristic", "subdomain", "value")
 _COLUMNS = (*_NEEDED, "case")
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 100
+_TOTAL = re.compile(r"(grand|overall|sub)?(totals?|sum|average|avg|mean)")
+_UNIT = re.compile(r"\(.*\)|\[.*\]")
+
+Row = tuple[str, ...]  # its cells in the order of _COLUMNS
 
 
 class Sheet(NamedTuple):
@@ -29,6 +33,7 @@ class Sheet(NamedTuple):
     cases: list[str] | None
     where: Callable[[int], str]  # names an entry's line
     unused: list[str]  # the other columns' titles
+    notes: list[str]  # rows that were left out
 
 
 def read_sheet(table: Any, decimal: str | None) -> Sheet:
@@ -42,7 +47,7 @@ def read_sheet(table: Any, decimal: str | None) -> Sheet:
         raise InputError("give a file's name, a DataFrame, or rows as dicts, at least one")
     titles = list(dict.fromkeys(title for record in records for title in record))
     header = [str(title) for title in titles]
-    if missing := set(_NEEDED) - set(map(_key, header)):
+    if missing := set(_NEEDED) - set(_keys(header)):
         raise InputError(f"the table has no column {brief(sorted(missing))}, only {brief(header)}")
     rows = ((n, [_as_text(r.get(t), decimal) for t in titles]) for n, r in enumerate(records))
     return _sheet(header, rows, "row ", decimal or ".", None)
@@ -50,17 +55,24 @@ def read_sheet(table: Any, decimal: str | None) -> Sheet:
 
 def _from_file(path: str, decimal: str | None) -> Sheet:
     text = unicodedata.normalize("NFC", read_text(path))  # an accent has two spellings
+    text = re.sub(r"(?m)^```\w*$", "", text)  # the fence of a table that was copied from Markdown
+    closest, lacking = 1, set(_NEEDED)
     # A line at a time, because a title need not be valid CSV.
     for line, words in enumerate(islice(io.StringIO(text), _MOST_TITLE_ROWS), start=1):
         for delimiter in _DELIMITERS:
             header = next(csv.reader([words[: csv.field_size_limit()]], delimiter=delimiter))
-            if set(_NEEDED) <= set(map(_key, header)):
+            missing = set(_NEEDED) - set(_keys(header))
+            if len(missing) < len(lacking):
+                closest, lacking = line, missing
+            if not missing:
                 rows = _rows(text, delimiter, path, after=line)
                 return _sheet(header, rows, f"{path}:", decimal, "." if delimiter == "," else None)
-    first = text.strip().partition("\n")[0][:80]
+    if not text.strip():
+        raise InputError(f"{path}: the file is empty")
+    words = text.split("\n", closest)[closest - 1]
     raise InputError(
-        f"{path}:1: no header names the columns heuristic, subdomain and value (and, to pair "
-        f"results, case); the file begins {first!r}"
+        f"{path}:{closest}: no header names the columns heuristic, subdomain and value (and, to "
+        f"pair results, case); {words[:80]!r} lacks {brief(sorted(lacking))}"
     )
 
 
@@ -82,7 +94,7 @@ def _sheet(
     decimal: str | None,
     usual: str | None,
 ) -> Sheet:
-    keys = list(map(_key, header))
+    keys = _keys(header)
     while not keys[-1]:
         keys.pop()
     if twice := [name for name in _COLUMNS if keys.count(name) > 1]:
@@ -97,10 +109,15 @@ def _sheet(
                     "name or a number that holds the separator"
                 )
             cells += [""] * len(keys)
-        row = tuple([cells[index].strip() for index in used])
-        if any(row) and not (row[2][:1] in "vV" and tuple(map(_key, row[:3])) == _NEEDED):
+        row = tuple([" ".join(cells[index].split()) for index in used])  # no-break spaces too
+        if any(row) and not (row[2][:1] in "vV" and tuple(_keys(row[:3])) == _NEEDED):
             lines.append(line)
             kept.append(row)
+    notes = []
+    for end, kind, is_of_kind in ((0, "units", _holds_units), (-1, "totals", _holds_totals)):
+        while kept and is_of_kind(kept[end]):
+            del kept[end]
+            notes.append(f"A row of {kind} was left out at {source}{lines.pop(end)}.")
     if not kept:
         raise InputError(f"{source} no results follow the header")
     heuristics, subdomains, texts, *cases = map(list, zip(*kept, strict=True))
@@ -122,7 +139,31 @@ def _sheet(
         if key not in (*_COLUMNS, "")
     ]
     values = [numbers[text] for text in texts]
-    return Sheet(heuristics, subdomains, values, cases[0] if cases else None, where, unused)
+    return Sheet(heuristics, subdomains, values, cases[0] if cases else None, where, unused, notes)
+
+
+def is_total(name: str) -> bool:
+    return bool(_TOTAL.fullmatch(_key(name)))
+
+
+def _holds_units(row: Row) -> bool:
+    """No names and no number, so it cannot be a result."""
+    is_unnamed = all(not name or _UNIT.fullmatch(name) for name in row[:2])
+    return is_unnamed and not any(map(str.isdigit, row[2]))
+
+
+def _holds_totals(row: Row) -> bool:
+    """With both names it would be a result: a heuristic may well be called "mean"."""
+    labels = [label for label in (*row[:2], *row[3:]) if label]
+    return not all(row[:2]) and any(map(is_total, labels))
+
+
+def _keys(header: Sequence[str]) -> list[str]:
+    """The titles as columns' names. "Value (s)" is the value, unless there is a plain "Value"."""
+    keys = [_key(title) for title in header]
+    free = set(_COLUMNS) - set(keys)
+    bare = (_key(_UNIT.sub("", title[:100])) for title in header)
+    return [name if name in free else key for key, name in zip(keys, bare, strict=True)]
 
 
 def _key(title: str) -> str:

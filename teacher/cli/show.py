@@ -8,8 +8,7 @@ import click
 from teacher.cli import options
 
 if TYPE_CHECKING:
-    from teacher.analysis.regeneralizing import Choice
-    from teacher.study import Study
+    from teacher.study import Choice, Study
 
 weight = click.option(
     "--weight", "weighted", multiple=True, metavar="SUBDOMAIN=W", help="Pick by these weights."

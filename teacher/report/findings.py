@@ -11,7 +11,7 @@ from teacher.space import Heuristic
 if TYPE_CHECKING:
     from teacher.analysis.ablation import Ablation
     from teacher.analysis.groups import Groups
-    from teacher.analysis.regeneralizing import Choice
+    from teacher.study import Choice
 
 
 def assignments(heuristic: Heuristic) -> str:

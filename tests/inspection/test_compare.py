@@ -1,6 +1,7 @@
 """Pwin for results made anywhere, and tables as spreadsheets save them."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -64,10 +65,43 @@ def test_cases_pair_the_results(compared):
         'Results, "final\n\n' + CLEAN.replace("11\n", "11\n,,,\n\n"),
         CLEAN.replace("heuristic,subdomain,case,value", " Heuristic ,Sub Domain,CASE,Value,,"),
         CLEAN.replace("a,large,1", "heuristic,subdomain,case,value\na,large,1"),
+        CLEAN.replace("value", "Value (s)"),
+        CLEAN.replace("value", "value,value (sd)"),
+        CLEAN.replace("12.5", "\uff11\uff12\uff0e\uff15"),
+        f"```csv\n{CLEAN}```\n",
+        re.sub(r"(?m)(?<=\d)$", "%", CLEAN),
+        re.sub(r"(?m)(?<=\d)$", "\u00a0€", GERMAN),
+        re.sub(r"(?m),(?=[\d.]+$)", ",$", CLEAN),
     ],
 )
 def test_a_spreadsheets_file_gives_the_clean_result(compared, text):
     assert compared(text) == compared(CLEAN)
+
+
+def test_every_kind_of_space_in_a_name_is_alike(compared):
+    spaced = CLEAN.replace("small", "very small")
+    assert compared(spaced.replace(" ", "\u00a0", 1)) == compared(spaced)
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        (CLEAN.replace("value\n", "value\n,,,ms\n"), "units was left out at .*t.csv:2"),
+        (CLEAN.replace("value\n", "value\n[-],[-],,[s]\n"), "units was left out at .*t.csv:2"),
+        (CLEAN + "Total,,,5172.55\n", "totals was left out at .*t.csv:12"),
+        (CLEAN + "Sum,,,5172.55\n,,Average:,517\n", "totals was left out at .*t.csv:13"),
+    ],
+)
+def test_rows_of_units_and_totals_are_left_out_and_named(compared, text, note):
+    result = compared(text)
+    assert result.pwin == compared(CLEAN).pwin
+    assert re.search(note, result.notes[0])
+
+
+def test_totals_that_look_like_results_are_counted_and_named(compared):
+    result = compared(CLEAN + "a,Total,1,9\nb,Total,1,8\n")
+    assert "named like totals: Total." in " ".join(result.notes)
+    assert "mean" in compared(CLEAN.replace("b,", "mean,")).mean_pwin
 
 
 @pytest.mark.parametrize(
@@ -84,6 +118,11 @@ def test_a_spreadsheets_file_gives_the_clean_result(compared, text):
         (CLEAN + "c,small,1,3\n", "'large' has no result for c"),
         (CLEAN.replace("case", "Value"), "two columns are named value"),
         (CLEAN.replace("value", "cost"), "no header names the columns"),
+        ("Title\n" + CLEAN.replace("value", "cost"), "t.csv:2: .* lacks value"),
+        (CLEAN.replace("13.25", "13.25%"), "t.csv:3: '13.25%' is not"),
+        (CLEAN.replace("13.25", "10²"), "t.csv:3: '10²' is not"),
+        (CLEAN + ",,,12\n", "t.csv:12: the heuristic is blank"),
+        ("\n", "the file is empty"),
         ("heuristic;subdomain;value\na;d;1.234\nb;d;987\n", "t.csv:2: 1.234 may have"),
         ('heuristic,subdomain,value\na,d,"1,234"\nb,d,987\n', "t.csv:2: 1,234 may have"),
         ("heuristic,subdomain,value\n", "no results"),

@@ -1,52 +1,34 @@
 """Picking from a study's pool again, by other weights or by Eq. 4."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from teacher.archive.records import Setup
+from teacher.archive.summary import Summary
 from teacher.archive.tables import Table
 from teacher.errors import InputError, is_finite, unknown
-from teacher.space import Heuristic
 from teacher.stats.choice import highest_mean, mean_pwin, within_delta
-from teacher.study import Study
-
-
-@dataclass(frozen=True)
-class Choice:
-    """A pick from a study's pool. Only the study's own pick has a verdict: no other was tested."""
-
-    name: str
-    pick: Heuristic
-    verdict: str | None
-    delta: float | None  # None for Eq. 3
-    table: Table  # the pool: heuristic, mean_pwin, regret, cases and whether the rule kept it
-    study: Study
-
-    def plain(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        found = {"name": self.name, "pick": self.pick.plain(), "verdict": self.verdict}
-        return found | {"delta": self.delta, "pool": self.table}
-
-    def __str__(self) -> str:
-        from teacher.report.findings import describe_choice
-
-        return describe_choice(self)
 
 
 def generalize(
-    study: Study, weights: Mapping[str, float] | None, rule: str | None, delta: float | None
-) -> Choice:
+    setup: Setup,
+    summary: Summary,
+    names: list[str],
+    weights: Mapping[str, float] | None,
+    rule: str | None,
+    delta: float | None,
+) -> tuple[str, float | None, Table]:
+    """The new pick among the pool's `names`, the delta if Eq. 4 was used, and the pool's table."""
     if rule not in (None, "mean", "delta"):
         raise unknown("rule", rule, ["mean", "delta"])
     is_minimax = rule == "delta" or delta is not None
     if is_minimax and (weights or rule == "mean"):
         raise InputError("Eq. 4 treats all subdomains alike: give weights or a delta, not both")
-    if not study.summary.pool:
+    if not summary.pool:
         raise InputError("the study has no pool yet; let it finish first")
-    pwins = np.array(list(study.summary.pwin.values()), float).T
-    own = {s.name: s.weight for s in study.setup.subdomains if s.name in study.summary.pwin}
+    pwins = np.array(list(summary.pwin.values()), float).T
+    own = {s.name: s.weight for s in setup.subdomains if s.name in summary.pwin}
     shares = None if is_minimax else reweighted(own, weights)
     kept, delta = (
         within_delta(pwins, delta) if is_minimax else ([highest_mean(pwins, shares)], None)
@@ -54,21 +36,19 @@ def generalize(
     if not kept:
         least = np.ceil(within_delta(pwins)[1] * 1000) / 1000
         raise InputError(f"no heuristic is within {delta} of the best everywhere; try {least:g}")
-    names, known = list(study.pool), np.nan_to_num(pwins, nan=0.5)
+    known = np.nan_to_num(pwins, nan=0.5)
     means, regrets = mean_pwin(pwins, shares), (known.max(axis=0) - known).max(axis=1)
     table = Table(
         {
             "heuristic": names[row],
             "mean_pwin": float(means[row]),
             "regret": float(regrets[row]),
-            "cases": study.summary.raced[row],
+            "cases": summary.raced[row],
             "kept": row in kept,
         }
         for row in np.argsort(-means, kind="stable")
     )
-    name = names[kept[0]]
-    pick = study.pool[name]
-    return Choice(name, pick, study.verdict if pick == study.pick else None, delta, table, study)
+    return names[kept[0]], delta, table
 
 
 def reweighted(own: dict[str, float], weights: Mapping[str, float] | None) -> list[float]:
