@@ -41,6 +41,15 @@ class Chatty(Planted):
             return Outcome(status="unsolved")
         return Outcome({"cost": heuristic["x"] / instance}, solution=[seed, float("nan")])
 """
+LAZY = """
+import time, toys
+
+class Lazy(toys.Planted):
+    def solve(self, heuristic, instance, seed):
+        import numba, slow_to_load
+        time.sleep(0.01)
+        return numba.njit(lambda: 1.0)()
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -96,6 +105,13 @@ def test_solve_prints_only_json_even_if_the_solver_prints(cli, tmp_path, jobs, m
     assert (lines[0]["solution"], lines[0]["cost"]) == ([7, None], 0.5)
 
 
+def test_solve_leaves_imports_and_compilation_out_of_its_seconds(cli, tmp_path):
+    (tmp_path / "slow_to_load.py").write_text("import time; time.sleep(0.5)")
+    (tmp_path / "lazy.py").write_text(LAZY)
+    first, _ = json_lines(cli("solve", "lazy.py", "sizes", "--jobs", 1, "--json"))
+    assert 0.01 <= first["seconds"] < 0.3
+
+
 def test_a_failing_solver_gives_status_1_and_the_other_results(cli, tmp_path):
     (tmp_path / "sizes").write_text("0 2")
     done = cli("solve", "chatty.py", "sizes", "--jobs", 1, status=1)
@@ -108,6 +124,7 @@ def test_a_failing_solver_gives_status_1_and_the_other_results(cli, tmp_path):
     [
         ("learn", "PROBLEM"),
         ("learn tsp --budget many", "--budget"),
+        ("learn tsp --jobs 0", "--jobs"),
         ("learn knapsak", "did you mean 'knapsack'"),
         ("learn mine.py:Planted --hold-out smal", "did you mean 'small'"),
         ("show nowhere", "nowhere holds no study"),

@@ -24,11 +24,19 @@ def runs_a_solver(command: Any) -> Any:
         ),
         click.option("--memory", type=float, metavar="MB", help="Fail a run that uses more."),
         click.option("--timeout", type=float, metavar="SECONDS", help="Fail a longer run."),
-        click.option("--jobs", default=-1, metavar="J", help="Workers.  [default: all cores]"),
+        click.option(
+            "--jobs", default=-1, callback=_some, metavar="J", help="Workers.  [default: all cores]"
+        ),
         click.option("--seed", default=0, type=click.IntRange(0), metavar="S", help="[default: 0]"),
     ):  # fmt: skip
         command = option(command)
     return command
+
+
+def _some(context: click.Context, option: click.Parameter, jobs: int) -> int:
+    if not jobs:
+        raise click.BadParameter("give a number of workers, or -1 for all cores")
+    return jobs
 
 
 def assignments(texts: Iterable[str]) -> dict[str, str]:

@@ -36,6 +36,7 @@ def solve(
 ) -> None:
     """Run one heuristic, by default the baseline, on instance files."""
     from teacher.evaluation.job import Job, Task
+    from teacher.evaluation.pausing import PausingStopwatch
     from teacher.evaluation.workers import Workers
 
     with output_to_stderr():
@@ -44,6 +45,7 @@ def solve(
         names, instances = read_files(problem, files)
         tasks = [Task(number, heuristic, 0, number, seed % 2**31) for number in range(len(names))]
         job = Job(problem, [Subdomain("files", instances)])
+        job.stopwatch = PausingStopwatch()  # or the first run's seconds would hold its compilation
         with Workers(job, 1 if len(tasks) == 1 and jobs == -1 else jobs, **limits) as workers:
             results = workers.results(tasks)
     for instance, result in zip(names, results, strict=True):

@@ -1,4 +1,4 @@
-"""A sandbox's stopwatch, which leaves imports and compilation out of a run's time."""
+"""A stopwatch that leaves imports and compilation out of a run's time."""
 
 import contextlib
 import importlib
@@ -14,9 +14,9 @@ from teacher.evaluation.job import Stopwatch
 
 
 class PausingStopwatch(Stopwatch):
-    """Tells the supervisor too. Making one hooks it into this process's imports for good."""
+    """Tells a sandbox's supervisor too. Making one hooks it into this process for good."""
 
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: Channel | None = None) -> None:
         self._channel = channel
         self._depth = 0
         self._uncounted = 0.0
@@ -43,11 +43,15 @@ class PausingStopwatch(Stopwatch):
         self._depth += change
         if (self._depth, change) == (1, +1):
             self._paused_at = time.perf_counter()
-            self._channel.send(PAUSED)
+            self._tell(PAUSED)
         elif not self._depth:
             self._listen_to_numba()
             self._uncounted += time.perf_counter() - self._paused_at
-            self._channel.send(RESUMED)
+            self._tell(RESUMED)
+
+    def _tell(self, message: int) -> None:
+        if self._channel:
+            self._channel.send(message)
 
     def _listen_to_imports(self) -> None:
         # Unlike `__import__`, this sees every way to import, and only modules that are not loaded.
