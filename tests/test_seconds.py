@@ -45,12 +45,14 @@ def test_a_study_ends_near_its_limit_with_a_verdict(duration, method, clock):
     study = learn(Slow(clock, duration), seconds=300, method=method, n_jobs=1)
     assert 290 <= clock[0] <= 315
     assert study.verdict
+    assert "Generalization had no time" not in str(study)
     assert sum(row["n"] for row in study.validation) >= 3
 
 
 def test_a_limit_too_short_for_two_runs_still_ends_with_the_baseline(clock):
     study = learn(Slow(clock), seconds=0.5, n_jobs=1)
     assert (study.pick, study.verdict, clock[0]) == (study.baseline, "inconclusive", 1)
+    assert "Generalization had no time" in str(study)
 
 
 @pytest.mark.parametrize(("budget", "seconds"), [(100, 10_000), (10**9, 100)])

@@ -6,7 +6,9 @@ import resource
 import shutil
 import sqlite3
 import threading
+from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,7 @@ from observing import (
     outcome_of,
     python,
 )
-from teacher import InputError, Learner, Outcome, StorageError, Subdomain, learn, load
+from teacher import InputError, Learner, Outcome, StorageError, Subdomain, export, learn, load
 from teacher.evaluation.instances import instance_digests
 from toys import Dispatcher, Planted
 
@@ -145,6 +147,27 @@ def test_a_damaged_or_foreign_file_is_refused_and_kept(damage, message, finished
         with pytest.raises(InputError, match=message):
             attempt(tmp_path)
     assert (tmp_path / "study.db").stat().st_size == size
+
+
+def test_a_study_of_format_1_opens(tmp_path):
+    execute(tmp_path, Path(__file__).with_name("format_1.sql").read_text(encoding="utf-8"))
+    study = load(tmp_path)
+    assert (study.finished, study.verdict, len(study.runs)) == (True, "better", 60)
+    assert study.baseline.plain() == {"priority": "a", "kind": "noisy", "x": 0.9, "n": 1}
+    assert study.best.plain() == {"priority": "a * b", "kind": "plain", "n": 3}
+    assert study.best["priority"](a=2, b=3) == 6
+    assert study.specialists == {"listed": study.pick}
+    assert study.pwin == {"listed": pytest.approx({"baseline": 0, "pick": 1}, abs=1e-6)}
+    rows = [(row["subdomain"], row["role"], row["n"], row["pick_mean"]) for row in study.validation]
+    assert rows == [("listed", "learn", 5, 3.75), ("made", "test", 5, 2.684)]
+    assert list(study.rivals) == ["product"]
+    assert Counter(run.status for run in study.runs) == {"finished": 56, "censored": 2, "failed": 2}
+    last = study.runs[-1]
+    assert (last.step, last.heuristic, last.subdomain) == ("validate", study.pick, "made")
+    assert (last.value, last.measures, last.solution) == (1.02, {"cost": 1.02, "moves": 3}, [1])
+    assert (study.history.runs, study.generalize().name) == (60, "pick")
+    assert "The pick beats the baseline on 10 fresh cases" in str(study)
+    assert len(export(study, "csv").splitlines()) == 61
 
 
 def test_a_formula_in_a_study_is_never_run_as_code(tmp_path):

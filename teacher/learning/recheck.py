@@ -2,14 +2,19 @@
 
 import math
 import random
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
+
+import numpy as np
 
 from teacher.archive.database import Database
 from teacher.errors import AnotherStudyError
 from teacher.evaluation.job import Task
 from teacher.evaluation.workers import Workers
+from teacher.learning.breeding import parameter_positions
 from teacher.learning.engine import Engine
+from teacher.learning.search import Search
 from teacher.outcome import Result
 
 _LEAST_REPEATS, _USUAL_REPEATS, _REPEATS_AFTER_EDIT = 3, 8, 200
@@ -36,7 +41,7 @@ def check_solver(engine: Engine, workers: Workers) -> None:
         return
     usual = max(_USUAL_REPEATS, len(search.setup.subdomains) + 2)
     with database.damage_reported():
-        runs = _varied_runs(database, search.round.pick, engine.ledger.next_run)
+        runs = _varied_runs(database, search, engine.ledger.next_run)
         runs = _affordable(runs[: _REPEATS_AFTER_EDIT if engine.is_edited else usual], database)
         tasks = [
             Task(r.id, search.heuristic(r.candidate), r.subdomain, r.instance, r.seed) for r in runs
@@ -55,24 +60,34 @@ def check_solver(engine: Engine, workers: Workers) -> None:
             )
 
 
-def _varied_runs(database: Database, pick: int, end: int) -> list[_Stored]:
+def _varied_runs(database: Database, search: Search, end: int) -> list[_Stored]:
     """Runs that did not fail: the pick's, the baseline's, one a subdomain, one a candidate, any."""
     select = f"SELECT {', '.join(_Stored._fields)} FROM runs WHERE status != 'failed' AND"
     leading = [
-        *database.rows(f"{select} candidate = ? ORDER BY id DESC LIMIT 1", pick),
+        *database.rows(f"{select} candidate = ? ORDER BY id DESC LIMIT 1", search.round.pick),
         *database.rows(f"{select} candidate = 0 ORDER BY id LIMIT 1"),
     ]
     ids = random.Random(0).sample(range(end), min(end, _SAMPLE))
     sample = database.rows(f"{select} id IN (SELECT value FROM json_each(?))", str(ids))
-    # The earliest candidates are the most widely spread over the space.
     runs = [*map(_Stored._make, leading), *sorted(map(_Stored._make, sample))]
     in_subdomain: dict[int, _Stored] = {}
     of_candidate: dict[int, _Stored] = {}
     for run in runs:
         in_subdomain.setdefault(run.subdomain, run)
         of_candidate.setdefault(run.candidate, run)
-    ordered = [*runs[: len(leading)], *in_subdomain.values(), *of_candidate.values(), *runs]
-    return list(dict.fromkeys(ordered))
+    spread = (of_candidate[candidate] for candidate in _farthest_first(search, [*of_candidate]))
+    return list(dict.fromkeys([*runs[: len(leading)], *in_subdomain.values(), *spread, *runs]))
+
+
+def _farthest_first(search: Search, candidates: list[int]) -> Iterator[int]:
+    """Each as far as can be from those before it, because most crowd round the leader."""
+    points, _ = parameter_positions(search.space, search.heuristics(candidates))
+    distances = np.full(len(candidates), np.inf)
+    for _ in candidates:
+        row = int(distances.argmax())
+        distances = np.minimum(distances, np.abs(points - points[row]).sum(axis=1))
+        distances[row] = -1
+        yield candidates[row]
 
 
 def _affordable(runs: list[_Stored], database: Database) -> list[_Stored]:
