@@ -1,7 +1,9 @@
 """The errors that teacher raises on purpose, and helpers for wording them."""
 
 import math
-from collections.abc import Collection, Iterable
+import traceback
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
@@ -29,6 +31,26 @@ def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     close = get_close_matches(str(name), names, n=1)
     hint = f"did you mean {close[0]!r}?" if close else f"choose from {brief(names) or 'nothing'}"
     return InputError(f"unknown {what} {name!r}; {hint}")
+
+
+def located(error: Exception, file: str) -> InputError:
+    """A user's exception in one line, with the last line of their file that it passed through."""
+    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
+    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+    return InputError(f"{file}:{lines[-1] if lines else 1}: {kind}{error}")
+
+
+@contextmanager
+def as_input_error() -> Iterator[None]:
+    """Round a call of the user's code that sets a problem up, such as by reading its files."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        called = frames[min(2, len(frames) - 1)]  # after this frame and the one with the `with`
+        raise located(error, called.filename) from error
 
 
 def brief(names: Iterable[str], most: int = 20) -> str:

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from teacher.errors import InputError, positive, unknown, whole
+from teacher.errors import InputError, as_input_error, positive, unknown, whole
 from teacher.space import Heuristic, Space
 
 ROLES = ("learn", "pick", "test")
@@ -112,8 +112,9 @@ def defines(problem: Problem, method: str) -> bool:
 
 def checked_subdomains(problem: Problem) -> list[Subdomain]:
     owner = f"{type(problem).__name__}.subdomains()"
-    returned: Any = problem.subdomains()
-    subdomains = list(returned) if hasattr(returned, "__iter__") else []
+    with as_input_error():
+        returned: Any = problem.subdomains()
+        subdomains = list(returned) if hasattr(returned, "__iter__") else []
     if not subdomains or not all(isinstance(subdomain, Subdomain) for subdomain in subdomains):
         raise InputError(f"{owner} must return a list of Subdomain(name, instances), at least one")
     names: set[str] = set()

@@ -109,7 +109,8 @@ class Study:
     @cached_property
     def history(self) -> History:
         """All results in memory, for analyses."""
-        return self.database.history(self.setup)
+        with self.database.damage_reported():
+            return self.database.history(self.setup)
 
     def generalize(
         self,

@@ -41,6 +41,14 @@ class Chatty(Planted):
             return Outcome(status="unsolved")
         return Outcome({"cost": heuristic["x"] / instance}, solution=[seed, float("nan")])
 """
+BROKEN = """import pathlib, toys
+
+class Broken(toys.Planted):
+    def __init__(self, size=1):
+        self.size = int(size)
+    def subdomains(self):
+        yield pathlib.Path("nowhere").read_text()
+"""
 LAZY = """
 import time, toys
 
@@ -56,6 +64,7 @@ class Lazy(toys.Planted):
 def files(tmp_path):
     shutil.copy(toys.__file__, tmp_path / "mine.py")
     (tmp_path / "chatty.py").write_text(CHATTY)
+    (tmp_path / "broken.py").write_text(BROKEN)
     (tmp_path / "sizes").write_text("1 2")
 
 
@@ -127,6 +136,9 @@ def test_a_failing_solver_gives_status_1_and_the_other_results(cli, tmp_path):
         ("learn tsp --jobs 0", "--jobs"),
         ("learn knapsak", "did you mean 'knapsack'"),
         ("learn mine.py:Planted --hold-out smal", "did you mean 'small'"),
+        ("learn mine.py:Planted --jobs 1 --out sizes/study", "sizes is a file"),
+        ("learn broken.py --option size=big", "broken.py:5: ValueError"),
+        ("learn broken.py", "broken.py:7: FileNotFoundError"),
         ("show nowhere", "nowhere holds no study"),
         ("solve mine.py:Planted nowhere", "nowhere: no such file"),
         ("solve mine.py:Planted mine.py", "mine.py: ValueError"),

@@ -149,6 +149,23 @@ def test_a_damaged_or_foreign_file_is_refused_and_kept(damage, message, finished
     assert (tmp_path / "study.db").stat().st_size == size
 
 
+@pytest.mark.parametrize(
+    ("damage", "table"),
+    [
+        ("UPDATE runs SET candidate = 9999 WHERE id = 5", "runs"),
+        ("UPDATE runs SET solution = '{' WHERE id = 5", "runs"),
+        ("INSERT INTO candidates VALUES (9999, '{', 'random', '[]')", "candidates"),
+        ("INSERT INTO candidates VALUES (9999, '{', 'random', '[]')", "history"),
+    ],
+)
+def test_damage_in_what_is_read_later_is_named_too(damage, table, finished, tmp_path):
+    finished.save(tmp_path)
+    execute(tmp_path, damage)
+    study = load(tmp_path)
+    with pytest.raises(InputError, match="damaged"):
+        list(getattr(study, table))
+
+
 def test_a_study_of_format_1_opens(tmp_path):
     execute(tmp_path, Path(__file__).with_name("format_1.sql").read_text(encoding="utf-8"))
     study = load(tmp_path)

@@ -86,7 +86,8 @@ class Runs(Sequence[Run]):
 
     @cached_property
     def candidates(self) -> Candidates:
-        return Candidates(self._database.candidates(self._setup))
+        with self._database.damage_reported():
+            return Candidates(self._database.candidates(self._setup))
 
     @cached_property
     def measures(self) -> list[str]:
@@ -143,9 +144,9 @@ class Runs(Sequence[Run]):
 
     def _select(self, condition: str, *parameters: int) -> list[Run]:
         query = f"SELECT * FROM runs WHERE id <= ? AND {condition}"
-        return [
-            self._run(*row) for row in list(self._database.rows(query, self._last, *parameters))
-        ]
+        rows = list(self._database.rows(query, self._last, *parameters))
+        with self._database.damage_reported():
+            return [self._run(*row) for row in rows]
 
     def _run(self, number: int, batch: int, candidate: int, subdomain: int, *rest: Any) -> Run:
         case, instance, seed, status, value, measures, solution, error, seconds, _ = rest

@@ -143,8 +143,9 @@ def save_copy(database: Database, folder: Path) -> None:
 
 def _claim(folder: Path) -> sqlite3.Connection:
     """A lock that a second writer cannot take, and that dies with its process."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; a study needs a folder")
+    for part in (folder, *folder.parents):
+        if part.exists() and not part.is_dir():
+            raise InputError(f"{part} is a file; a study needs a folder")
     folder.mkdir(parents=True, exist_ok=True)
     claim = _connect(folder / "study.lock", timeout=0)
     try:

@@ -3,14 +3,13 @@
 import importlib.util
 import inspect
 import sys
-import traceback
 from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from teacher.cli.options import assignments, typed
-from teacher.errors import InputError, brief, unknown
+from teacher.errors import InputError, as_input_error, brief, located, unknown
 from teacher.problem import Problem, check_problem, named_heuristics
 from teacher.space import Heuristic
 
@@ -37,7 +36,8 @@ def find_problem(name: str, options: Iterable[str] = ()) -> Problem:
     except TypeError as error:
         known = brief(signature.parameters) or "none"
         raise InputError(f"{name}: {error}; its options (--option NAME=VALUE): {known}") from None
-    problem = kind(**arguments)
+    with as_input_error():
+        problem = kind(**arguments)
     check_problem(problem)
     return problem
 
@@ -80,11 +80,7 @@ def _import_file(file: Path) -> ModuleType:
     except SyntaxError as error:
         raise InputError(f"{error.filename or file}:{error.lineno}: {error.msg}") from None
     except Exception as error:
-        lines = [
-            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(file)
-        ]
-        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        raise InputError(f"{file}:{lines[-1] if lines else 1}: {kind}{error}") from None
+        raise located(error, str(file)) from None
     return module
 
 

@@ -77,6 +77,8 @@ def notes(study: Study, groups: Groups | None = None) -> Iterator[str]:
         left := [s.name for s in study.setup.subdomains if s.name not in validated]
     ):
         yield f"Not validated, for want of fresh cases or time: {brief(left)}."
+    if unrun := [name for name, theirs in summary.rivals.items() if not theirs]:
+        yield f"Validation had no runs to spare for these rivals: {brief(unrun)}."
     if summary.pool and not any(summary.raced):
         yield "Generalization had no time or runs, so the pick is only the leader before it."
     yield from group_notes(groups or find_groups(study))

@@ -149,3 +149,10 @@ def test_the_command_adds_what_needs_the_problem(cli, tmp_path):
     assert len(printed["groups"]["table"]) == 2
     assert "picks of their own" in page and "clearly needs" in page
     assert "--force" in cli("report", "study", status=2).stderr
+
+
+def test_a_rival_that_was_never_run_is_named():
+    small, large = (learn(Planted(), budget=budget, n_jobs=1) for budget in (60, 300))
+    assert "no runs to spare for these rivals: optimum." in str(small)
+    assert "gain of optimum" in str(large)
+    assert "to spare" not in str(large)
