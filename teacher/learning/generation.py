@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from teacher.archive.records import Block, Candidate
-from teacher.learning.method import starters
 from teacher.learning.model import WINDOW, Model
 from teacher.learning.search import Search
 
@@ -16,6 +15,7 @@ BROOD = 400
 _SINGLE_RUNS = 1200  # beyond so many runs, more replicates do more than more candidates
 # Drawing with doubled doubt maps a noisy plateau. Formulas need the pressure of selection more.
 BOLDNESS, FORMULA_BOLDNESS = 2.0, 1.0
+_BRED = ("random", "offspring")
 
 
 class Size(NamedTuple):
@@ -36,12 +36,17 @@ def generation_size(search: Search, runs_left: int) -> Size | None:
         return None
     is_opening = not stage and not search.round.number and generations > 3
     runs = max(4, runs_left * (1 + is_opening) // max(1, generations - stage))
-    return Size(runs, int(np.clip(runs / round(replicates), 2, WINDOW)))
+    candidates = int(np.clip(runs / round(replicates), 2, WINDOW))
+    if search.setup.start and not stage and not search.round.number:
+        # Every given heuristic gets a run, though each heat gives a place to the leader.
+        candidates = max(candidates, min(int(1.1 * len(search.setup.start)) + 2, runs_left // 2))
+        runs = min(runs_left, max(runs, candidates + candidates // HEAT))
+    return Size(runs, candidates)
 
 
 def first_generation(search: Search, count: int) -> list[Candidate]:
     """The given heuristics, some of their mutants, and random ones."""
-    given = {number: search.heuristic(number) for number in starters(search)}
+    given = {number: search.heuristic(number) for number in search.starters()}
     near = search.novel(search.breeder.offspring(given, 2 * count + 20, search.rng))
     far = search.novel(search.breeder.random(2 * count + 200, search.rng))
     # In a large space, a random point is seldom a match for the defaults' neighbours.
@@ -66,6 +71,9 @@ def next_generation(model: Model, homes: Sequence[int], count: int) -> list[Cand
         parents = {member: search.heuristic(member) for member in population}
         offspring += search.breeder.offspring(parents, brood // len(subdomains), search.rng)
     options = search.novel(offspring)
+    if len(options) < count:  # the space is small, so even one that lost its place must be tried
+        seen, known = set(model.known), enumerate(search.history.candidates)
+        options += [c for n, c in known if n not in seen and c.origin in _BRED][:count]
     veterans = overall[: max(size, count // 4, count - len(options))]
     options += [search.history.candidates[number] for number in veterans]
     boldness = FORMULA_BOLDNESS if search.space.formulas else BOLDNESS

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from teacher.archive.records import BASELINE, Block, Setup
+from teacher.archive.records import Block, Setup
 from teacher.learning.allowance import Shares
 from teacher.learning.search import Search
 
@@ -37,11 +37,6 @@ class Method(ABC):
 
     def plain(self) -> dict[str, Any]:
         return {"name": type(self).__name__.lower(), **asdict(self)}
-
-
-def starters(search: Search) -> list[int]:
-    """The baseline, and the heuristics that the user asked to start from."""
-    return list(range(BASELINE, BASELINE + 1 + len(search.setup.start)))
 
 
 def race_blocks(search: Search, candidates: list[int], subdomains: list[int]) -> list[Block]:

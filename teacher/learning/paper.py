@@ -1,21 +1,24 @@
 """The procedure of Ieumwananonthachai and Wah (1995): a genetic algorithm in each subdomain."""
 
-import heapq
 import math
 from dataclasses import dataclass, fields
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import numpy as np
 
 from teacher.archive.records import BASELINE, Block, Setup
-from teacher.errors import InputError, unknown, whole
+from teacher.errors import InputError, is_finite, unknown, whole
 from teacher.learning.allowance import Shares, validation_runs
-from teacher.learning.evidence import gather
-from teacher.learning.method import Method, race_blocks, reliable, starters
+from teacher.learning.method import Method, race_blocks, reliable
 from teacher.learning.racing import heat
-from teacher.learning.search import Search, length_charge
+from teacher.learning.search import Search
+from teacher.learning.standing import best_first, further_runs, standing
 from teacher.stats import highest_mean, pwin, within_delta
 from teacher.stats.choice import distinct_rows, pwin_table
+
+_SPARE_RUNS = 10  # for the baseline's runs before the first generation
+_RUNS_A_MEMBER = 4  # in a generation
+_LEAST_CASES = 3  # of each subdomain; a pool that cannot have them is cut
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Paper(Method):
         Step 3: how many of those join the pool, and the cases of each subdomain that it runs on.
     rule, delta
         `"mean"` for Eq. 3, or `"delta"` for Eq. 4 with that delta, or the least that leaves one.
+        If a delta leaves none, the baseline is the pick.
     paired
         Use paired differences in place of Eq. 2.
     """
@@ -59,131 +63,114 @@ class Paper(Method):
             raise InputError(f"runs={self.runs} cannot run each member once in every generation")
         if self.rule not in ("mean", "delta"):
             raise unknown("rule", self.rule, ["mean", "delta"])
-        if self.delta is not None and (self.rule != "delta" or not 0 <= self.delta <= 1):
-            raise InputError(f'delta={self.delta} must be from 0 to 1, and needs rule="delta"')
+        delta = self.delta
+        if delta is not None and not (
+            self.rule == "delta" and is_finite(delta) and 0 <= delta <= 1
+        ):
+            raise InputError(f'delta={delta!r} must be from 0 to 1, and needs rule="delta"')
 
     def own_budget(self, setup: Setup) -> int:
-        learning = sum(self._step_runs(setup)) + 10  # with room for the survey
+        learning = sum(self._step_runs(setup)) + _SPARE_RUNS
         budget = math.ceil(learning / (1 - setup.validation))
         return learning + validation_runs(setup, budget)
 
     def shares(self, search: Search) -> Shares:
-        _, verify, generalize = sizes = self._step_runs(search.setup)
-        return Shares(verify / sum(sizes), generalize / sum(sizes))
+        evolve, verify, generalize = self._step_runs(search.setup)
+        if self._is_prescribed(search):
+            evolve += _SPARE_RUNS
+        else:  # step 3 grows with the square of the subdomains, and would leave step 1 nothing
+            generalize = min(generalize, evolve + verify)
+        total = evolve + verify + generalize
+        return Shares(verify / total, generalize / total)
 
     def evolve(self, search: Search, runs: int) -> list[Block]:
         """Each generation is two batches: all members alike, then runs where they matter most."""
         generation, is_second_half = divmod(search.round.stage, 2)
+        generations = self.generations - generation  # those left, this one included
         runs //= len(search.learning)
         if self._is_prescribed(search):
             runs = min(runs, self.runs - _runs_in_step(search) // len(search.learning))
-        generations = max(1, min(self.generations - generation, runs // 4))
-        if generation >= self.generations or runs < 2:
+        elif generations > 0:
+            generations = max(1, min(generations, runs // _RUNS_A_MEMBER))
+        if generations <= 0 or runs < 2 - is_second_half:
             return []
-        if is_second_half:
-            first_half = search.history.batches[-1].blocks
-            return [
-                block
-                for done in first_half
-                for block in self._least_risk(search, done, runs, generations)
-            ] or [Block(search.learning[0], [], [])]
-        return [self._generation(search, s, runs // generations) for s in search.learning]
+        if not is_second_half:
+            return [self._generation(search, s, runs, generations) for s in search.learning]
+        blocks = []
+        for first_half in search.history.batches[-1].blocks:
+            spent = len(first_half.candidates) * len(first_half.cases)
+            blocks += _second_half(search, first_half, (runs + spent) // generations - spent)
+        if blocks:
+            return blocks
+        search.round.stage += 1  # the first half took all of this generation's runs
+        return self.evolve(search, runs * len(search.learning))
 
     def verify(self, search: Search, runs: int) -> list[Block]:
-        verified, blocks = search.round.verified, []
-        runs //= len(search.learning)
+        """One batch for each subdomain's best; then they are put in the order of its results."""
+        verified = search.round.verified
+        if search.round.stage:
+            for key, field in verified.items():
+                (costs,) = _race_costs(search, field, [int(key)])
+                verified[key] = [field[row] for row in costs.sum(axis=1).argsort(kind="stable")]
+            return []
+        blocks, runs = [], runs // len(search.learning)
         for subdomain in search.learning:
-            key = str(subdomain)
-            if not search.round.stage:
-                entrants = _ranking(search, subdomain)[: max(1, min(self.verified, runs // 2))]
-                field = verified[key] = list(dict.fromkeys(map(search.simplified, entrants)))
-                wanted = (
-                    len(field) * self.verification_cases if self._is_prescribed(search) else runs
-                )
-                blocks += heat(search, field, [subdomain], min(runs, wanted))
-            else:
-                costs = search.history.costs(race_blocks(search, verified[key], [subdomain])[0])
-                totals = costs[:, np.isfinite(costs).all(axis=0)].sum(axis=1)
-                verified[key] = [verified[key][row] for row in totals.argsort(kind="stable")]
+            members = search.progress.populations.get(str(subdomain), [BASELINE])
+            best = best_first(search, subdomain, members)[: max(1, min(self.verified, runs // 2))]
+            field = verified[str(subdomain)] = list(dict.fromkeys(map(search.simplified, best)))
+            wanted = len(field) * self.verification_cases if self._is_prescribed(search) else runs
+            blocks += heat(search, field, [subdomain], min(runs, wanted))
         return blocks
 
     def generalize(self, search: Search, runs: int) -> list[Block]:
-        this = search.round
-        if not this.stage:
-            by_rank = [
-                c
-                for rank in range(self.top)
-                for best in this.verified.values()
-                for c in best[rank : rank + 1]
-            ]
-            room = max(2, runs // len(search.picking) // 3)
-            this.pool = this.finalists = list(dict.fromkeys([BASELINE, *by_rank]))[:room]
-            if self._is_prescribed(search):
-                runs = min(runs, len(this.pool) * len(search.picking) * self.generalization_cases)
-            return heat(search, this.pool, search.picking, runs)
-        field = reliable(search, this.pool)
-        costs = [search.history.costs(b) for b in race_blocks(search, field, search.picking)]
+        """One batch for the pool on all subdomains; then the rule picks."""
+        this, subdomains = search.round, len(search.picking)
+        if this.stage:
+            this.pick = self._pick(search, reliable(search, this.pool))
+            return []
+        # Every subdomain's best comes before any second best, in case the pool must be cut.
+        ranks = zip_longest(*(best[: self.top] for best in this.verified.values()))
+        entrants = [entrant for rank in ranks for entrant in rank if entrant is not None]
+        pool = list(dict.fromkeys([BASELINE, *entrants]))
+        if self._is_prescribed(search):
+            runs = min(runs, len(pool) * subdomains * self.generalization_cases)
+        else:
+            pool = pool[: max(2, runs // subdomains // _LEAST_CASES)]
+        this.pool = this.finalists = pool
+        return heat(search, pool, search.picking, runs)
+
+    def _pick(self, search: Search, field: list[int]) -> int:
+        costs = _race_costs(search, field, search.picking)
         rows = distinct_rows(costs)
-        costs = [table[rows][:, np.isfinite(table).all(axis=0)] for table in costs]
+        costs = [table[rows] for table in costs]
         table = pwin_table(costs) if self.paired else np.column_stack(list(map(_eq2, costs)))
         if self.rule == "mean":
-            best = highest_mean(table, search.setup.weights(search.picking))
-        else:
-            best = next(iter(within_delta(table, self.delta)[0]), 0)
-        this.pick = field[rows[best]]
-        return []
+            return field[rows[highest_mean(table, search.setup.weights(search.picking))]]
+        kept, _ = within_delta(table, self.delta)
+        return field[rows[kept[0]]] if kept else BASELINE
 
-    def _generation(self, search: Search, subdomain: int, runs: int) -> Block:
+    def _generation(self, search: Search, subdomain: int, runs_left: int, left: int) -> Block:
         """The best third survive and are run again; their offspring fill the population."""
-        size = min(runs, self.population or max(2, runs // 4))
-        key = str(subdomain)
-        if key in search.progress.populations:
-            members = _ranking(search, subdomain, search.progress.populations[key])[: -(-size // 3)]
-            random = []
+        key, runs = str(subdomain), runs_left // left
+        each = int(min(_RUNS_A_MEMBER, search.setup.cases[subdomain].learning_capacity))
+        size = min(runs, self.population or max(2, runs // each))
+        if last := search.progress.populations.get(key):
+            members, random = best_first(search, subdomain, last)[: math.ceil(size / 3)], []
         else:
-            members = starters(search)[:size]
+            members = _founders(search, subdomain, most=max(size, runs_left // 2))
             random = search.breeder.random(size * 2 // 3, search.rng)
+            size = max(size, len(members))
         parents = {member: search.heuristic(member) for member in members}
-        children = search.novel(
-            [*random, *search.breeder.offspring(parents, 3 * size + 20, search.rng)]
-        )
-        members += [search.enter(child) for child in children[: size - len(members)]]
-        # A small space runs out of new heuristics; those that other subdomains tried will do.
-        others = (
-            search.rng.permutation(len(search.history.candidates)).tolist()
-            if len(members) < size
-            else []
-        )
-        others = [c for c in others if search.history.candidates[c].origin != "rival"]
-        members = search.progress.populations[key] = list(dict.fromkeys(members + others))[:size]
-        return Block(
-            subdomain, members, search.next_cases(subdomain, max(1, runs // 2 // len(members)))
-        )
-
-    def _least_risk(self, search: Search, done: Block, runs: int, generations: int) -> list[Block]:
-        """Give each further run to the member whose uncertainty most endangers the ranking."""
-        spent = len(done.candidates) * len(done.cases)
-        runs = max(0, (runs + spent) // generations - spent)
-        means, counts, noise = _standing(search, done.subdomain, done.candidates)
-        draws = search.rng.normal(means, noise / np.sqrt(counts), (400, len(means)))
-        survive = draws <= np.quantile(draws, 1 / 3, axis=1, keepdims=True)
-        doubt = survive.mean(axis=0) * (1.2 - survive.mean(axis=0)) + 1e-3
-        extra = np.zeros(len(means), int)
-        queue = [(-doubt[row] / (n * (n + 1)), row) for row, n in enumerate(counts)]
-        heapq.heapify(queue)
-        for _ in range(runs):
-            _, row = heapq.heappop(queue)
-            extra[row] += 1
-            n = counts[row] + extra[row]
-            heapq.heappush(queue, (-doubt[row] / (n * (n + 1)), row))
-        cases = search.next_cases(done.subdomain, extra.max())
-        levels = [0, *np.unique(extra[extra > 0]).tolist()]
-        return [
-            Block(
-                done.subdomain, np.array(done.candidates)[extra >= end].tolist(), cases[start:end]
-            )
-            for start, end in pairwise(levels)
-        ]
+        offspring = search.breeder.offspring(parents, 3 * size + 20, search.rng)
+        members += map(search.enter, search.novel([*random, *offspring])[: size - len(members)])
+        if len(members) < size:  # a small space runs out of new heuristics, so try old ones
+            known = search.history.candidates
+            shuffled = search.rng.permutation(len(known)).tolist()
+            old = [search.enter(known[n]) for n in shuffled if known[n].origin != "rival"]
+            members = list(dict.fromkeys(members + old))[:size]
+        search.progress.populations[key] = members
+        cases = search.next_cases(subdomain, max(1, runs // 2 // len(members)))
+        return Block(subdomain, members, cases)
 
     def _step_runs(self, setup: Setup) -> tuple[int, int, int]:
         learning, picking = len(setup.with_role("learn")), len(setup.with_role("learn", "pick"))
@@ -203,35 +190,29 @@ def _runs_in_step(search: Search) -> int:
     return sum(len(block.candidates) * len(block.cases) for b in batches for block in b.blocks)
 
 
-def _standing(
-    search: Search, subdomain: int, members: list[int]
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """The members' mean scores, their runs, and the noise of one run.
-
-    Members meet different cases, so each block's luck is estimated along with their scores.
-    """
-    batches = [batch for batch in reversed(search.history.batches) if batch.step == "evolve"]
-    blocks = (block for batch in batches for block in batch.blocks if block.subdomain == subdomain)
-    evidence = gather(search.history, blocks, most=20 * len(members))
-    known, who = np.unique([*members, *evidence.candidate], return_inverse=True)
-    rows, who = who[: len(members)], who[len(members) :]
-    counts = np.bincount(who, evidence.runs, len(known)) + 1  # as if each had had one average run
-    means, residual = np.zeros(len(known)), evidence.score
-    for _ in range(10 * bool(len(who))):
-        luck = np.bincount(evidence.block, evidence.score - means[who]) / np.bincount(
-            evidence.block
-        )
-        residual = evidence.score - luck[evidence.block]
-        means = np.bincount(who, residual * evidence.runs, len(known)) / counts
-    noise = np.sqrt(np.sum((residual - means[who]) ** 2 * evidence.runs) / max(1, len(who)))
-    charge = length_charge(search.heuristics(members))
-    return means[rows] + charge, counts[rows], float(noise)
+def _founders(search: Search, subdomain: int, most: int) -> list[int]:
+    """The baseline and the given heuristics, shared out among the subdomains if they are many."""
+    _, *given = search.starters()
+    if len(given) >= most:
+        given = given[search.learning.index(subdomain) :: len(search.learning)]
+    return [BASELINE, *given][:most]
 
 
-def _ranking(search: Search, subdomain: int, members: list[int] | None = None) -> list[int]:
-    members = members or search.progress.populations.get(str(subdomain), [BASELINE])
-    means, _, _ = _standing(search, subdomain, members)
-    return [members[row] for row in means.argsort(kind="stable")]
+def _second_half(search: Search, first_half: Block, runs: int) -> list[Block]:
+    """Members share their further cases: a block for each stretch that the same ones meet."""
+    subdomain, members, _ = first_half
+    extra = further_runs(standing(search, subdomain, members), runs, search.rng)
+    cases = search.next_cases(subdomain, extra.max())
+    return [
+        Block(subdomain, np.array(members)[extra >= end].tolist(), cases[start:end])
+        for start, end in pairwise(sorted({0, *extra.tolist()}))
+    ]
+
+
+def _race_costs(search: Search, field: list[int], subdomains: list[int]) -> list[np.ndarray]:
+    """On the cases that the whole field ran: a clock may have cut the batch short."""
+    tables = map(search.history.costs, race_blocks(search, field, subdomains))
+    return [table[:, np.isfinite(table).all(axis=0)] for table in tables]
 
 
 def _eq2(costs: np.ndarray) -> np.ndarray:

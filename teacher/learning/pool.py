@@ -6,8 +6,9 @@ from teacher.archive.records import BASELINE, Candidate
 from teacher.formula import Expression
 from teacher.learning.behaviour import prunings
 from teacher.learning.centring import centres
-from teacher.learning.method import starters
+from teacher.learning.evidence import gather
 from teacher.learning.model import Model
+from teacher.learning.search import Search
 from teacher.space import Heuristic
 
 _LARGEST_POOL = 40
@@ -20,12 +21,16 @@ def choose_pool(model: Model, runs: int) -> list[int]:
     room = int(np.clip(runs // len(search.picking) // 3, 2, _LARGEST_POOL))
     (scores,) = model.known_scores()
     best_known = model.ranking(scores)[0]
-    best_given = int(model.scores(search.heuristics(starters(search))).argmin())
+    given = search.starters()
+    likeliest_given = given[model.scores(search.heuristics(given)).argmin()]
     leader, *others = generalists(model, scores, wanted=3 + int(runs**0.5 / 5))
+    best_given = _best_given(search, given)
+    room += len(best_given)
     entrants = [
+        *best_given,
         leader,
         known[best_known],
-        known[best_given],
+        known[likeliest_given],
         *shortenings(model, best_known),
         *others[:1],
         *(known[best[0]] for best in search.round.verified.values()),
@@ -36,6 +41,15 @@ def choose_pool(model: Model, runs: int) -> list[int]:
         if len(pool) < room and (identity := search.identity(entrant.heuristic)) not in pool:
             pool[identity] = search.simplified(search.enter(entrant))
     return list(pool.values())
+
+
+def _best_given(search: Search, given: list[int]) -> list[Candidate]:
+    """By its own first runs, because a smooth model overlooks one that is unlike its neighbours."""
+    opening = next((b.blocks for b in search.history.batches if b.step == "evolve"), [])
+    evidence = gather(search.history, opening, most=search.history.runs)
+    ran = [number for number in given[1:] if number in evidence.candidate]
+    ran.sort(key=lambda number: evidence.score[evidence.candidate == number].mean())
+    return [search.history.candidates[number] for number in ran[:1]]
 
 
 def generalists(model: Model, known_scores: np.ndarray, wanted: int) -> list[Candidate]:
@@ -62,6 +76,13 @@ def shortenings(model: Model, candidate: int, count: int = 3) -> list[Candidate]
     ]:
         scores = model.scores(options)
         heuristic = options[scores.argmin()]
-        met.append((scores.min(), heuristic))
+        if _fits(heuristic):
+            met.append((scores.min(), heuristic))
     met.sort(key=lambda found: found[0])
     return [Candidate(form, "offspring", (candidate,)) for _, form in met[:count]]
+
+
+def _fits(heuristic: Heuristic) -> bool:
+    """A default may be past its size limit, but nothing that is made from it may."""
+    formulas = (value for value in heuristic.values() if isinstance(value, Expression))
+    return all(f.size <= f.formula.max_size or f == f.formula.default for f in formulas)

@@ -62,6 +62,11 @@ class Search:
     def heuristics(self, candidates: Iterable[int]) -> list[Heuristic]:
         return [self.history.candidates[candidate].heuristic for candidate in candidates]
 
+    def starters(self) -> list[int]:
+        """The baseline and the heuristics to start from, without those that repeat another."""
+        given = self.history.candidates[: BASELINE + 1 + len(self.setup.start)]
+        return list(dict.fromkeys([BASELINE, *map(self.enter, given[1:])]))
+
     def add(self, candidate: Candidate) -> int:
         self.history.candidates.append(candidate)
         return len(self.history.candidates) - 1
