@@ -29,6 +29,7 @@ class Allowance:
     def __init__(self, search: Search, shares: Shares) -> None:
         self._search, self._progress, self._round = search, search.progress, search.round
         self._is_last = search.round.step == "validate"
+        self._least_race = 3 * len(search.picking)  # runs
         # Of what is for learning, the share that later steps need.
         later = {"verify": shares.generalize, "generalize": 0.0, "validate": 0.0}
         self._share_after = later.get(search.round.step, shares.verify + shares.generalize)
@@ -48,7 +49,10 @@ class Allowance:
             return math.inf
         end = total = _round_seconds(self._round)
         if not self._is_last:
-            end = (total - self._validation_seconds(total)) * (1 - self._share_after)
+            end -= self._validation_seconds(total)
+        if self._share_after:
+            needed = self._least_race / self._speed if self._speed else 0.0
+            end -= max(self._share_after * end, min(needed, end / 3))
         return self._round.seconds_before + end - self._progress.seconds_spent
 
     @property
@@ -64,7 +68,7 @@ class Allowance:
         if not self._is_last:
             end -= validation_runs(search.setup, end)
         if self._share_after:
-            end -= max(self._share_after * end, 3 * len(search.picking))
+            end -= max(self._share_after * end, self._least_race)
         return this.runs_before + end - search.history.runs - self._progress.runs_abandoned
 
     @property

@@ -79,8 +79,8 @@ def notes(study: Study, groups: Groups | None = None) -> Iterator[str]:
         yield f"Not validated, for want of fresh cases or time: {brief(left)}."
     if unrun := [name for name, theirs in summary.rivals.items() if not theirs]:
         yield f"Validation had no runs to spare for these rivals: {brief(unrun)}."
-    if summary.pool and not any(summary.raced):
-        yield "Generalization had no time or runs, so the pick is only the leader before it."
+    if study.progress.round.seconds and summary.pool and not any(summary.raced):
+        yield "Generalization had no time, so the pick is only the leader before it."
     yield from group_notes(groups or find_groups(study))
     if summary.beyond_limit:
         yield f"Beyond the solver's limit in every run: {brief(summary.beyond_limit, 100)}."
