@@ -2,7 +2,8 @@
 
 The peers tune parameters, so a built-in problem's formula is offered as a sum: each variable is
 left out, added or subtracted, with a weight that exists only if it is used. All start from the
-baseline, and their answers meet the same fresh cases of the held-out subdomains.
+baseline, and their answers meet the same fresh cases of the held-out subdomains. The score is
+the geometric mean of the nodes against the baseline's, which the peers are told to minimize.
 
 irace runs if `Rscript` on the PATH has it (conda-forge's `r-irace`).
 """
@@ -22,7 +23,6 @@ from joblib import Parallel, delayed
 
 from paper import PROBLEMS, measure, with_interval
 from teacher import Categorical, Problem, Real, Space, learn
-from teacher.stats import symmetric_ratio
 
 SIGNS = ("off", "plus", "minus")
 LIGHTEST, HEAVIEST = 0.01, 10.0
@@ -139,13 +139,10 @@ def replicate(name, seed, budget):
     }
     answers = {("teacher", budget): with_teacher(problem, budget, seed)}
     answers |= {(peer, 2 * budget): tune(problem, 2 * budget, seed) for peer, tune in peers.items()}
-    gains = []
-    for subdomain in problem.subdomains():
-        if subdomain.role == "test" and not subdomain.name.startswith("large-"):
-            rivals = [problem.space.default, *answers.values()]
-            baseline, *nodes = measure(problem, subdomain, rivals, 20, seed)[..., 0].mean(axis=1)
-            gains.append(symmetric_ratio(baseline, nodes))
-    return list(answers), np.mean(gains, axis=0)
+    held_out = [s for s in problem.subdomains() if s.role == "test" and "large" not in s.name]
+    rivals = [problem.space.default, *answers.values()]
+    nodes = np.hstack([measure(problem, each, rivals, 20, seed)[..., 0] for each in held_out])
+    return list(answers), 1 - np.exp(np.log(nodes[1:] / nodes[0]).mean(axis=1))
 
 
 def main():
@@ -155,7 +152,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=8)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
-    print("| problem | tuner | runs | held-out gain | ours minus this |")
+    print("| problem | tuner | runs | held-out nodes saved | ours minus this |")
     print("|---" * 5 + "|")
     for name in options.problems:
         jobs = (delayed(replicate)(name, seed, options.budget) for seed in range(options.seeds))

@@ -90,7 +90,7 @@ def deal(search: Search, members: list[int], homes: list[int], runs: int) -> lis
             field = [search.round.pick, *field[:-1]]
         field = list(dict.fromkeys(field))
         if len(field) > 1:
-            replicates = runs // (len(homes) - turn) // len(field)
+            replicates = max(runs // (len(homes) - turn) // len(field), int(runs >= len(field)))
             blocks.append(Block(subdomain, field, search.next_cases(subdomain, replicates)))
             runs -= len(field) * len(blocks[-1].cases)
     return [block for block in blocks if block.cases]

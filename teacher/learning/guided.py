@@ -13,7 +13,7 @@ from teacher.learning.centring import centres
 from teacher.learning.method import Method, race_blocks, reliable
 from teacher.learning.model import Model
 from teacher.learning.pool import choose_pool
-from teacher.learning.racing import heat, is_decided, survivors
+from teacher.learning.racing import heat, is_decided, survivors, trails_baseline
 from teacher.learning.search import Search
 from teacher.stats import choose
 
@@ -82,7 +82,7 @@ class Guided(Method):
             first = max(first, min(_FIRST_HEAT_CASES * a_case, 0.55 * runs))
             return heat(search, this.pool, search.picking, min(runs, first) * (len(this.pool) > 1))
 
-        field = reliable(search, this.finalists)
+        field = [c for c in reliable(search, this.finalists) if not trails_baseline(search, c)]
         blocks = race_blocks(search, field, search.picking)
         costs = [search.history.costs(block) for block in blocks]
         scores = _merit_scores(model, field)

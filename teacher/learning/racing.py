@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from teacher.archive.records import Block
+from teacher.archive.records import BASELINE, Block
 from teacher.learning.search import Search
 from teacher.stats.comparison import scaled_gain, shared_pairs
 
@@ -36,6 +36,18 @@ def is_decided(search: Search, blocks: Sequence[Block], leader: int) -> bool:
     rivals = (other for other in range(len(field)) if other != row)
     is_long = len(field) == 1 or sum(len(block.cases) for block in blocks) >= _CASES_TO_STOP
     return is_long and all(_has_beaten(costs, weights, row, other) for other in rivals)
+
+
+def trails_baseline(search: Search, candidate: int) -> bool:
+    """On all the cases that the two have shared: a short race alone can miss a rare disaster."""
+    shared: dict[int, dict[int, None]] = {}
+    for batch in search.history.batches:
+        for subdomain, field, cases in batch.blocks:
+            if batch.step != "validate" and BASELINE in field and candidate in field:
+                shared.setdefault(subdomain, {}).update(dict.fromkeys(cases))
+    blocks = [Block(s, [BASELINE, candidate], list(cases)) for s, cases in shared.items()]
+    costs = [search.history.costs(block) for block in blocks]
+    return scaled_gain(shared_pairs(costs, search.setup.weights(list(shared)), 0, 1)).mean < 0
 
 
 def _has_beaten(costs: list[np.ndarray], weights: list[float], leader: int, rival: int) -> bool:
