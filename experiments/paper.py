@@ -46,9 +46,10 @@ def replicate(problem, seed, options):
     """One seed's figures, by heuristic and group of subdomains."""
     rivals = {"baseline": problem.space.heuristic()}
     for method, budget in (("paper", options.budget), ("guided", options.budget // 3)):
-        settings = {"budget": budget, "seed": seed, "validation": 0, "n_jobs": 1}
-        rivals[f'method="{method}"'] = pick = learn(problem, method=method, **settings).pick
-        print(type(problem).__name__, seed, method, pick.plain(), file=sys.stderr)
+        settings = {"budget": budget, "seed": seed, "validation": options.validation, "n_jobs": 1}
+        study = learn(problem, method=method, **settings)
+        rivals[f'method="{method}"'] = study.best
+        print(seed, method, study.pick.plain(), study.verdict, file=sys.stderr)
     for name, changes in problem.heuristics.items():
         rivals[f"{name} formula"] = problem.space.heuristic(changes)
 
@@ -99,6 +100,7 @@ def main():
     parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
     parser.add_argument("--seeds", type=int, default=10, help="at least 2")
     parser.add_argument("--budget", type=int, default=10_800, help="the paper method's runs")
+    parser.add_argument("--validation", type=float, default=0, help="above 0, a verdict can veto")
     parser.add_argument("--cases", type=int, default=30, help="for each subdomain and seed")
     parser.add_argument("--large-cases", type=int, default=15)
     parser.add_argument("--jobs", type=int, default=-1, help="seeds at a time")
