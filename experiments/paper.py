@@ -46,6 +46,8 @@ def replicate(problem, seed, options):
     """One seed's figures, by heuristic and group of subdomains."""
     rivals = {"baseline": problem.space.heuristic()}
     for method, budget in (("paper", options.budget), ("guided", options.budget // 3)):
+        if method not in options.methods:
+            continue
         settings = {"budget": budget, "seed": seed, "validation": options.validation, "n_jobs": 1}
         study = learn(problem, method=method, **settings)
         rivals[f'method="{method}"'] = study.best
@@ -54,7 +56,7 @@ def replicate(problem, seed, options):
         rivals[f"{name} formula"] = problem.space.heuristic(changes)
 
     figures = defaultdict(list)
-    for subdomain in problem.subdomains():
+    for subdomain in (each for each in problem.subdomains() if each.role != "pick"):
         group = group_of(subdomain)
         cases = options.large_cases if group == "larger" else options.cases
         results = measure(problem, subdomain, list(rivals.values()), cases, seed)
@@ -98,6 +100,7 @@ def print_table(replicates):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
+    parser.add_argument("--methods", nargs="+", default=["paper", "guided"])
     parser.add_argument("--seeds", type=int, default=10, help="at least 2")
     parser.add_argument("--budget", type=int, default=10_800, help="the paper method's runs")
     parser.add_argument("--validation", type=float, default=0, help="above 0, a verdict can veto")

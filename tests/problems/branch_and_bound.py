@@ -87,6 +87,7 @@ def assert_twin_agrees(problem, twin_name, formula, instances):
 def assert_subdomains_suit_the_baseline(problem):
     subdomains = problem.subdomains()
     kinds = [(subdomain.role, subdomain.name.startswith("large-")) for subdomain in subdomains]
+    kinds = [kind for kind in kinds if kind != ("pick", False)]
     assert kinds == 6 * [("learn", False)] + 6 * [("test", False)] + 4 * [("test", True)]
     baseline = problem.space.heuristic()
     for subdomain in subdomains:

@@ -1,5 +1,6 @@
 """The knapsack as a problem to learn on."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,9 @@ HELD_OUT = [
     ("almost-strong", 30), ("strong", 26), ("inverse", 120),
 ]  # fmt: skip
 LARGE = [("weak", 10_000), ("close", 3000), ("loose-strong", 2500), ("inverse", 5000)]
+# A formula that gains 1% on hundreds of items can lose tenfold on thousands. These veto it.
+MIDDLING = [("weak", 3000), ("close", 1000), ("loose-strong", 1000), ("inverse", 1500)]
+NODE_LIMIT = 300_000
 
 
 class Knapsack(BranchAndBound):
@@ -38,7 +42,9 @@ class Knapsack(BranchAndBound):
     noise = "none"
 
     def subdomains(self) -> list[Subdomain]:
-        return generated(random_items, "{}-n{}", LEARNING, HELD_OUT, LARGE, node_limit=300_000)
+        usual = generated(random_items, "{}-n{}", LEARNING, HELD_OUT, LARGE, NODE_LIMIT)
+        middling = generated(random_items, "{}-n{}", MIDDLING, [], [], NODE_LIMIT)
+        return usual + [replace(subdomain, role="pick") for subdomain in middling]
 
     def solve(self, heuristic: Heuristic, instance: Items, seed: int) -> Outcome:
         from teacher_problems.knapsack.search import search
