@@ -1,0 +1,80 @@
+"""What all problems share whose solver is another program."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from teacher.errors import InputError
+from teacher.external.process import MAX_OUTPUT_BYTES, Ended, Launch, run
+from teacher.outcome import Outcome
+from teacher.problem import Problem
+from teacher.space import Heuristic
+
+
+class RunError(Exception):
+    """Raised by `External.outcome` with a cause in one line. What was printed is added to it."""
+
+
+class External(Problem):
+    """A subclass says what to start, and what the program's output means."""
+
+    notes: Sequence[str] = ()  # what the user should know about how the set-up was read
+
+    def launch(self, heuristic: Heuristic, instance: Any, seed: int, scratch: Path) -> Launch:
+        """The command for one run. `scratch` is an empty folder that is removed afterwards."""
+        raise NotImplementedError
+
+    def outcome(self, ended: Ended, scratch: Path) -> Outcome:
+        """The result of a run, also of one that was cut off. Raise RunError if there is none."""
+        raise NotImplementedError
+
+    def command_line(self, heuristic: Heuristic) -> str:
+        """The heuristic as a user would type it."""
+        raise NotImplementedError
+
+    def solve(self, heuristic: Heuristic, instance: Any, seed: int) -> Outcome:
+        return self.attempt(heuristic, instance, seed)[0]
+
+    def attempt(
+        self, heuristic: Heuristic, instance: Any, seed: int
+    ) -> tuple[Outcome, Ended | None]:
+        """One run, with all that the program did, if it started."""
+        with tempfile.TemporaryDirectory(prefix="teacher-", ignore_cleanup_errors=True) as folder:
+            launch = self.launch(heuristic, instance, seed, Path(folder))
+            try:
+                ended = run(launch)
+            except OSError as error:
+                return _failed(f"cannot start {launch.arguments[0]}: {_why(error)}"), None
+            try:
+                if ended.is_flooding:
+                    raise RunError(f"the program printed more than {MAX_OUTPUT_BYTES >> 20} MB")
+                return self.outcome(ended, Path(folder)), ended
+            except RunError as error:
+                # A study's summary takes the last line for the cause, as in a traceback.
+                return _failed(f"{ended.transcript()}\n{error}"), ended
+
+
+def find_program(name: str, folder: Path) -> str:
+    """The full path of a program on PATH or, if its name has a slash, seen from `folder`."""
+    local = (folder / Path(name).expanduser()).absolute()
+    if found := shutil.which(local if os.sep in name else name):
+        return str(Path(found).absolute())
+    if os.sep in name:
+        cause = "is not executable (chmod +x)" if local.is_file() else "does not exist"
+        raise InputError(f"the program {local} {cause}")
+    hint = f"write ./{name} for the file of that name" if local.is_file() else "is it installed?"
+    raise InputError(f"the program {name!r} is not on PATH; {hint}")
+
+
+def _why(error: OSError) -> str:
+    """The system's words mislead if it is a script's first line that is wrong."""
+    is_script_fault = isinstance(error, FileNotFoundError) or "format" in str(error.strerror)
+    hint = " (a script needs a #! line that names an installed program, and Unix line ends)"
+    return f"{error.strerror}{hint * is_script_fault}"
+
+
+def _failed(cause: str) -> Outcome:
+    return Outcome(status="failed", error=cause)

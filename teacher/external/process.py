@@ -1,0 +1,188 @@
+"""Running one program to its end or to a limit, with no shell."""
+
+import contextlib
+import math
+import os
+import selectors
+import shlex
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+MAX_OUTPUT_BYTES = 256 * 2**20
+_KEPT_BYTES = 4 * 2**20  # of the start of a stream, and as many of its end
+_SHOWN_LINES, _SHOWN_CHARACTERS = 12, 1000
+_SHORTEST_WAIT, _LONGEST_WAIT = 5e-5, 0.02
+# A program that gets less of a core than one part in so many is waiting, not computing.
+_WORST_CROWDING = 20
+
+
+class Launch(NamedTuple):
+    """What to run, where, and for how many seconds at most."""
+
+    arguments: Sequence[str]
+    folder: Path
+    environment: Mapping[str, str] | None = None  # added to ours
+    cpu_limit: float = math.inf  # for the program and its children together
+    wall_limit: float = math.inf
+
+    def __str__(self) -> str:
+        settings = (f"{name}={shlex.quote(v)}" for name, v in (self.environment or {}).items())
+        return " ".join([*settings, shlex.join(self.arguments)])
+
+
+class Ended(NamedTuple):
+    """What a program did. `code` is its exit code, or minus the signal that killed it."""
+
+    launch: Launch
+    code: int
+    output: str
+    errors: str
+    cpu_seconds: float
+    wall_seconds: float
+    is_cut_off: bool  # whether it reached a limit on its time, stopped by us or not
+    is_flooding: bool  # whether it was stopped for printing too much
+
+    @property
+    def ending(self) -> str:
+        if self.code < 0:
+            return f"the program was killed by signal {-self.code} ({signal.strsignal(-self.code)})"
+        return f"the program exited with code {self.code}"
+
+    def transcript(self) -> str:
+        """The command and the end of what it printed."""
+        parts = [f"command: {str(self.launch)[:_SHOWN_CHARACTERS]}"]
+        for name, text in (("standard output", self.output), ("standard error", self.errors)):
+            shown = text.rstrip()[-_SHOWN_CHARACTERS:].splitlines()[-_SHOWN_LINES:]
+            parts += [f"{name}{' ends' if shown else ' is empty'}", *(f"  | {s}" for s in shown)]
+        return "\n".join(parts)
+
+
+def run(launch: Launch) -> Ended:
+    """Nothing in the program's process group outlives the call. OSError if it cannot start."""
+    started = time.monotonic()
+    process = subprocess.Popen(
+        launch.arguments,
+        cwd=launch.folder,
+        env={**os.environ, **launch.environment} if launch.environment else None,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        bufsize=0,
+        start_new_session=True,
+    )
+    with process, contextlib.closing(_Printed(process)) as printed:
+        limits, pause, reaped = _Limits(launch, process.pid, started), _SHORTEST_WAIT, 0
+        try:
+            while not (reaped or printed.is_flooding or limits.are_reached()):
+                # The pipes close as a program ends, so that is when to look soonest.
+                wait = min(_LONGEST_WAIT if printed.is_open else pause, limits.seconds_to_look())
+                pause = _SHORTEST_WAIT if printed.read(wait) else min(2 * pause, _LONGEST_WAIT)
+                reaped, status, usage = os.wait4(process.pid, os.WNOHANG)
+        finally:
+            wall_seconds = time.monotonic() - started
+            _kill(process.pid, is_running=not reaped)
+        if not reaped:
+            _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        while not printed.is_flooding and printed.read(0):
+            pass
+    cpu_seconds = max(usage.ru_utime + usage.ru_stime, limits.cpu_seconds)
+    is_late = cpu_seconds >= launch.cpu_limit or wall_seconds >= launch.wall_limit
+    is_cut_off = is_late or not (reaped or printed.is_flooding)
+    return Ended(
+        launch, process.returncode, printed.text(0), printed.text(1), cpu_seconds, wall_seconds,
+        is_cut_off, printed.is_flooding,
+    )  # fmt: skip
+
+
+class _Printed:
+    """The start and the end of standard output and of standard error."""
+
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+        self._selector = selectors.PollSelector()
+        self._kept, self._total = (bytearray(), bytearray()), 0
+        for pipe, kept in zip((process.stdout, process.stderr), self._kept, strict=True):
+            assert pipe
+            self._selector.register(pipe, selectors.EVENT_READ, kept)
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._selector.get_map())
+
+    @property
+    def is_flooding(self) -> bool:
+        return self._total > MAX_OUTPUT_BYTES
+
+    def read(self, seconds: float) -> bool:
+        """Wait so long for news, and say whether there was any."""
+        if not self.is_open:
+            time.sleep(seconds)  # the selector would round up to a millisecond
+            return False
+        ready = self._selector.select(seconds)
+        for key, _ in ready:
+            if not (chunk := os.read(key.fd, 2**16)):
+                self._selector.unregister(key.fileobj)
+            self._total += len(chunk)
+            key.data.extend(chunk)
+            if len(key.data) > 3 * _KEPT_BYTES:
+                key.data[_KEPT_BYTES:-_KEPT_BYTES] = b"[...]\n[...]"
+        return bool(ready)
+
+    def text(self, stream: int) -> str:
+        return self._kept[stream].decode(errors="replace").replace("\r\n", "\n")
+
+    def close(self) -> None:
+        self._selector.close()
+
+
+class _Limits:
+    """Measuring a running program is slow, so this waits until a limit could have been reached."""
+
+    def __init__(self, launch: Launch, pid: int, started: float) -> None:
+        self._launch, self._pid, self._started = launch, pid, started
+        self._next_look = started + min(launch.cpu_limit, launch.wall_limit)
+        self.cpu_seconds = 0.0
+
+    def seconds_to_look(self) -> float:
+        return max(0.0, self._next_look - time.monotonic())
+
+    def are_reached(self) -> bool:
+        now, launch = time.monotonic(), self._launch
+        if now < self._next_look:
+            return False
+        self.cpu_seconds = _cpu_seconds(self._pid)
+        patience = launch.cpu_limit + 1 + _WORST_CROWDING * self.cpu_seconds
+        wall_left = min(launch.wall_limit, patience) - (now - self._started)
+        left = min(launch.cpu_limit - self.cpu_seconds, wall_left)
+        self._next_look = now + max(left, 0.01)  # the system counts in hundredths
+        return left <= 0
+
+
+def _cpu_seconds(pid: int) -> float:
+    total = 0.0
+    for process in _tree(pid):
+        with contextlib.suppress(psutil.Error):
+            total += sum(process.cpu_times()[:4])  # its own, and its finished children's
+    return total
+
+
+def _tree(pid: int) -> list[psutil.Process]:
+    with contextlib.suppress(psutil.Error):
+        return [root := psutil.Process(pid), *root.children(recursive=True)]
+    return []
+
+
+def _kill(pid: int, is_running: bool) -> None:
+    """The group, and children that have left it, as those of `timeout` and `mpirun` do."""
+    tree = _tree(pid) if is_running else []
+    with contextlib.suppress(OSError):
+        os.killpg(pid, signal.SIGKILL)
+    for process in tree:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
