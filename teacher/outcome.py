@@ -3,7 +3,7 @@
 import json
 import math
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -59,9 +59,23 @@ def failure(cause: str, seconds: float = 0.0) -> Result:
     return Result("failed", None, error=cause, seconds=seconds)
 
 
-def as_result(returned: Any, objective: str | None, seconds: float = 0.0) -> Result:
+def best_result(results: Sequence[Result], maximize: bool) -> Result:
+    """One case's runs as one: the best status and value, and the mean of each other measure."""
+    sign = -1 if maximize else 1
+    best = min(results, key=lambda r: (SEVERITY[Status(r.status)], sign * (r.value or 0)))
+    counted = [r.measures or {} for r in results if r.status in ("finished", "censored")]
+    means: dict[str, float | None] = {}
+    for name in best.measures or ():
+        values = [value for each in counted if (value := each.get(name)) is not None]
+        means[name] = math.fsum(values) / len(values) if values else None
+    return best._replace(measures=means or None)
+
+
+def as_result(
+    returned: Any, objective: str | None, seconds: float = 0.0, bounded: Sequence[str] = ()
+) -> Result:
     """Check whatever `solve` returned. Anything unusable is a failure that names its cause."""
-    if type(returned) is float and math.isfinite(returned):
+    if type(returned) is float and math.isfinite(returned) and not bounded:
         return Result("finished", returned, None, None, None, seconds)
     outcome = returned if isinstance(returned, Outcome) else Outcome(returned)
     if outcome.status == Status.FAILED:
@@ -71,6 +85,10 @@ def as_result(returned: Any, objective: str | None, seconds: float = 0.0) -> Res
         solution = None if outcome.solution is None else _encode_solution(outcome.solution)
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         return failure(str(error), seconds)
+    for name in bounded if outcome.status != Status.UNSOLVED else ():
+        if (measures or {}).get(name) is None:
+            cause = f"solve returned no finite number for the bounded measure {name!r}"
+            return failure(f"{cause}; its measures are {list(measures or ())}", seconds)
     note = None if outcome.error is None else str(outcome.error)
     return Result(str(outcome.status), value, measures, solution, note, seconds)
 

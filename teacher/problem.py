@@ -67,6 +67,7 @@ class Problem:
     objective: str | None = None  # the measure to optimise, if `solve` returns several
     at_most: Mapping[str, float] = {}  # bounds on other measures, as ratios to the baseline
     at_least: Mapping[str, float] = {}
+    best_of: int = 1  # the seeds that a case has, of which only the best result counts
     heuristics: Mapping[str, Mapping[str, Any]] = {}  # named rivals, as changes to the defaults
     noise: str = "seeded"  # "none" if the seed changes nothing; "timed" if runs do not repeat
     budget: int | None = None  # the default number of runs
@@ -101,9 +102,15 @@ def check_problem(problem: Any) -> None:
         _check_spelling(problem)
         _check_methods(problem)
         _check_settings(problem)
+        _check_bounds(problem)
         named_heuristics(problem)
     except InputError as error:
         raise InputError(f"{type(problem).__name__}: {error}") from None
+
+
+def seeds_a_case(problem: Problem) -> int:
+    """`best_of`, unless the seed changes nothing."""
+    return 1 if problem.noise == "none" else int(problem.best_of)
 
 
 def defines(problem: Problem, method: str) -> bool:
@@ -176,8 +183,12 @@ def _check_settings(problem: Problem) -> None:
     if not isinstance(problem.objective, str | None):
         raise InputError(f"`objective` must be the name of a measure, not {problem.objective!r}")
     whole("threads", problem.threads)
+    whole("best_of", problem.best_of)
     if problem.budget is not None:
         whole("budget", problem.budget)
+
+
+def _check_bounds(problem: Problem) -> None:
     for kind in ("at_most", "at_least"):
         bounds = getattr(problem, kind)
         if bounds and problem.objective is None:
@@ -185,4 +196,9 @@ def _check_settings(problem: Problem) -> None:
         if not isinstance(bounds, Mapping) or problem.objective in bounds:
             raise InputError(f"`{kind}` must map measures other than `objective` to ratios")
         for measure, ratio in bounds.items():
+            if not isinstance(measure, str):
+                raise InputError(f"`{kind}` must name each measure as text, not {measure!r}")
             positive(f"{kind}[{measure!r}]", ratio)
+    for measure, most in problem.at_most.items():
+        if problem.at_least.get(measure, 0) > most:
+            raise InputError(f"nothing can meet the bounds on {measure!r}: at_least > at_most")

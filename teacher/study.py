@@ -60,7 +60,7 @@ class Study:
 
     @property
     def best(self) -> Heuristic:
-        """The one to use: the pick, unless validation found it worse than the baseline."""
+        """The one to use: the pick, unless validation found it worse or past a bound."""
         return self.baseline if self.verdict == "worse" else self.pick
 
     @property
@@ -72,6 +72,15 @@ class Study:
     def validation(self) -> Table:
         """The pick against the baseline: a row for each subdomain."""
         return Table(self.summary.validation)
+
+    @property
+    def bounds(self) -> Table:
+        """How the pick stood against each bound in validation: a row for each subdomain."""
+        return Table(
+            {key: bound[key] for key in ("measure", "kind", "limit")} | row
+            for bound in self.summary.bounds
+            for row in bound["subdomains"]
+        )
 
     @property
     def rivals(self) -> dict[str, Table]:
@@ -88,8 +97,12 @@ class Study:
     @property
     def pwin(self) -> Grid:
         """For each subdomain, the paired Pwin of each heuristic of the pool."""
-        names, table = list(self.pool), self.summary.pwin.items()
-        return Grid({home: dict(zip(names, column, strict=True)) for home, column in table})
+        return self._grid(self.summary.pwin)
+
+    @property
+    def measure_pwin(self) -> dict[str, Grid]:
+        """The same for each bounded measure, in which a win is to be further inside the bound."""
+        return {name: self._grid(table) for name, table in self.summary.measure_pwin.items()}
 
     @property
     def specialists(self) -> Heuristics:
@@ -151,12 +164,19 @@ class Study:
             "beyond_limit": self.summary.beyond_limit,
             "split": self.summary.split,
             "mixed": self.summary.mixed,
+            "bounds": self.summary.bounds,
+            "rival_bounds": self.summary.rival_bounds,
+            "best_of": self.setup.best_of,
         }
 
     def save(self, path: str | PathLike[str]) -> None:
         """Copy the study to a folder that holds none. `learn` can resume or extend it there."""
         if not self.path or Path(path).resolve() != self.path.resolve():
             save_copy(self.database, Path(path))
+
+    def _grid(self, table: Mapping[str, list[float | None]]) -> Grid:
+        names = list(self.pool)
+        return Grid({home: dict(zip(names, column, strict=True)) for home, column in table.items()})
 
     def __str__(self) -> str:
         from teacher.report.text import describe

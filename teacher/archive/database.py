@@ -11,6 +11,7 @@ from typing import Any
 from teacher.archive.history import History
 from teacher.archive.records import Batch, Block, Candidate, Progress, Setup
 from teacher.errors import InputError
+from teacher.outcome import Result
 
 FILE_NAME = "study.db"
 FORMAT_VERSION = 1
@@ -113,10 +114,18 @@ class Database:
         history = History(setup)
         history.candidates = list(self.candidates(setup).values())
         history.batches = self.batches()
-        query = "SELECT candidate, subdomain, case_number, status, value FROM runs WHERE id < ?"
-        for run in self.rows(query, before_run):
+        for _, *run in self.results(setup, 0, before_run):
             history.add(*run)
         return history
+
+    def results(self, setup: Setup, start: int, end: int = 2**62) -> Iterator[tuple[Any, ...]]:
+        """Each run's id, candidate, subdomain and case, and what learning needs of its result."""
+        query = (
+            "SELECT id, candidate, subdomain, case_number, status, value,"
+            " CASE WHEN ? THEN measures END FROM runs WHERE id >= ? AND id < ?"
+        )
+        for *place, status, value, text in self.rows(query, bool(setup.bounds), start, end):
+            yield *place, Result(status, value, text and json.loads(text))
 
 
 def _access(folder: Path) -> str:

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from teacher.archive.records import Batch, Block, Candidate, Setup
-from teacher.outcome import SEVERITY
-from teacher.stats.costs import FAILED, NOT_RUN, ordered_costs
+from teacher.archive.records import BASELINE, Batch, Block, Candidate, Setup
+from teacher.outcome import SEVERITY, Result, best_result
+from teacher.stats.bounds import Measured, Measurements, measured
+from teacher.stats.costs import CENSORED, FAILED, NOT_RUN, ordered_costs
 from teacher.stats.grouping import Sample
 
 _MISSING = (math.nan, NOT_RUN)
@@ -19,17 +20,28 @@ class History:
         self.setup = setup
         self.candidates: list[Candidate] = []
         self.batches: list[Batch] = []
-        self.runs = 0
+        self.calls = 0  # of the solver
+        self.runs = 0  # in which the `best_of` calls on one case count as one
         self._sign = -1.0 if setup.maximize else 1.0
         self._cells: list[dict[int, dict[int, tuple[float, int]]]] = [
             defaultdict(dict) for _ in setup.subdomains
         ]
+        self._begun: dict[tuple[int, int, int], list[Result]] = defaultdict(list)
+        self._measures: dict[tuple[int, int], dict[int, dict]] = defaultdict(dict)  # if bounded
 
-    def add(
-        self, candidate: int, subdomain: int, case: int, status: str, value: float | None
-    ) -> None:
-        cost = math.nan if value is None else self._sign * value
-        self._cells[subdomain][case][candidate] = cost, SEVERITY[status]  # type: ignore[index]
+    def add(self, candidate: int, subdomain: int, case: int, result: Result) -> None:
+        self.calls += 1
+        if self.setup.best_of > 1:
+            cell = candidate, subdomain, case
+            self._begun[cell].append(result)
+            if len(self._begun[cell]) < self.setup.best_of:
+                return
+            result = best_result(self._begun.pop(cell), self.setup.maximize)
+        cost = math.nan if result.value is None else self._sign * result.value
+        severity = SEVERITY[result.status]  # type: ignore[index]
+        self._cells[subdomain][case][candidate] = cost, severity
+        if self.setup.bounds and result.measures and severity <= CENSORED:
+            self._measures[candidate, subdomain][case] = result.measures
         self.runs += 1
 
     def has(self, candidate: int, subdomain: int, case: int) -> bool:
@@ -48,8 +60,32 @@ class History:
 
     def sample(self, block: Block) -> Sample:
         """The costs, with what a test must know of the cases and the subdomain."""
-        units = np.array(list(map(self.setup.cases[block.subdomain].unit, block.cases)), int)
-        return Sample(self.costs(block), units, self.setup.subdomains[block.subdomain].weight)
+        weight = self.setup.subdomains[block.subdomain].weight
+        return Sample(self.costs(block), self._units(block), weight)
+
+    def measure(self, block: Block, name: str) -> np.ndarray:
+        """A bounded measure: a row for each candidate, and NaN where a run gave no result."""
+        rows = (self._measures[candidate, block.subdomain] for candidate in block.candidates)
+        values = [row[case][name] if case in row else None for row in rows for case in block.cases]
+        return np.array(values, float).reshape(len(block.candidates), len(block.cases))
+
+    def measurements(self, candidate: int, subdomains: Iterable[int]) -> Measurements:
+        """The bounded measures on all the learning cases that it has shared with the baseline."""
+        cases = {s: sorted(c for c in self._measures[candidate, s] if c >= 0) for s in subdomains}
+        return self.measurements_on([Block(s, [BASELINE, candidate], cases[s]) for s in cases])
+
+    def measurements_on(self, blocks: Sequence[Block]) -> Measurements:
+        """The same for blocks of two candidates, the baseline first."""
+
+        def of(block: Block, name: str) -> Measured:
+            base, new = self.measure(block, name)
+            is_exact = self.setup.cases[block.subdomain].is_single
+            return measured(base, new, self._units(block), is_exact)
+
+        return {
+            bound: {self.setup.subdomains[b.subdomain].name: of(b, bound.measure) for b in blocks}
+            for bound in self.setup.bounds
+        }
 
     def failure_rates(self, blocks: Iterable[Block]) -> np.ndarray:
         """For blocks of the same candidates, each one's share of failed runs."""
@@ -66,3 +102,6 @@ class History:
                 for block in batch.blocks:
                     cases[block.subdomain] |= dict.fromkeys(block.cases)
         return [Block(subdomain, candidates, list(cases[subdomain])) for subdomain in subdomains]
+
+    def _units(self, block: Block) -> np.ndarray:
+        return np.array(list(map(self.setup.cases[block.subdomain].unit, block.cases)), int)

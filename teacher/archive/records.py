@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from teacher.evaluation.cases import Cases
 from teacher.space import Heuristic, Space
+from teacher.stats.bounds import Bound
 
 BASELINE = 0  # the first candidate of every study
 
@@ -35,9 +36,12 @@ class Setup:
     method: dict[str, Any]
     width: int
     start: list[dict[str, Any]]
+    bounds: list[Bound] = field(default_factory=list)
+    best_of: int = 1
 
     def __post_init__(self) -> None:
         self.subdomains = [SubdomainRecord(*fields) for fields in self.subdomains]
+        self.bounds = [Bound(*fields) for fields in self.bounds]
 
     @cached_property
     def space(self) -> Space:
@@ -85,7 +89,10 @@ class Batch(NamedTuple):
 
 @dataclass
 class Round:
-    """One pass through the four steps. A larger budget or more seconds add another."""
+    """One pass through the four steps. A larger budget or more seconds add another.
+
+    Here and in all of learning, a heuristic's `best_of` runs on one case count as one.
+    """
 
     number: int
     budget: int | None  # for the whole study up to the end of this round
@@ -110,6 +117,7 @@ class Progress:
     validation_cases_used: list[int]
     populations: dict[str, list[int]] = field(default_factory=dict)
     model: list[float] = field(default_factory=list)  # the guided method's fitted settings
+    bound_models: dict[str, list[float]] = field(default_factory=dict)  # and each bound's
     seconds_spent: float = 0.0
     runs_a_second: float = 0.0
     runs_abandoned: int = 0  # at most this many were started and then killed by the clock

@@ -10,6 +10,7 @@ from teacher.archive.database import Database
 from teacher.archive.doubts import gain_figures, stored_mixtures, stored_split
 from teacher.archive.history import History
 from teacher.archive.records import BASELINE, Block, Round
+from teacher.stats.bounds import bound_rows, broken
 from teacher.stats.choice import distinct_rows, pwin_table
 from teacher.stats.comparison import (
     Pairs,
@@ -45,6 +46,10 @@ class Summary:
     raced: list[int] = field(default_factory=list)  # the pool's numbers of cases, in its order
     split: Row | None = None  # groups of subdomains whose own picks beat the single one
     mixed: list[str] = field(default_factory=list)  # subdomains that do not look i.i.d.
+    bounds: list[Row] = field(default_factory=list)  # how each stood in validation
+    rival_bounds: dict[str, list[Row]] = field(default_factory=dict)
+    breaking: list[int] = field(default_factory=list)  # of the pool, those past a bound in the race
+    measure_pwin: dict[str, dict[str, list[float | None]]] = field(default_factory=dict)
 
 
 def summarise_counts(database: Database, this: Round, seconds: float) -> Summary:
@@ -72,9 +77,13 @@ def summarise(database: Database, history: History, this: Round, seconds: float)
     if setup.validation:
         summary.validation, pairs = against_baseline(history, this.number, this.pick)
         summary.verdict = verdict(pairs)
+        summary.bounds = _validated_bounds(history, this.number, this.pick)
+        if this.pick != BASELINE and any(row["status"] == "broken" for row in summary.bounds):
+            summary.verdict = "worse"
         summary.test = {**gain_figures(pairs), "enough": has_enough_pairs(pairs)}
         for name, rival in this.rivals.items():
             summary.rivals[name] = against_baseline(history, this.number, rival)[0]
+            summary.rival_bounds[name] = _validated_bounds(history, this.number, rival)
     return summary
 
 
@@ -82,10 +91,17 @@ def against_baseline(
     history: History, round_number: int, candidate: int
 ) -> tuple[list[Row], list[Pairs]]:
     """A row and the paired costs for each subdomain in which the two were validated."""
-    everywhere = range(len(history.setup.subdomains))
-    blocks = history.step_blocks(round_number, "validate", [BASELINE, candidate], everywhere)
-    compared = [_compare(history, block) for block in blocks]
+    compared = [_compare(history, b) for b in _validated(history, round_number, candidate)]
     return [row for row, _ in compared if row["n"]], [pairs for _, pairs in compared]
+
+
+def _validated_bounds(history: History, round_number: int, candidate: int) -> list[Row]:
+    return bound_rows(history.measurements_on(_validated(history, round_number, candidate)))
+
+
+def _validated(history: History, round_number: int, candidate: int) -> list[Block]:
+    everywhere = range(len(history.setup.subdomains))
+    return history.step_blocks(round_number, "validate", [BASELINE, candidate], everywhere)
 
 
 def _compare(history: History, block: Block) -> tuple[Row, Pairs]:
@@ -130,11 +146,22 @@ def _add_pwin(summary: Summary, history: History, this: Round) -> None:
     pool = list(dict.fromkeys([BASELINE, this.pick, *this.pool]))
     blocks = history.step_blocks(this.number, "generalize", pool, picking)
     costs = [history.costs(block) for block in blocks]
-    rows = sorted({*distinct_rows(costs), pool.index(this.pick)})
+    measures = {
+        bound.measure: [bound.sign * history.measure(block, bound.measure) for block in blocks]
+        for bound in reversed(history.setup.bounds)
+    }
+    rows = sorted({*distinct_rows(sum(measures.values(), costs)), pool.index(this.pick)})
     summary.pool = [pool[row] for row in rows]
     summary.raced = np.isfinite(np.hstack(costs)[rows]).sum(axis=1).tolist()
-    for subdomain, column in zip(picking, pwin_table([t[rows] for t in costs]).T, strict=True):
-        summary.pwin[history.setup.subdomains[subdomain].name] = list(map(_finite, column))
+    summary.breaking = [c for c in summary.pool if broken(history.measurements(c, picking))]
+    names = [history.setup.subdomains[subdomain].name for subdomain in picking]
+
+    def pwins(tables: list[np.ndarray]) -> dict[str, list[float | None]]:
+        columns = pwin_table([table[rows] for table in tables]).T
+        return {n: list(map(_finite, column)) for n, column in zip(names, columns, strict=True)}
+
+    summary.pwin = pwins(costs)
+    summary.measure_pwin = {measure: pwins(tables) for measure, tables in measures.items()}
 
 
 def _add_troubles(summary: Summary, database: Database, history: History) -> None:

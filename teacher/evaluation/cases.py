@@ -38,6 +38,11 @@ class Cases:
         return _scramble(self.key + 2 * case)
 
     @property
+    def is_single(self) -> bool:
+        """Whether one run tells all that there is to know of a heuristic."""
+        return self.size == 1 and not self.is_seeded
+
+    @property
     def learning_capacity(self) -> float:
         """How many different learning cases there are."""
         return math.inf if self.is_seeded or self.size is None else self.size - self.held_back
@@ -80,6 +85,11 @@ def plan_cases(
             held_back = min(enough, size // 2)
         planned.append(Cases(int.from_bytes(digest[:4]), size, held_back, noise != "none"))
     return planned
+
+
+def restart_seeds(seed: int, count: int) -> list[int]:
+    """The seeds of a case that counts the best of several runs. The first is its own."""
+    return [seed, *(_scramble(seed + number) for number in range(1, count))]
 
 
 def _take(start: int, count: int, capacity: float) -> list[int]:

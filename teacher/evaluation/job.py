@@ -64,8 +64,13 @@ class Job:
         except (Exception, SystemExit) as error:
             _raise_any_interrupt(error)
             return failure(describe(error), self.stopwatch.now() - started if started else 0.0)
-        result = as_result(returned, self.problem.objective, self.stopwatch.now() - started)
+        result = self.result(returned, self.stopwatch.now() - started)
         return result._replace(inputs=sampled_inputs(heuristic)) if task.watch else result
+
+    def result(self, returned: Any, seconds: float) -> Result:
+        problem = self.problem
+        bounded = (*problem.at_most, *problem.at_least)
+        return as_result(returned, problem.objective, seconds, bounded)
 
     def instance(self, task: Task) -> Any:
         """A copy that the solver may change without harm to another run."""

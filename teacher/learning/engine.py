@@ -1,5 +1,6 @@
 """The study as a machine: it decides a batch, hands out its runs, and takes the results."""
 
+import math
 import time
 import warnings
 from dataclasses import asdict
@@ -15,6 +16,7 @@ from teacher.archive.writer import Writer
 from teacher.errors import SolverError
 from teacher.evaluation.job import Job, Task, random_state_kept
 from teacher.learning.allowance import Allowance
+from teacher.learning.bounding import with_baseline
 from teacher.learning.first_runs import FirstRuns, trial
 from teacher.learning.ledger import Ledger
 from teacher.learning.limits import checked_limits, next_round, resumed_limits
@@ -49,7 +51,7 @@ class Engine:
         self.job, self.method = job, as_method(method)
         with random_state_kept():
             setup = make_setup(job.problem, job.subdomains, method=self.method, **settings)
-        usual = self.method.own_budget(setup) or job.problem.budget
+        usual = (self.method.own_budget(setup) or 0) * setup.best_of or job.problem.budget
         self.limits = checked_limits(setup, budget, seconds, usual)
         self.is_edited = False  # whether the solver's code differs from that which began the study
         self._blas = ThreadpoolController()
@@ -102,7 +104,7 @@ class Engine:
         self.ledger.record(task_id, result)
         if not self.ledger.has_result:
             self._error = result.error
-            if self._first_runs.is_hopeless_after(task, self.search.history.runs):
+            if self._first_runs.is_hopeless_after(task, self.search.history.calls):
                 self._give_up()
 
     def _open(self, setup: Setup, since: float) -> None:
@@ -122,7 +124,7 @@ class Engine:
 
     def _load(self, setup: Setup, since: float) -> None:
         self.ledger = Ledger.load(self.writer, setup, since)
-        runs = self.search.history.runs + len(self.ledger.pending)
+        runs = self.search.history.runs + math.ceil(len(self.ledger.pending) / setup.best_of)
         self.limits = resumed_limits(setup, self.search.progress, runs, self.limits)
 
     def _extend(self) -> bool:
@@ -148,7 +150,7 @@ class Engine:
 
     def _conclude(self) -> None:
         search = self.search
-        if search.history.runs and not self.ledger.has_result:
+        if search.history.calls and not self.ledger.has_result:
             # A clock that is too short for the solver is no fault in the solver.
             is_out_of_time = search.round.seconds and self._last_error().startswith("timeout:")
             if not is_out_of_time:
@@ -163,9 +165,9 @@ class Engine:
             case "survey":
                 return self.search.survey() or trial(self.search)
             case "evolve":
-                return self.method.evolve(self.search, runs)
+                return with_baseline(self.search, self.method.evolve(self.search, runs), runs)
             case "verify":
-                return self.method.verify(self.search, runs)
+                return with_baseline(self.search, self.method.verify(self.search, runs), runs)
             case "generalize":
                 return self.method.generalize(self.search, runs)
         enter_rivals(self.search, self.job.problem)
@@ -178,7 +180,7 @@ class Engine:
         )
 
     def _give_up(self) -> NoReturn:
-        runs, error = self.search.history.runs, self._last_error()
+        runs, error = self.search.history.calls, self._last_error()
         self.writer.clear()
         self.writer.close()
         raise SolverError(f"the first {runs} runs all failed. The last:\n{error}")

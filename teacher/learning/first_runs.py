@@ -32,7 +32,7 @@ class FirstRuns:
         baseline is among them, as the likeliest to work.
         """
         baseline = [task for task in tasks if task.heuristic == search.space.default][:1]
-        wanted = max(_RUNS - search.history.runs, _RUNS // 2)
+        wanted = max(_RUNS - search.history.calls, _RUNS // 2)
         spread = random.Random(0).sample(tasks, min(len(tasks), wanted))
         self._probes = {task.id for task in [*baseline, *spread][:wanted]}
         return sorted(tasks, key=lambda task: task.id not in self._probes)

@@ -9,6 +9,7 @@ import numpy as np
 from teacher.archive.records import BASELINE, Block
 from teacher.learning import generation
 from teacher.learning.allowance import Shares
+from teacher.learning.bounding import within_bounds
 from teacher.learning.centring import centres
 from teacher.learning.method import Method, race_blocks, reliable
 from teacher.learning.model import Model
@@ -61,6 +62,7 @@ class Guided(Method):
         blocks = []
         for key, field in verified.items():
             if stage and len(field) > 1:
+                field = within_bounds(search, field, [int(key)])
                 so_far = race_blocks(search, field, [int(key)])
                 costs = search.history.costs(so_far[0])
                 totals = costs[:, np.isfinite(costs).all(axis=0)].sum(axis=1)

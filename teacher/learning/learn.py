@@ -88,7 +88,8 @@ def _work(engine: Engine, workers: Workers, progress: Callable[[Update], None] |
         engine.record(task_id, result)
         if progress:
             leader = search.heuristic(search.round.pick)
-            progress(Update(search.round.step, search.history.runs, engine.limits.budget, leader))
+            budget = engine.limits.budget and engine.limits.budget * search.setup.best_of
+            progress(Update(search.round.step, search.history.calls, budget, leader))
 
     while tasks := engine.tasks():
         allowance = engine.allowance

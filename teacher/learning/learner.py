@@ -12,7 +12,7 @@ from teacher.evaluation.job import Job, Task, describe, random_state_kept, sampl
 from teacher.learning.engine import Engine
 from teacher.learning.method import Method
 from teacher.learning.setting_up import job_of
-from teacher.outcome import Result, as_result, failure
+from teacher.outcome import Result, failure
 from teacher.problem import Problem, Subdomain
 from teacher.space import Heuristic
 from teacher.study import Study
@@ -148,7 +148,7 @@ class Learner:
             return outcome
         if isinstance(outcome, BaseException):
             return failure(describe(outcome), seconds)
-        return as_result(outcome, self._engine.job.problem.objective, seconds)
+        return self._engine.job.result(outcome, seconds)
 
     def _check_open(self) -> None:
         if self._engine.writer.is_closed:

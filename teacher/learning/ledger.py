@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import zip_longest
@@ -10,6 +11,7 @@ from typing import Any, Self
 from teacher.archive.history import History
 from teacher.archive.records import Batch, Block, Candidate, Progress, Round, Setup
 from teacher.archive.writer import Writer
+from teacher.evaluation.cases import restart_seeds
 from teacher.evaluation.job import Task
 from teacher.learning.search import Search
 from teacher.outcome import Result
@@ -50,10 +52,7 @@ class Ledger:
         ledger = cls(writer, Search(history, progress), since)
         if history.batches:
             ledger._number_runs(history.batches[-1])
-        for number, *run in database.rows(
-            "SELECT id, candidate, subdomain, case_number, status, value FROM runs WHERE id >= ?",
-            first_run,
-        ):
+        for number, *run in database.results(setup, first_run):
             history.add(*run)
             del ledger.pending[number]
         if progress.round.step == "done":
@@ -77,7 +76,7 @@ class Ledger:
         place = self._places[task_id]
         self._writer.add_run(place, result)
         del self.pending[task_id]
-        self.search.history.add(place[2], place[3], place[4], result.status, result.value)
+        self.search.history.add(place[2], place[3], place[4], result)
         if result.inputs:
             self.search.samples[task_id] = result.inputs
         self.has_result = self.has_result or result.status != "failed"
@@ -86,7 +85,9 @@ class Ledger:
 
     def abandon(self, in_flight: int) -> None:
         """Give up the rest of the batch, because its step is out of time."""
-        self.search.progress.runs_abandoned += min(in_flight, len(self.pending))
+        unanswered = Counter(self._places[number][2:5] for number in self.pending).values()
+        begun = sum(count < self.search.setup.best_of for count in unanswered)
+        self.search.progress.runs_abandoned += min(begun + in_flight, len(unanswered))
         self.pending.clear()
 
     def save(self, batch: Batch | None = None, **documents: Any) -> None:
@@ -117,15 +118,18 @@ class Ledger:
         number = batch.first_run
         for (subdomain, candidates, _), case in _case_by_case(batch.blocks):
             cases = history.setup.cases[subdomain]
-            instance, seed = cases.instance(case), cases.seed(case)
+            instance = cases.instance(case)
+            seeds = restart_seeds(cases.seed(case), history.setup.best_of)
             for candidate in candidates:
                 cell = candidate, subdomain, case
-                if cell not in taken and not history.has(*cell):
-                    taken.add(cell)
-                    heuristic = history.candidates[candidate].heuristic
+                if cell in taken or history.has(*cell):
+                    continue
+                taken.add(cell)
+                heuristic = history.candidates[candidate].heuristic
+                for seed in seeds:
                     self._places[number] = (number, batch.id, *cell, instance, seed)
                     self.pending[number] = Task(
-                        number, heuristic, subdomain, instance, seed, is_survey
+                        number, heuristic, subdomain, instance, seed, is_survey and seed == seeds[0]
                     )
                     number += 1
         self.next_run = number

@@ -13,7 +13,7 @@ DEFAULT_BUDGET = 2000
 class Limits(NamedTuple):
     """For the whole study, over all of its rounds and all the calls that work on it."""
 
-    budget: int | None
+    budget: int | None  # in which the `best_of` runs on one case count as one
     seconds: float | None
     is_default: bool = False
 
@@ -24,10 +24,11 @@ def checked_limits(
     """`usual` is the method's or the problem's own budget, for a caller who sets no limit."""
     is_default = budget is None and seconds is None
     if is_default:
-        budget = usual or max(DEFAULT_BUDGET, 10 * least_budget(setup))
+        budget = usual or max(DEFAULT_BUDGET, 10 * least_budget(setup) * setup.best_of)
     budget = None if budget is None else whole("budget", budget)
-    if budget and budget < least_budget(setup):
+    if budget and budget < least_budget(setup) * setup.best_of:
         raise _too_small(setup, budget, "for this job", 0)
+    budget = budget and budget // setup.best_of
     return Limits(budget, None if seconds is None else positive("seconds", seconds), is_default)
 
 
@@ -42,12 +43,14 @@ def resumed_limits(setup: Setup, progress: Progress, runs: int, wanted: Limits) 
         return Limits(this.budget, this.seconds)
     for name, old, new in (("budget", this.budget, budget), ("seconds", this.seconds, seconds)):
         if old and new and new < old:
+            if name == "budget":
+                old, new = old * setup.best_of, new * setup.best_of
             raise InputError(
                 f"the study was begun with {name} {old:.12g}, above {new:.12g}; give that to "
                 "resume it, more to extend it, or choose a new folder"
             )
     if budget and budget != this.budget and budget < (this.budget or runs) + least:
-        raise _too_small(setup, budget, "to extend this study", this.budget or runs)
+        raise _too_small(setup, budget * setup.best_of, "to extend this study", this.budget or runs)
     if this.step != "done":
         this.budget, this.seconds = this.budget or budget, this.seconds or seconds
     return wanted
@@ -71,7 +74,8 @@ def next_round(setup: Setup, progress: Progress, runs: int, limits: Limits) -> R
 
 
 def _too_small(setup: Setup, budget: int, purpose: str, spent: int) -> InputError:
+    seeds = f" and best_of = {setup.best_of}" * (setup.best_of > 1)
     return InputError(
         f"a budget of {budget} runs is too small {purpose}: with {len(setup.subdomains)} "
-        f"subdomain(s) it needs at least {spent + least_budget(setup)}"
+        f"subdomain(s){seeds} it needs at least {(spent + least_budget(setup)) * setup.best_of}"
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 from teacher.archive.records import Block, Setup
 from teacher.learning.allowance import Shares
+from teacher.learning.bounding import within_bounds
 from teacher.learning.search import Search
 
 
@@ -47,8 +48,8 @@ def race_blocks(search: Search, candidates: list[int], subdomains: list[int]) ->
 
 
 def reliable(search: Search, candidates: list[int]) -> list[int]:
-    """Of candidates led by the baseline, those that failed no more often than it did."""
-    blocks = race_blocks(search, candidates, search.picking)
-    failures = search.history.failure_rates(blocks)
-    kept = zip(candidates, failures, strict=True)
-    return [candidate for candidate, rate in kept if rate <= failures[0]]
+    """Of candidates led by the baseline, those that keep the bounds and fail no more than it."""
+    pool = list(dict.fromkeys([*candidates, *search.round.pool]))
+    failures = search.history.failure_rates(race_blocks(search, pool, search.picking))
+    sound = [c for c, rate in zip(pool, failures, strict=True) if rate <= failures[0]]
+    return within_bounds(search, [c for c in sound if c in candidates], search.picking, sound)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from teacher.learning.bounding import bounded
 from teacher.learning.evidence import Evidence, gather
 from teacher.learning.features import features
 from teacher.learning.gaussian_process import (
@@ -40,7 +41,8 @@ class Model:
             latest = [gene[:FIT_WINDOW] for gene in seen]
             self._settings = fit_settings(latest, evidence.latest(FIT_WINDOW), self._settings)
             search.progress.model = self._settings.tolist()
-        self._process = GaussianProcess(seen, evidence, self._settings)
+        process = GaussianProcess(seen, evidence, self._settings)
+        self._process = bounded(process, search, WINDOW, FIT_WINDOW * refit)
 
     def known_scores(self, subdomains: Sequence[int] = ()) -> np.ndarray:
         """The known candidates' scores: a row for all subdomains, then one for each given."""

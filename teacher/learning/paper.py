@@ -9,6 +9,7 @@ import numpy as np
 from teacher.archive.records import BASELINE, Block, Setup
 from teacher.errors import InputError, is_finite, unknown, whole
 from teacher.learning.allowance import Shares, validation_runs
+from teacher.learning.bounding import within_bounds
 from teacher.learning.method import Method, race_blocks, reliable
 from teacher.learning.racing import heat
 from teacher.learning.search import Search
@@ -110,6 +111,7 @@ class Paper(Method):
         verified = search.round.verified
         if search.round.stage:
             for key, field in verified.items():
+                field = within_bounds(search, field, [int(key)])
                 (costs,) = _race_costs(search, field, [int(key)])
                 verified[key] = [field[row] for row in costs.sum(axis=1).argsort(kind="stable")]
             return []

@@ -40,6 +40,8 @@ def is_decided(search: Search, blocks: Sequence[Block], leader: int) -> bool:
 
 def trails_baseline(search: Search, candidate: int) -> bool:
     """On all the cases that the two have shared: a short race alone can miss a rare disaster."""
+    if not all(bound.admits_baseline for bound in search.setup.bounds):
+        return False  # meeting a bound that the baseline does not is worth a loss
     shared: dict[int, dict[int, None]] = {}
     for batch in search.history.batches:
         for subdomain, field, cases in batch.blocks:

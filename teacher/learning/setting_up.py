@@ -14,7 +14,8 @@ from teacher.evaluation.job import Job, random_state_kept
 from teacher.learning.guided import Guided
 from teacher.learning.method import Method
 from teacher.learning.paper import Paper
-from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains
+from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains, seeds_a_case
+from teacher.stats.bounds import bounds_of
 from teacher.study import Study, load
 
 METHODS: dict[str, type[Method]] = {"guided": Guided, "paper": Paper}
@@ -49,10 +50,6 @@ def make_setup(
         raise InputError(f"validation must be a share from 0 to below 1, not {validation!r}")
     if not any(subdomain.role == "learn" for subdomain in subdomains):
         raise InputError('there is nothing to learn on: give a subdomain the role "learn"')
-    if problem.at_most or problem.at_least:
-        raise InputError(
-            "at_most and at_least are not supported yet; put a penalty in the objective"
-        )
     records = []
     planned = plan_cases(subdomains, seed, validation, problem.noise)
     for subdomain, cases in zip(subdomains, planned, strict=True):
@@ -76,6 +73,8 @@ def make_setup(
         method=method.plain(),
         width=whole("width", width),
         start=_starting_heuristics(problem, start),
+        bounds=bounds_of(problem),
+        best_of=seeds_a_case(problem),
     )
     return Setup(**json.loads(json.dumps(asdict(setup))))  # as it will be when it is read back
 
@@ -104,9 +103,12 @@ def _starting_heuristics(problem: Problem, start: Any) -> list[dict[str, Any]]:
 
 
 def _differences(stored: Setup, wanted: Setup) -> Iterable[str]:
-    for name in ("problem", "seed", "maximize", "objective", "validation", "method", "width"):
+    goal = ("maximize", "objective", "best_of")
+    for name in ("problem", "seed", *goal, "validation", "method", "width"):
         if (old := getattr(stored, name)) != (new := getattr(wanted, name)):
             yield f"its {name} is {old!r}, not {new!r}"
+    if stored.bounds != wanted.bounds:
+        yield f"its bounds are {', '.join(map(str, stored.bounds)) or 'none'}"
     if stored.is_seeded != wanted.is_seeded:
         yield "its noise differs"
     for part in ("genes", "conditions"):

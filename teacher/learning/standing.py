@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from teacher.learning.bounding import member_penalties
 from teacher.learning.evidence import gather
 from teacher.learning.search import Search, length_charge
 
@@ -23,7 +24,9 @@ def standing(search: Search, subdomain: int, members: list[int]) -> Standing:
     batches = [batch for batch in reversed(search.history.batches) if batch.step == "evolve"]
     blocks = (block for batch in batches for block in batch.blocks if block.subdomain == subdomain)
     evidence = gather(search.history, blocks, most=_BLOCKS * len(members))
-    charge = length_charge(search.heuristics(members))
+    charge = length_charge(search.heuristics(members)) + member_penalties(
+        search, subdomain, members
+    )
     if not len(evidence.score):
         return Standing(charge, np.ones(len(members)), 0.0)
     known = np.union1d(members, evidence.candidate)

@@ -1,0 +1,96 @@
+"""How near learning comes to a known constrained optimum: python experiments/bounds.py"""
+
+import argparse
+import math
+import random
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from teacher import Problem, Real, Space, Subdomain, learn
+
+GENES = ("effort", "care", "a", "b", "c")
+
+
+@dataclass(eq=False)
+class Tradeoff(Problem):
+    """Effort and care both lower the area and both cost moves; three more genes are free."""
+
+    ratio: float = 1.0
+    noise_of_moves: float = 0.0
+    prices: tuple[float, ...] = (1.0, 1.0, 1.0)  # of care, in each subdomain
+    slope: float = 1.0  # at 0, moves do not depend on the heuristic
+
+    space = Space({name: Real(0, 1, default=0.2 if name != "effort" else 0.6) for name in GENES})
+    objective = "area"
+
+    def __post_init__(self) -> None:
+        self.at_most = {"moves": self.ratio}
+
+    def subdomains(self):
+        return [Subdomain(f"s{n}", [(10**n, price)]) for n, price in enumerate(self.prices)]
+
+    def area(self, h) -> float:
+        free = sum((h[name] - 0.6) ** 2 for name in "abc") / 3
+        return 1 + (1 - h["effort"]) ** 2 / 2 + (1 - h["care"]) ** 2 + free
+
+    def moves(self, h, price: float) -> float:
+        return math.exp(self.slope * (2 * h["effort"] + price * h["care"]))
+
+    def solve(self, heuristic, instance, seed):
+        (size, price), luck = instance, random.Random(f"{seed} {heuristic.json()}")
+        area = self.area(heuristic) * luck.lognormvariate(0, 0.03)
+        moves = self.moves(heuristic, price) * luck.lognormvariate(0, self.noise_of_moves)
+        return {"area": size * area, "moves": size * moves}
+
+    def excess(self, h) -> float:
+        """The true share by which the moves pass their bound, in the worst subdomain."""
+        ratios = (self.moves(h, p) / self.moves(self.space.default, p) for p in self.prices)
+        return max(ratios) / self.ratio - 1
+
+    def least_area(self) -> float:
+        def named(x):
+            return dict(zip(GENES, x, strict=True))
+
+        inside = {"type": "ineq", "fun": lambda x: -self.excess(named(x))}
+        start, box = [0.1] * len(GENES), [(0, 1)] * len(GENES)
+        return minimize(lambda x: self.area(named(x)), start, bounds=box, constraints=inside).fun
+
+
+PLANTED = {
+    "moves without noise": Tradeoff(),
+    "moves with 10% noise": Tradeoff(noise_of_moves=0.1),
+    "subdomains that differ": Tradeoff(noise_of_moves=0.03, prices=(0.5, 1.0, 1.5)),
+    "baseline outside (0.6)": Tradeoff(ratio=0.6, noise_of_moves=0.03),
+    "every heuristic at the bound": Tradeoff(noise_of_moves=0.1, slope=0),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--budget", type=int, default=1000)
+    parser.add_argument("--method", default="guided")
+    options = parser.parse_args()
+    for name, problem in PLANTED.items():
+        started, settings = time.process_time(), {"budget": options.budget, "n_jobs": 1}
+        studies = [
+            learn(problem, seed=seed, method=options.method, **settings)
+            for seed in range(options.seeds)
+        ]
+        usual, least = problem.area(problem.space.default), problem.least_area()
+        shares = [(usual - problem.area(study.pick)) / (usual - least) for study in studies]
+        excesses = [problem.excess(study.pick) for study in studies]
+        print(
+            f"{name}: share of the possible gain {np.median(shares):.0%} (least {min(shares):.0%}),"
+            f" excess {np.median(excesses):+.1%} (most {max(excesses):+.1%}),"
+            f" {dict(Counter(study.verdict for study in studies))},"
+            f" {(time.process_time() - started) / options.seeds:.1f} CPU s a study"
+        )
+
+
+if __name__ == "__main__":
+    main()

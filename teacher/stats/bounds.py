@@ -1,0 +1,146 @@
+"""Bounds on the mean of a measure in each subdomain, relative to the baseline's on shared cases."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from teacher.problem import Problem
+from teacher.stats.comparison import LEVEL, Estimate, Pairs, estimate
+from teacher.stats.probability import paired_pwin
+
+DOUBTFUL = 0.5  # a level for choosing, where it is better to err inside a bound
+_ROUNDING = 1e-9
+_LEAST_UNITS = 3  # two counts are too often off by the same amount, which looks like no noise
+
+
+class Bound(NamedTuple):
+    measure: str
+    kind: str  # "at_most" or "at_least"
+    ratio: float
+
+    def __str__(self) -> str:
+        return f"{self.measure} {self.kind.replace('_', ' ')} {self.ratio:g} x the baseline's"
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.kind == "at_most" else -1
+
+    @property
+    def admits_baseline(self) -> bool:
+        return self.sign * (self.ratio - 1) >= 0
+
+    def excess(self, base: np.ndarray, new: np.ndarray) -> np.ndarray:
+        """How far each value is past the limit, as a share of the baseline's mean.
+
+        The limit is the baseline's mean plus `ratio - 1` times its size, whatever its sign.
+        """
+        mean = base.mean()
+        limit = base * (1 + (self.ratio - 1) * np.sign(mean))
+        size = abs(mean) or np.abs(new).mean() or 1.0
+        return self.sign * (new - limit) / size - _ROUNDING
+
+
+class Measured(NamedTuple):
+    """One measure of the baseline and another heuristic on the same cases of one subdomain."""
+
+    base: np.ndarray
+    new: np.ndarray
+    units: np.ndarray
+    is_exact: bool = False  # the subdomain has one case only, so its mean is known
+
+
+Measurements = Mapping[Bound, Mapping[str, Measured]]  # by subdomain
+
+
+def bounds_of(problem: Problem) -> list[Bound]:
+    kinds = {"at_most": problem.at_most, "at_least": problem.at_least}
+    return [Bound(m, kind, float(of[m])) for kind, of in kinds.items() for m in sorted(of)]
+
+
+def measured(base: np.ndarray, new: np.ndarray, units: np.ndarray, is_exact: bool) -> Measured:
+    """Without the cases in which either run gave no result: those lose on the objective."""
+    both = ~np.isnan(base + new)
+    return Measured(base[both], new[both], units[both], is_exact)
+
+
+def broken(measurements: Measurements, level: float = LEVEL) -> list[str]:
+    """The measures that are clearly past their bounds."""
+    found = _standings(measurements, level).items()
+    return [bound.measure for bound, (overall, _) in found if overall == "broken"]
+
+
+def bound_rows(measurements: Measurements) -> list[dict[str, Any]]:
+    """For each bound, how it stands over all subdomains, with a row for each of them."""
+    rows = []
+    for bound, (overall, each) in _standings(measurements, LEVEL).items():
+        subdomains = [
+            {"subdomain": name, **ratio_figures(measurements[bound][name], bound.sign), "status": s}
+            for name, s in each.items()
+        ]
+        row = {"measure": bound.measure, "kind": bound.kind, "limit": bound.ratio}
+        rows.append(row | {"status": overall, "subdomains": subdomains})
+    return rows
+
+
+def ratio_figures(values: Measured | Pairs, sign: int) -> dict[str, Any]:
+    """The two means, their ratio with Fieller's 95% interval, and the new one's Pwin.
+
+    The ratio is 1 plus the change as a share of the baseline's size, and None if that is 0.
+    """
+    base, new = float(values.base.mean()), float(values.new.mean())
+    figures: dict[str, Any] = {"n": len(values.base), "baseline_mean": base, "pick_mean": new}
+    figures |= dict.fromkeys(["ratio", "low", "high"])
+    figures["pwin"] = float(paired_pwin([values.base, values.new], maximize=sign < 0)[1])
+    if base:
+        figures["ratio"] = ratio = 1 + (new - base) / abs(base)
+        residuals = (values.new - values.base * new / base) / abs(base)
+        if reach := _fieller(residuals, values.base / base, values.units):
+            figures["low"], figures["high"] = ratio + reach[0], ratio + reach[1]
+    return figures
+
+
+def _fieller(residuals: np.ndarray, base: np.ndarray, units: Any) -> tuple[float, float] | None:
+    """The shifts s for which a t-test cannot tell the mean of `residuals - s * base` from 0."""
+    own, theirs, joint = (estimate(x, units) for x in (residuals, base, residuals + base))
+    squared_t = float(stdtrit(own.freedom, 1 - LEVEL / 2)) ** 2
+    a, c = 1 - squared_t * theirs.error**2, squared_t * own.error**2
+    if a <= 0:  # the baseline's mean may be zero, and then any ratio is possible
+        return None
+    b = squared_t * (joint.error**2 - own.error**2 - theirs.error**2) / 2
+    root = (b * b + a * c) ** 0.5
+    return (-b - root) / a, (-b + root) / a
+
+
+def _standings(measurements: Measurements, level: float) -> dict[Bound, tuple[str, dict[str, str]]]:
+    """Each bound overall and by subdomain: "held", "broken", or "unclear" if noise hides which.
+
+    A heuristic that sits at every bound is called broken with a chance of at most `level`. Half
+    of that goes to the subdomains' own tests, and half to a test for a small excess in them all.
+    """
+    tests, found = sum(map(len, measurements.values())), {}
+    for bound, subdomains in measurements.items():
+        known = {name: values for name, values in subdomains.items() if len(values.base)}
+        each = {name: _standing(_excess(bound, [v]), level / tests) for name, v in known.items()}
+        pooled = _standing(_excess(bound, list(known.values())), level / len(measurements))
+        overall = "held" if set(each.values()) == {"held"} else "unclear"
+        found[bound] = "broken" if "broken" in (pooled, *each.values()) else overall, each
+    return found
+
+
+def _excess(bound: Bound, subdomains: Sequence[Measured]) -> Estimate:
+    if not subdomains:
+        return estimate(np.empty(0))
+    values = np.concatenate([bound.excess(each.base, each.new) for each in subdomains])
+    units = np.concatenate([m.units * len(subdomains) + n for n, m in enumerate(subdomains)])
+    excess = estimate(values, units)
+    if all(each.is_exact for each in subdomains):
+        return excess._replace(error=0.0)
+    return excess if len(np.unique(units)) >= _LEAST_UNITS else excess._replace(error=np.inf)
+
+
+def _standing(excess: Estimate, level: float) -> str:
+    if excess.mean > 0:
+        return "broken" if excess.p_value < level else "unclear"
+    return "held" if excess.p_value < LEVEL else "unclear"
