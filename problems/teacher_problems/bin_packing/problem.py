@@ -20,13 +20,13 @@ class BinPacking(Problem):
     heuristics = {
         "first-fit": {"priority": "-position"},
         "best-fit": {"priority": "-gap"},
-        "sum-of-squares": {"priority": "2 * (n_room - n_gap) + new - (gap > 0) - gap"},
+        "sum-of-squares": {"priority": "-squares - gap"},
     }
 
     def subdomains(self) -> list[Subdomain]:
         if self.sizes == "uniform":
             return [Subdomain(f"uniform-{n}", partial(uniform, n)) for n in (120, 250, 500, 1000)]
-        return [Subdomain(f"weibull-{n}", partial(weibull, n)) for n in (2000,)]
+        return [Subdomain(f"weibull-{n}", partial(weibull, n)) for n in (5000,)]
 
     def solve(self, heuristic: Heuristic, instance: Items, seed: int) -> Outcome:
         from teacher_problems.bin_packing.packing import pack
