@@ -1,12 +1,14 @@
 """Users' expressions as Python syntax trees. Nothing is ever evaluated here."""
 
 import ast
+import re
 import warnings
 
 from teacher.errors import InputError
 
 MAX_TEXT_LENGTH = 100_000
 MAX_DEPTH = 100
+_TEXT_OR_QUOTED_NAME = re.compile(r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|`([^`]+)`""")
 
 
 def parse_syntax(text: str) -> ast.expr:
@@ -33,6 +35,27 @@ def parse_syntax(text: str) -> ast.expr:
         if not level:
             return root
     raise too_deep
+
+
+def parse_with_quoted_names(text: str) -> ast.expr:
+    """Like `parse_syntax`, where backticks make a name of anything, such as `var-decay`."""
+    if not isinstance(text, str) or "`" not in text or len(text) > MAX_TEXT_LENGTH:
+        return parse_syntax(text)
+    stand_ins: dict[str, str] = {}
+
+    def stand_in(found: re.Match[str]) -> str:
+        return stand_ins.setdefault(found[1], f"_{len(stand_ins)}_") if found[1] else found[0]
+
+    plain = _TEXT_OR_QUOTED_NAME.sub(stand_in, text)
+    try:
+        root = parse_syntax(plain)
+    except InputError as error:
+        raise InputError(str(error).replace(quote(plain), quote(text))) from None
+    names = {short: name for name, short in stand_ins.items()}
+    for node in ast.walk(root):
+        if isinstance(node, ast.Name):
+            node.id = names.get(node.id, node.id)
+    return root
 
 
 def quote_node(node: ast.AST) -> str:

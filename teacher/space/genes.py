@@ -9,6 +9,8 @@ import numpy as np
 
 from teacher.errors import InputError, is_finite, is_list, positive, whole
 
+_MOST_DIGITS = 15
+
 
 class Parameter(ABC):
     default: Any
@@ -35,7 +37,15 @@ class Parameter(ABC):
 
 
 class Real(Parameter):
-    """A number from `low` to `high`, on a log scale if `log`, on a grid from `low` if `step`."""
+    """A number from `low` to `high`, on a log scale if `log`, on a grid from `low` if `step`.
+
+    Parameters
+    ----------
+    digits
+        The most decimal places, in place of a step.
+    at_least, at_most
+        Narrower bounds that depend on other parameters: `at_most="min(ants, 50)"`.
+    """
 
     def __init__(
         self,
@@ -45,6 +55,9 @@ class Real(Parameter):
         default: float,
         log: bool = False,
         step: float | None = None,
+        digits: int | None = None,
+        at_least: str | None = None,
+        at_most: str | None = None,
     ) -> None:
         kind = type(self).__name__
         if not (is_finite(low) and is_finite(high) and 0 <= float(high) - float(low) < math.inf):
@@ -53,6 +66,8 @@ class Real(Parameter):
             raise InputError(f"{kind}({low}, {high}, log=True) needs low above 0")
         self.low, self.high, self.log = self._number(low), self._number(high), bool(log)
         self.step = None if step is None else self._number(positive("step", step))
+        self.digits = None if digits is None else self._checked_digits(digits)
+        self.at_least, self.at_most = at_least, at_most
         # On a grid, the end values own half a step beyond the range, so they are as likely as any.
         margin = (self.step or 0) / 2
         steps = (self.high - self.low) / self.step if self.step else 0
@@ -83,13 +98,25 @@ class Real(Parameter):
             else:
                 # Digits beyond these would only make the result harder to read.
                 values = _rounded(values, values * self._span if self.log else self._span, 5)
+                values = values if self.digits is None else _rounded(values, 1, self.digits)
         return np.clip(values, float(self.low), float(self.high)).tolist()
 
     def positions_of(self, values: Sequence[Any]) -> np.ndarray:
         return (self._warp(np.array(values, float)) - self._start) / (self._span or 1)
 
     def arguments(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("low", "high", "default", "log", "step")}
+        usual = {name: getattr(self, name) for name in ("low", "high", "default", "log", "step")}
+        rare = {name: getattr(self, name) for name in ("digits", "at_least", "at_most")}
+        return usual | {name: value for name, value in rare.items() if value is not None}
+
+    def _checked_digits(self, digits: int) -> int:
+        digits = whole("digits", digits, least=0)
+        if self.step or digits > _MOST_DIGITS:
+            raise InputError(f"digits can be {_MOST_DIGITS} at most, and cannot go with a step")
+        for bound in (self.low, self.high):
+            if round(bound, digits) != bound:
+                raise InputError(f"the bound {bound} has more decimal places than digits={digits}")
+        return digits
 
     def _warp(self, values: np.ndarray) -> np.ndarray:
         return np.log(values) if self.log else values
@@ -102,10 +129,20 @@ class Integer(Real):
     """A whole number from `low` to `high`, both included."""
 
     def __init__(
-        self, low: int, high: int, *, default: int, log: bool = False, step: int | None = None
+        self,
+        low: int,
+        high: int,
+        *,
+        default: int,
+        log: bool = False,
+        step: int | None = None,
+        at_least: str | None = None,
+        at_most: str | None = None,
     ) -> None:
         step = 1 if step is None else whole("step", step)
-        super().__init__(low, high, default=default, log=log, step=step)
+        super().__init__(
+            low, high, default=default, log=log, step=step, at_least=at_least, at_most=at_most
+        )
 
     def values_at(self, positions: np.ndarray) -> list[Any]:
         # Past 2**53 a float can round to just outside the range.

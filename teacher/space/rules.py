@@ -1,4 +1,4 @@
-"""Conditions and forbidden combinations: a small part of Python, interpreted and never run."""
+"""Rules between parameters: a small part of Python, interpreted and never run."""
 
 import ast
 import math
@@ -8,7 +8,7 @@ from typing import Any
 
 from teacher.errors import InputError, unknown
 from teacher.space.genes import Parameter
-from teacher.syntax import parse_syntax, quote, quote_node
+from teacher.syntax import parse_with_quoted_names, quote, quote_node
 
 _Term = Callable[[Mapping[str, Any]], Any]
 _INACTIVE = object()  # the value of an inactive parameter, and of anything that depends on it
@@ -17,6 +17,11 @@ _INACTIVE = object()  # the value of an inactive parameter, and of anything that
 def _arithmetic(apply: Callable[[float, float], float]) -> Callable[[Any, Any], float]:
     # As floats, so that no power or repeated text can take unbounded time or memory.
     return lambda left, right: apply(left + 0.0, right + 0.0)
+
+
+def _divide(left: float, right: float) -> float:
+    """As in IEEE arithmetic, where only 0 / 0 is undefined."""
+    return left * math.copysign(math.inf, right) if left and not right else left / right
 
 
 _OPERATIONS: dict[type, Callable[..., Any]] = {
@@ -40,17 +45,34 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
     ast.Not: operator.not_,
     ast.USub: operator.neg,
 }
-_FUNCTIONS: dict[str, Callable[..., Any]] = {"min": min, "max": max, "abs": abs}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "min": min,
+    "max": max,
+    "abs": abs,
+    "round": lambda number, digits=0: round(number + 0.0, int(digits)),
+    "floor": math.floor,
+    "ceil": math.ceil,
+    "trunc": math.trunc,
+    "sqrt": math.sqrt,
+    "log": math.log,
+    "float": float,
+    "divide": _arithmetic(_divide),
+}
+# These two have an answer whatever is inactive.
+_QUESTIONS: dict[str, Callable[[Any], bool]] = {
+    "active": lambda value: value is not _INACTIVE,
+    "holds": lambda truth: truth is not _INACTIVE and bool(truth),
+}
 
 
 class Rule:
-    """A test on parameters. It does not hold if its truth depends on an inactive one."""
+    """A term in parameters. It does not hold if its truth depends on an inactive one."""
 
     def __init__(self, text: str, parameters: Mapping[str, Parameter]) -> None:
         self.text = text
         self.parameters = parameters
         self.names: set[str] = set()
-        syntax = parse_syntax(text)
+        syntax = parse_with_quoted_names(text)
         try:
             self._term = self._compile(syntax)
         except InputError as error:
@@ -58,11 +80,15 @@ class Rule:
         self._try_choices()
 
     def holds(self, values: Mapping[str, Any]) -> bool:
+        return bool(self.value(values))
+
+    def value(self, values: Mapping[str, Any]) -> Any:
+        """None if it depends on an inactive parameter or on undefined arithmetic."""
         try:
-            truth = self._term(values)
+            value = self._term(values)
         except TypeError as error:
             raise InputError(f"in the rule {quote(self.text)}: {error}") from None
-        return truth is not _INACTIVE and bool(truth)
+        return None if value is _INACTIVE else value
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Rule, (self.text, self.parameters)
@@ -84,6 +110,9 @@ class Rule:
                 self.names.add(name)
                 return lambda values: values.get(name, _INACTIVE)
             case ast.Tuple(items) | ast.List(items) | ast.Set(items):
+                if all(isinstance(item, ast.Constant) for item in items):
+                    constants = tuple(map(ast.literal_eval, items))
+                    return lambda values: constants
                 return self._apply(lambda *members: members, *items)
             case ast.BoolOp(connective, parts):
                 return _connect([self._compile(p) for p in parts], isinstance(connective, ast.Or))
@@ -96,9 +125,12 @@ class Rule:
                 return _connect([self._compare(*link) for link in links], decisive=False)
             case ast.Call(ast.Name(name), operands, []) if name in _FUNCTIONS:
                 return self._apply(_FUNCTIONS[name], *operands)
+            case ast.Call(ast.Name(name), [operand], []) if name in _QUESTIONS:
+                question, term = _QUESTIONS[name], self._compile(operand)
+                return lambda values: question(term(values))
         raise InputError(
             f"{quote_node(node)} is not allowed; use parameters, constants, arithmetic, "
-            "comparisons, in, and, or, not, min, max and abs"
+            f"comparisons, in, and, or, not, and the functions {', '.join(_FUNCTIONS | _QUESTIONS)}"
         )
 
     def _compare(self, left: ast.expr, sign: ast.cmpop, right: ast.expr) -> _Term:

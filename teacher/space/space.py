@@ -1,14 +1,13 @@
 """The set of heuristics that a study searches."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from teacher.errors import InputError, is_list, unknown
+from teacher.errors import InputError, unknown
 from teacher.formula import Formula
+from teacher.space.constraints import Constraints
 from teacher.space.genes import Categorical, Integer, Ordinal, Parameter, Real
 from teacher.space.heuristic import Heuristic
-from teacher.space.rules import Rule
 
 _KINDS = {kind.__name__: kind for kind in (Integer, Real, Categorical, Ordinal, Formula)}
 
@@ -34,17 +33,20 @@ class Space(Mapping[str, Parameter | Formula]):
         self._genes = _checked_genes(mapping)
         self.parameters = {n: gene for n, gene in mapping.items() if isinstance(gene, Parameter)}
         self.formulas = {n: gene for n, gene in mapping.items() if isinstance(gene, Formula)}
-        if not is_list(forbidden):
-            raise InputError(f"forbidden must be a list of rules, not {forbidden!r}")
-        self.forbidden = [Rule(text, self.parameters) for text in forbidden]
-        self.conditions = self._ordered_conditions({} if conditions is None else conditions)
+        self._constraints = Constraints(
+            mapping, {} if conditions is None else conditions, forbidden
+        )
+        self.conditions, self.forbidden = self._constraints.conditions, self._constraints.forbidden
         try:
-            self.default = self.heuristic()
+            self.default = self.heuristic({n: gene.default for n, gene in self.parameters.items()})
         except InputError as error:
             raise InputError(f"the defaults are not allowed: {error}") from None
 
     def heuristic(self, changes: Mapping[str, Any] | None = None) -> Heuristic:
-        """The defaults with the given changes, checked. A formula may be given as text."""
+        """The defaults with the given changes, checked. A formula may be given as text.
+
+        A default that the changes put outside its `at_least` or `at_most` moves to that bound.
+        """
         if not isinstance(changes, Mapping | None):
             raise InputError(f"a heuristic must map names to values, not be {changes!r}")
         values = {name: gene.default for name, gene in self._genes.items()}
@@ -55,18 +57,15 @@ class Space(Mapping[str, Parameter | Formula]):
                 values[name] = self._genes[name].check(value)
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
-        self._drop_inactive(values)
-        for rule in self.forbidden:
-            if rule.holds(values):
-                raise InputError(f"this combination is forbidden by {rule.text!r}")
+        self._constraints.enforce(values, given=changes or ())
         return Heuristic(values)
 
     def admit(self, values: dict[str, Any]) -> Heuristic | None:
-        """The heuristic made of a valid value for every gene, or None if it is forbidden."""
-        self._drop_inactive(values)
-        if self.forbidden and any(rule.holds(values) for rule in self.forbidden):
-            return None
-        return Heuristic(values)
+        """The heuristic made of a valid value for every gene, or None if it is forbidden.
+
+        A number outside its `at_least` or `at_most` is reflected into them.
+        """
+        return Heuristic(values) if self._constraints.repair(values) else None
 
     def plain(self) -> dict[str, Any]:
         """Plain data that `from_plain` reads."""
@@ -86,25 +85,6 @@ class Space(Mapping[str, Parameter | Formula]):
 
         genes = {name: gene(**arguments) for name, arguments in data["genes"].items()}
         return cls(genes, conditions=data["conditions"], forbidden=data["forbidden"])
-
-    def _drop_inactive(self, values: dict[str, Any]) -> None:
-        for name, rule in self.conditions.items():
-            if not rule.holds(values):
-                del values[name]
-
-    def _ordered_conditions(self, conditions: Mapping[str, str]) -> dict[str, Rule]:
-        """Each condition after those of the parameters that it reads."""
-        if not isinstance(conditions, Mapping):
-            raise InputError("conditions must map each conditional gene's name to its rule")
-        for name in conditions:
-            if name not in self._genes:
-                raise unknown("conditional parameter", name, self._genes)
-        rules = {name: Rule(text, self.parameters) for name, text in conditions.items()}
-        order = TopologicalSorter({name: sorted(rule.names) for name, rule in rules.items()})
-        try:
-            return {name: rules[name] for name in order.static_order() if name in rules}
-        except CycleError as error:
-            raise InputError(f"conditions form a circle: {' -> '.join(error.args[1])}") from None
 
     def __getitem__(self, name: str) -> Parameter | Formula:
         return self._genes[name]
