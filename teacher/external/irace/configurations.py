@@ -1,0 +1,124 @@
+"""Initial configurations, and the baseline: the first of them, or what stands in for it."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from teacher.errors import InputError, brief, unknown
+from teacher.external.irace.genes import Draft, draft_of
+from teacher.external.irace.parameters import ParameterFile
+from teacher.external.irace.places import at
+from teacher.external.irace.r_values import number_in
+from teacher.files import read_text
+from teacher.space import Integer, Parameter, Real, Space
+from teacher.space.constraints import Constraints
+
+_INACTIVE = ("NA", "<NA>")
+_TRIES = 10_000
+_NO_BASELINE = "There is no initial configuration, so no true baseline. What stands in for it is "
+
+
+class Start(NamedTuple):
+    space: Space
+    rivals: dict[str, dict[str, Any]]  # the initial configurations after the first, by name
+    notes: list[str]
+
+
+def start_of(parameters: ParameterFile, configurations: Path | None = None) -> Start:
+    draft, notes = draft_of(parameters), list[str]()
+    allowed = {}
+    rows = _rows(configurations, draft, parameters.digits) if configurations else ()
+    for number, (place, values) in enumerate(rows, start=1):
+        if against := next((at for at, rule in draft.forbidden if rule.holds(values)), None):
+            notes.append(f"The configuration at {place} is dropped, as {against} forbids it.")
+        else:
+            allowed[f"configuration-{number}"] = values
+    forbidden = [rule.text for _, rule in draft.forbidden]
+    if allowed:
+        baseline = allowed.pop(first := next(iter(allowed)))
+        notes.append(f"The baseline is {first.replace('-', ' ')} of {configurations}.")
+    else:
+        with at(parameters.path):
+            baseline, what = _stand_in(draft, Constraints(draft.genes, draft.conditions, forbidden))
+        notes.append(f"{_NO_BASELINE}{what}; set configurationsFile to be compared with your own.")
+    genes = {
+        name: type(gene)(**gene.arguments() | {"default": baseline.get(name, gene.default)})
+        for name, gene in draft.genes.items()
+    }
+    return Start(Space(genes, conditions=draft.conditions, forbidden=forbidden), allowed, notes)
+
+
+def _stand_in(draft: Draft, constraints: Constraints) -> tuple[dict[str, Any], str]:
+    values = {name: gene.default for name, gene in draft.genes.items()}
+    if constraints.repair(values):
+        return values, "the middle of each range and the first of each set of categories"
+    rng = np.random.RandomState(0)  # its stream is frozen, so a study resumes under any numpy
+    columns = [gene.values_at(rng.random(_TRIES)) for gene in draft.genes.values()]
+    for row in zip(*columns, strict=True):
+        if constraints.repair(values := dict(zip(draft.genes, row, strict=True))):
+            return values, "a fixed random configuration, as the middle of the space is forbidden"
+    raise InputError(f"the forbidden rules and the bounds allow none of {_TRIES:,} configurations")
+
+
+def _rows(path: Path, draft: Draft, digits: int) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The active values of each row, checked against all but the forbidden rules."""
+    table = _table(path)
+    place, header = next(table, (str(path), []))
+    with at(place):
+        _check_header(header, draft.genes)
+    constraints = Constraints(draft.genes, draft.conditions, ())
+    seen: dict[tuple[Any, ...], str] = {}
+    width = None
+    for place, fields in table:
+        with at(place):
+            width = width or len(header) + (len(fields) == len(header) + 1)  # with a row's label
+            if len(fields) != width:
+                raise InputError(f"expected {width} values, and found {len(fields)}")
+            texts = zip(header, fields[-len(header) :], strict=True)
+            given = {
+                n: _value(n, draft.genes[n], t, digits) for n, t in texts if t not in _INACTIVE
+            }
+            values = {name: given.get(name, gene.default) for name, gene in draft.genes.items()}
+            constraints.enforce(values, given)
+            for name in header:
+                if (name in given) != (name in values):
+                    state = "active, so it cannot" if name in values else "inactive, so it must"
+                    raise InputError(f"{name} is {state} be NA")
+            if (earlier := seen.setdefault(tuple(values.items()), place)) != place:
+                raise InputError(f"this configuration repeats the one at {earlier}")
+        yield place, values
+
+
+def _table(path: Path) -> Iterator[tuple[str, list[str]]]:
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        lexer = shlex.shlex(line, posix=True)
+        lexer.whitespace_split, lexer.escape = True, ""
+        try:
+            if fields := list(lexer):
+                yield f"{path}:{number}", fields
+        except ValueError:
+            raise InputError(f"{path}:{number}: a quote is never closed") from None
+
+
+def _check_header(header: list[str], genes: Mapping[str, Parameter]) -> None:
+    for name in header:
+        if "," in name or ";" in name:
+            raise InputError("blanks or tabs must separate the columns, not commas or semicolons")
+        if name not in genes:
+            raise unknown("parameter in the header:", name, genes)
+    if len(set(header)) < len(header):
+        raise InputError("the header names a parameter twice")
+    tuned = (name for name, gene in genes.items() if len(getattr(gene, "choices", "..")) > 1)
+    if missing := [name for name in tuned if name not in header]:
+        raise InputError(f"the header lacks {brief(missing)}")
+
+
+def _value(name: str, gene: Parameter, text: str, digits: int) -> Any:
+    number = number_in(text) if isinstance(gene, Real) else None
+    with at(name):
+        if number is None:
+            return gene.check(text)
+        return gene.check(number if isinstance(gene, Integer) else round(number, digits))

@@ -1,0 +1,125 @@
+"""irace's instances, and the subdomains that they fall into."""
+
+import os
+from collections import defaultdict
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from teacher.errors import InputError, brief
+from teacher.external.irace import words
+from teacher.external.irace.options import Options
+from teacher.external.irace.places import at, lines_of
+from teacher.problem import Subdomain
+
+
+class Instance(NamedTuple):
+    """What the runner is told: an id, and a file or a name, perhaps with arguments of its own."""
+
+    id: str
+    words: tuple[str, ...]
+
+
+_Groups = dict[str, list[Instance]]
+
+
+def subdomains_of(options: Options) -> tuple[list[Subdomain], list[str]]:
+    """With notes on how they were made."""
+    training, test = read_instances(options, "train"), read_instances(options, "test")
+    if not training:
+        raise InputError(f"{options.file}: set trainInstancesDir or trainInstancesFile")
+    block = options.whole("blockSize", 1)
+    if not block or len(training) % block:
+        raise InputError(
+            f"{options.place('blockSize')} must divide the number of instances, {len(training)}"
+        )
+    learning = _by_position(training, block) if block > 1 else _by_folder(training)
+    subdomains = _subdomains(learning or {"train": training}, "learn", options.folder)
+    how = "positions within blockSize" if block > 1 else "subfolders"
+    notes = [f"The subdomains are the {how}: {brief(learning)}."] if learning else []
+    seen = {instance.words for instance in training}
+    unseen = [instance for instance in test if instance.words not in seen]
+    if repeats := len(test) - len(unseen):
+        notes.append(f"{repeats} test instances are not held out, as they are also for training.")
+    if unseen:
+        has_blocks = block > 1 and "testInstancesFile" in options and not len(unseen) % block
+        groups = _by_folder(unseen) or (_by_position(unseen, block) if has_blocks else {})
+        named = {f"test/{name}": group for name, group in groups.items()} or {"test": unseen}
+        if named.keys() & learning.keys():
+            named = {"test/all": unseen}
+        subdomains += _subdomains(named, "test", options.folder)
+    return subdomains, notes
+
+
+def read_instances(options: Options, part: str) -> list[Instance]:
+    """Those for "train" or for "test", in irace's order and with its ids."""
+    vector = "instances" if part == "train" else "testInstances"
+    folder, listing = f"{part}InstancesDir", f"{part}InstancesFile"
+    if vector in options:
+        found = [_words(options.place(vector), line) for line in options.texts(vector)]
+    elif listing in options:
+        found = [_words(*line) for line in lines_of(options.path(listing))]
+        if not found:
+            raise InputError(f"{options.path(listing)}: lists no instances")
+        if folder in options:
+            root = options.path(folder)
+            found = [(f"{root}/{first}", *rest) for first, *rest in found]
+    elif folder in options or _has_old_default(options, part):
+        with at(options.place(folder)):
+            found = [(file,) for file in _files_below(options.path(folder, "Instances"))]
+    else:
+        found = []
+    return [Instance(f"{n}{'t' * (part == 'test')}", each) for n, each in enumerate(found, start=1)]
+
+
+def _has_old_default(options: Options, part: str) -> bool:
+    """Before irace 4, the training instances were in ./Instances unless the scenario said."""
+    is_unsaid = part == "train" and not options.is_written("trainInstancesDir")
+    return is_unsaid and (options.folder / "Instances").is_dir()
+
+
+def _words(place: str, line: str) -> tuple[str, ...]:
+    with at(place):
+        return tuple(words.split(words.expanded(line))) or ("",)
+
+
+def _files_below(root: Path) -> list[str]:
+    files = []
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        files += [f"{folder}/{name}" for name in names if not name.startswith(".")]
+    if not files:
+        raise InputError(f"{root} {'holds no files' if root.is_dir() else 'is not a folder'}")
+    return sorted(files)
+
+
+def _by_folder(instances: list[Instance]) -> _Groups:
+    """By the first folder in which their paths differ. Empty if that makes no families."""
+    folders = [instance.words[0].split("/")[:-1] for instance in instances]
+    levels = zip(*folders, strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    groups = defaultdict(list)
+    for instance, parts in zip(instances, folders, strict=True):
+        groups["".join(parts[shared : shared + 1]) or "."].append(instance)
+    return dict(groups) if 1 < len(groups) <= len(instances) / 2 else {}
+
+
+def _by_position(instances: list[Instance], block: int) -> _Groups:
+    """Named after their folders, if each has one to itself."""
+    groups = [instances[position::block] for position in range(block)]
+    by_folder = _by_folder(instances)
+    if list(by_folder.values()) == groups:
+        return by_folder
+    return {f"position-{number}": group for number, group in enumerate(groups, start=1)}
+
+
+def _subdomains(groups: _Groups, role: str, folder: Path) -> list[Subdomain]:
+    """Each instance counts the same, as in irace, so a larger family weighs more."""
+    mean_size = sum(map(len, groups.values())) / len(groups)
+    subdomains = []
+    for name, group in groups.items():
+        named: dict[str, Instance] = {}
+        for instance in group:  # a repeated line must not be both learned on and held back
+            named.setdefault(" ".join(instance.words).removeprefix(f"{folder}/"), instance)
+        subdomains.append(Subdomain(name, named, weight=len(group) / mean_size, role=role))
+    return subdomains

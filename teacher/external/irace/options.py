@@ -1,0 +1,162 @@
+"""The settings in scenario.txt."""
+
+import os
+import shutil
+from pathlib import Path
+
+from teacher.errors import InputError, unknown
+from teacher.external.irace.places import at
+from teacher.external.irace.r_syntax import Call, Name, Parser, Scalar, Tree, parse
+from teacher.external.irace.r_values import (
+    CONSTANTS,
+    as_text,
+    evaluate,
+    needs_r,
+    number_in,
+    only,
+)
+from teacher.external.problem import find_program
+from teacher.files import read_text
+
+_MOST_FILES = 100
+_USED = """
+    parameterFile configurationsFile execDir instances trainInstancesDir trainInstancesFile
+    testInstances testInstancesDir testInstancesFile blockSize deterministic targetRunner
+    targetRunnerLauncher targetCmdline targetRunnerRetries targetRunnerTimeout maxExperiments
+    minExperiments maxTime capping boundMax boundPar
+    digits forbiddenFile forbiddenExps targetRunnerLauncherArgs"""  # the last four are from 3.x
+_IGNORED = {
+    "teacher has its own search": """
+        testType firstTest eachTest confidence elitist elitistNewInstances elitistLimit mu
+        nbIterations nbConfigurations nbExperimentsPerIteration minNbSurvival softRestart
+        softRestartThreshold postselection sampleInstances cappingType cappingAfterFirstTest
+        boundType boundDigits boundAsTimeout budgetEstimation minMeasurableTime""",
+    "the pick is tested against the baseline": "testNbElites testIterationElites",
+    "use --seed": "seed",
+    "use --jobs or --dask": "parallel loadBalancing mpi",
+    "the study is saved in --out, and the same command resumes it": "logFile recoveryFile",
+    "they mean something only to irace": "debugLevel quiet scenarioFile targetRunnerData",
+}
+# To ignore one of these would change what is run or what its cost is.
+_REFUSED = {
+    "targetEvaluator": "a run's cost cannot depend on other runs; let the runner print the cost",
+    "batchmode": "let the runner print the cost, and reach the cluster with --dask",
+    "aclib": "let the runner take irace's usual arguments and print the cost",
+    "repairConfiguration": "it is R code; use dependent bounds or [forbidden]",
+    "targetRunnerParallel": "it is R code; use --jobs or --dask",
+    "parameters": "it is an R object; use parameterFile",
+    "initConfigurations": "it is an R object; use configurationsFile",
+}
+_RENAMED = {
+    "hookRun": "targetRunner",
+    "instanceDir": "trainInstancesDir",
+    "instanceFile": "trainInstancesFile",
+}
+_KNOWN = [*" ".join([_USED, *_IGNORED.values()]).split(), *_REFUSED]
+
+
+class Options:
+    """A scenario's settings. NA, NULL and "" leave one unset, and paths start at its folder."""
+
+    def __init__(self, path: Path) -> None:
+        self.file, self.folder = path, path.absolute().parent
+        self.forbidden: list[tuple[str, Tree]] = []
+        self._values = dict(CONSTANTS)
+        self._places: dict[str, str] = {}
+        self._files = 0
+        self._read(path)
+
+    def __contains__(self, name: str) -> bool:
+        return self._values.get(name, ()) not in ((), (None,), ("",))
+
+    def is_written(self, name: str) -> bool:
+        return name in self._places
+
+    def place(self, name: str) -> str:
+        return f"{self._places.get(name, self.file)}: {name}"
+
+    def texts(self, name: str) -> list[str]:
+        return list(map(as_text, self._values[name])) if name in self else []
+
+    def text(self, name: str, default: str = "") -> str:
+        return as_text(self._scalar(name)) if name in self else default
+
+    def number(self, name: str, default: float = 0, *, is_whole: bool = True) -> float:
+        value = self._scalar(name) if name in self else default
+        number = number_in(value) if isinstance(value, str) else value
+        if number is None or not 0 <= number < 2**53 or (is_whole and number % 1):
+            kind = "a whole number" if is_whole else "a number"
+            raise InputError(f"{self.place(name)} must be {kind} from 0 up, not {as_text(value)!r}")
+        return number
+
+    def whole(self, name: str, default: int = 0) -> int:
+        return int(self.number(name, default))
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        if self.text(name, "0") not in ("0", "1", "FALSE", "TRUE"):
+            raise InputError(f"{self.place(name)} must be 0, 1, FALSE or TRUE")
+        return self.text(name) in ("1", "TRUE") if name in self else default
+
+    def path(self, name: str, default: str = "") -> Path:
+        return Path(os.path.normpath(self.folder / os.path.expanduser(self.text(name, default))))  # noqa: PTH111
+
+    def program(self, name: str, default: str = "") -> str:
+        """As in irace, a bare name is looked for on PATH first."""
+        text = self.text(name, default)
+        is_on_path = "/" not in text and shutil.which(text)
+        with at(self.place(name)):
+            return find_program(text if is_on_path else str(self.path(name, default)), self.folder)
+
+    def refuse_unsupported(self) -> None:
+        for name, way_out in _REFUSED.items():
+            if name in self and self.texts(name) not in (["0"], ["FALSE"]):
+                raise InputError(f"{self.place(name)} is not supported: {way_out}")
+
+    def ignored(self) -> list[str]:
+        """A note for each kind of setting that was given, and has no effect."""
+        given = {why: [n for n in names.split() if n in self] for why, names in _IGNORED.items()}
+        return [f"Ignored: {', '.join(names)} ({why})." for why, names in given.items() if names]
+
+    def _scalar(self, name: str) -> Scalar:
+        with at(self.place(name)):
+            return only(self._values[name])
+
+    def _read(self, path: Path) -> None:
+        self._files += 1
+        if self._files > _MOST_FILES:
+            raise InputError(f"{path} includes itself, or over {_MOST_FILES} files are included")
+        for line, statement in _statements(path):
+            with at(place := f"{path}:{line}"):
+                included = self._apply(statement, place)
+            if included:
+                self._read(path.parent / included)
+
+    def _apply(self, statement: Tree, place: str) -> str | None:
+        """The file to include, if that is what the statement asks."""
+        match statement:
+            case Call("=" | "<-", (Name("forbiddenExps"), Call("c" | "expression", rules))):
+                self.forbidden = [(place, parse(r) if isinstance(r, str) else r) for r in rules]
+            case Call("=" | "<-", (Name("forbiddenExps"), rule)):
+                self.forbidden = [(place, parse(rule))] if isinstance(rule, str) and rule else []
+            case Call("=" | "<-", (Name(name), tree)):
+                name = _RENAMED.get(name, name)
+                if name not in _KNOWN and not name.startswith("."):
+                    raise unknown("option", name, _KNOWN)
+                self._values[name], self._places[name] = evaluate(tree, self._values), place
+            case Call("include.scenario", (tree,)):
+                return as_text(only(evaluate(tree, self._values)))
+            case Call(function) if function[0].isalpha():
+                raise needs_r(function)
+            case _:
+                raise InputError("expected a setting, such as maxExperiments = 1000")
+        return None
+
+
+def _statements(path: Path) -> list[tuple[int, Tree]]:
+    text = read_text(path)
+    with at(path):
+        parser = Parser(text)
+    try:
+        return list(parser.statements())
+    except InputError as error:
+        raise InputError(f"{path}:{parser.line}: {error}") from None

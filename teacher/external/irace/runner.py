@@ -1,0 +1,100 @@
+"""irace's protocol: what a target runner is told, and what its answer means."""
+
+import math
+import re
+import shlex
+import zlib
+from typing import Any
+
+from teacher.errors import InputError
+from teacher.external.irace import words
+from teacher.external.irace.instances import Instance
+from teacher.external.irace.options import Options
+from teacher.external.irace.places import at
+from teacher.external.irace.r_values import number_in, without_exponent
+from teacher.external.problem import RunError
+from teacher.external.process import Ended, Launch
+from teacher.outcome import Outcome
+
+_USUAL_LINE = "{configurationID} {instanceID} {seed} {instance} {bound} {targetRunnerArgs}"
+_PLACEHOLDER = re.compile(r"""(["'])\{instance\}\1|\{(\w+)\}""")
+_LARGEST = 2**31 - 1
+
+
+class Runner:
+    def __init__(self, options: Options) -> None:
+        self.folder = options.path("execDir", ".")
+        if not self.folder.is_dir():
+            raise InputError(f"{options.place('execDir')}: create the folder {self.folder}")
+        self.retries = options.whole("targetRunnerRetries")
+        self.timeout = options.number("targetRunnerTimeout", is_whole=False) or math.inf
+        self.bound = options.number("boundMax", is_whole=False)
+        self.is_capping = options.flag("capping", bool(self.bound and options.whole("maxTime")))
+        self.penalty = options.number("boundPar", 1, is_whole=False)
+        if self.is_capping and not (self.bound and self.penalty >= 1):
+            raise InputError(f"{options.place('capping')} needs boundMax, and boundPar from 1 up")
+        with at(options.place("targetCmdline")):
+            self._line = words.expanded(options.text("targetCmdline", _USUAL_LINE))
+            words.split(self._line)
+            for name in ("seed", "instance", "targetRunnerArgs", *["bound"] * self.is_capping):
+                if f"{{{name}}}" not in self._line:
+                    raise InputError(f"it must hold {{{name}}}")
+        if "targetRunnerLauncher" in options:
+            self._use_launcher(options)
+        else:
+            self._program = self._script = options.program("targetRunner", "./target-runner")
+
+    def launch(self, switches: str, instance: Instance, seed: int) -> Launch:
+        values = {
+            "configurationID": number_for(switches),
+            "instanceID": instance.id,
+            "seed": str(seed or _LARGEST),  # irace's seeds start at 1
+            "instance": shlex.join(instance.words),
+            "bound": without_exponent(self.bound) if self.bound else "",
+            "targetRunner": shlex.quote(self._script),
+            "targetRunnerArgs": switches,
+        }
+
+        def filled(found: re.Match[str]) -> str:
+            is_quoted = found[1]
+            return (
+                shlex.quote(" ".join(instance.words))
+                if is_quoted
+                else values.get(found[2], found[0])
+            )
+
+        arguments = words.split(_PLACEHOLDER.sub(filled, self._line))
+        return Launch([self._program, *arguments], self.folder, wall_limit=self.timeout)
+
+    def outcome(self, ended: Ended) -> Outcome:
+        if ended.is_cut_off:
+            raise RunError(f"the runner passed its targetRunnerTimeout of {self.timeout:g} s")
+        if ended.code:
+            raise RunError(ended.ending)
+        numbers: list[Any] = [number_in(word) for word in ended.output.split(maxsplit=2)]
+        if len(numbers) not in (1, 2) or None in numbers:
+            raise RunError("the runner must print a cost, or a cost and a time, and nothing else")
+        measures = dict(zip(("cost", "time"), numbers, strict=False))
+        if math.isinf(measures["cost"]):
+            return Outcome(status="unsolved")
+        if self.is_capping and measures["cost"] >= self.bound:
+            cost = self.bound * self.penalty if self.penalty > 1 else measures["cost"]
+            return Outcome(measures | {"cost": cost}, status="censored")
+        return Outcome(measures)
+
+    def _use_launcher(self, options: Options) -> None:
+        self._program = options.program("targetRunnerLauncher")
+        self._script = str(script := options.path("targetRunner", "./target-runner"))
+        if not script.is_file():
+            raise InputError(f"{options.place('targetRunner')}: {script} does not exist")
+        if "targetRunnerLauncherArgs" in options:  # in irace 3, its "Args" are the whole usual line
+            with at(options.place("targetRunnerLauncherArgs")):
+                around = words.expanded(options.text("targetRunnerLauncherArgs"))
+            self._line = around.replace("{targetRunnerArgs}", self._line)
+        if "{targetRunner}" not in self._line:
+            self._line = "{targetRunner} " + self._line
+
+
+def number_for(text: str) -> str:
+    """An id that is the same in every process. Runners name their temporary files after ids."""
+    return str(zlib.crc32(text.encode(errors="backslashreplace")) % _LARGEST + 1)
