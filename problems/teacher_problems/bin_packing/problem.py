@@ -1,36 +1,82 @@
 """Online bin packing as a problem to learn on."""
 
+from copy import copy
 from dataclasses import dataclass
-from functools import partial
+from pathlib import Path
+from typing import Self
 
-from teacher import Formula, Heuristic, Outcome, Problem, Space, Subdomain
-from teacher_problems.bin_packing.items import Items, uniform, weibull
+from teacher import Formula, Heuristic, InputError, Outcome, Problem, Space, Subdomain
+from teacher_problems.bin_packing.distributions import generated
+from teacher_problems.bin_packing.items import Items
+from teacher_problems.bin_packing.reader import read_items
 from teacher_problems.bin_packing.variables import VARIABLES
+
+SEEN = (
+    "any-size", "small", "middling", "fine", "coarse",
+    "normal", "halves", "two-modes", "exponential", "catalogue",
+)  # fmt: skip
+UNSEEN = (
+    "uniform", "weibull", "lognormal", "triangular", "three-modes", "u-shaped",
+    "pareto", "poisson", "large", "thirds", "long-catalogue",
+)  # fmt: skip
+SUBDOMAINS = {
+    "mixed": [
+        *(generated(name, count) for name in SEEN for count in (100, 1000)),
+        *(generated(name, 500, "test") for name in UNSEEN),
+    ],
+    "uniform": [generated("uniform", count) for count in (120, 250, 500, 1000)],
+    "weibull": [generated("weibull", 5000), generated("weibull", 10_000, "test")],
+}
 
 
 @dataclass(kw_only=True, eq=False)
 class BinPacking(Problem):
-    """Online bin packing: which bin an arriving item goes into."""
+    """Online bin packing: which bin an arriving item goes into.
 
-    sizes: str = "uniform"
+    Parameters
+    ----------
+    sizes
+        What to learn on: `"mixed"` distributions, OR-Library's `"uniform"`, or `"weibull"`.
+    solutions
+        Whether a run returns each item's bin, as it does after `for_solving()`. A study would
+        store them all, at a few kilobytes a run.
+    """
+
+    sizes: str = "mixed"
+    solutions: bool = False
 
     space = Space({"priority": Formula(VARIABLES, default="-gap", use="rank")})
     objective = "excess"
     noise = "none"
+    budget = 60_000
     heuristics = {
         "first-fit": {"priority": "-position"},
         "best-fit": {"priority": "-gap"},
         "sum-of-squares": {"priority": "-squares - gap"},
     }
 
+    def __post_init__(self) -> None:
+        if self.sizes not in list(SUBDOMAINS):
+            raise InputError(f"sizes must be one of {', '.join(SUBDOMAINS)}, not {self.sizes!r}")
+        if not isinstance(self.solutions, bool):
+            raise InputError(f"solutions must be true or false, not {self.solutions!r}")
+
     def subdomains(self) -> list[Subdomain]:
-        if self.sizes == "uniform":
-            return [Subdomain(f"uniform-{n}", partial(uniform, n)) for n in (120, 250, 500, 1000)]
-        return [Subdomain(f"weibull-{n}", partial(weibull, n)) for n in (5000,)]
+        return list(SUBDOMAINS[self.sizes])
+
+    def for_solving(self) -> Self:
+        solving = copy(self)
+        solving.solutions = True
+        return solving
 
     def solve(self, heuristic: Heuristic, instance: Items, seed: int) -> Outcome:
         from teacher_problems.bin_packing.packing import pack
 
-        bins = pack(heuristic["priority"].program, instance.sizes, instance.capacity)
-        used = int(bins.max()) + 1
-        return Outcome({"excess": 100 * (used / instance.bound - 1), "value": used}, bins)
+        items = instance.checked()
+        bins = pack(heuristic["priority"].program, items.sizes, items.capacity)
+        used, bound = int(bins.max()) + 1, items.bound
+        measures = {"excess": 100 * (used - bound) / bound, "value": used, "bound": bound}
+        return Outcome(measures, bins.tolist() if self.solutions else None)
+
+    def read(self, path: Path) -> list[Items] | dict[str, Items]:
+        return read_items(path)
