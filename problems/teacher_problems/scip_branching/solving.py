@@ -1,0 +1,114 @@
+"""One run of SCIP, and what it cost."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pyscipopt import SCIP_PARAMSETTING, Model
+
+from teacher import Expression, Outcome
+from teacher_problems.scip_branching.instances import Instance
+from teacher_problems.scip_branching.rule import PASS, FormulaRule
+
+# In LP iterations. `experiments/scip_rules.py calibrate` fits them to CPU seconds.
+STRONG_ITERATION_WORK, NODE_WORK = 0.7, 3.0
+
+
+def solve(score: Expression, instance: Instance, seed: int) -> Outcome:
+    with opened(instance, seed) as model:
+        _LimitedRule(score, instance.work_limit).include_in(model)
+        with _errors_of_callbacks():
+            model.optimize()
+        measures = effort(model) | {"value": None}
+        solution = None
+        if model.getNSols() and model.getStatus() != "unbounded":
+            measures["value"], solution = model.getObjVal(), _best_solution(model)
+        if model.getStatus() == "userinterrupt":
+            if measures["work"] <= instance.work_limit:
+                raise KeyboardInterrupt  # SCIP caught a Ctrl-C
+            # Among runs that met the limit, the one nearest to a proof is the best.
+            measures["work"] = instance.work_limit * (1 + min(model.getGap(), 1))
+            return Outcome(measures, solution, "censored")
+        return Outcome(measures, solution, "unsolved" if solution is None else "finished")
+
+
+@contextmanager
+def opened(instance: Instance, seed: int) -> Iterator[Model]:
+    """A quiet model of the instance, with its settings and SCIP's own branching rules."""
+    model = Model()
+    try:
+        model.hideOutput()
+        with TemporaryDirectory() as folder:
+            file = Path(folder, f"instance.{instance.form}")
+            file.write_text(instance.text, encoding="utf-8")
+            model.readProblem(str(file))
+        model.setParam("randomization/randomseedshift", seed)
+        _apply_settings(model, instance.settings)
+        if instance.start is not None:
+            start = model.createSol()
+            for variable in model.getVars():
+                start[variable] = instance.start.get(variable.name, 0.0)
+            model.addSol(start)
+        yield model
+    finally:
+        model.free()  # a model and its rule refer to each other, which would keep both for long
+
+
+def effort(model: Model) -> dict[str, Any]:
+    """Counts that repeat exactly, and `work`, their sum weighted to follow CPU time."""
+    nodes, iterations = model.getNTotalNodes(), model.getNLPIterations()
+    strong = model.getNStrongbranchLPIterations()
+    return {
+        "work": round(iterations + STRONG_ITERATION_WORK * strong + NODE_WORK * nodes),
+        "nodes": nodes,
+        "lp_iterations": iterations,
+        "strong_iterations": strong,
+    }
+
+
+class _LimitedRule(FormulaRule):
+    """SCIP's own limit on nodes would be kindest to the rule that spends most on each."""
+
+    def __init__(self, score: Expression, work_limit: float) -> None:
+        super().__init__(score)
+        self._work_limit = work_limit
+
+    def branchexeclp(self, allowaddcons: bool) -> dict[str, Any]:
+        if effort(self.model)["work"] > self._work_limit:
+            self.model.interruptSolve()
+            return PASS
+        return super().branchexeclp(allowaddcons)
+
+
+@contextmanager
+def _errors_of_callbacks() -> Iterator[None]:
+    """PySCIPOpt turns them into "unspecified error", so a signal to stop would be a failed run."""
+    lost: list[Any] = []
+    usual_hook, sys.unraisablehook = sys.unraisablehook, lost.append
+    try:
+        yield
+    except Exception as error:
+        raise lost[-1].exc_value if lost else error from None
+    finally:
+        sys.unraisablehook = usual_hook
+
+
+def _apply_settings(model: Model, settings: str) -> None:
+    if settings == "root-cuts":
+        model.setParams({"separating/maxrounds": 0, "presolving/maxrestarts": 0})
+    elif settings == "tree":
+        for switch in (model.setPresolve, model.setSeparating, model.setHeuristics):
+            switch(SCIP_PARAMSETTING.OFF)
+        model.setParams({"misc/usesymmetry": 0, "conflict/enable": False})
+
+
+def _best_solution(model: Model) -> dict[str, float]:
+    best, solution = model.getBestSol(), {}
+    for variable in model.getVars():
+        value = best[variable] if variable.vtype() == "CONTINUOUS" else round(best[variable])
+        if not model.isZero(value):
+            solution[variable.name] = value
+    return solution
