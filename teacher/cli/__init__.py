@@ -7,11 +7,13 @@ from typing import NoReturn
 
 import click
 
+from teacher.cli.check import check
 from teacher.cli.compare import compare
 from teacher.cli.export import export
 from teacher.cli.learn import learn
 from teacher.cli.listing import list_problems
 from teacher.cli.multistart import multistart
+from teacher.cli.new import new
 from teacher.cli.report import report
 from teacher.cli.show import show
 from teacher.cli.solve import solve
@@ -24,7 +26,7 @@ def teacher() -> None:
     """Learn heuristics for black-box solvers."""
 
 
-for command in (learn, show, report, export, compare, solve, multistart, list_problems):
+for command in (new, check, learn, show, report, export, compare, solve, multistart, list_problems):
     teacher.add_command(command)
 
 

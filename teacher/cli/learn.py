@@ -5,21 +5,18 @@ import hashlib
 import itertools
 import logging
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from teacher.cli.options import output_to_stderr, runs_a_solver, typed
-from teacher.cli.problems import find_problem
+from teacher.cli.instances import choose_instances, chooses_instances
+from teacher.cli.options import output_to_stderr, runs_a_solver
+from teacher.cli.problems import find_problem, print_notes
 from teacher.cli.show import print_study
-from teacher.data import hold_out, read_subdomains
 from teacher.errors import AnotherStudyError, InputError
-from teacher.problem import Problem, Subdomain, checked_subdomains
 
 log = logging.getLogger("teacher")
-_USUAL_HOLD_OUT = 0.3
 
 
 @click.command()
@@ -29,10 +26,7 @@ _USUAL_HOLD_OUT = 0.3
 @click.option(
     "--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: under runs/]"
 )
-@click.option("--data", metavar="PATH", help="Instance files: a subdomain a subfolder, or a file.")
-@click.option(
-    "--hold-out", "held", metavar="NAMES|SHARE", help="Subdomains only to test on: a,b or 0.3."
-)
+@chooses_instances
 @click.option("--method", type=click.Choice(["guided", "paper"]), default="guided")
 @click.option("--validation", default=0.1, metavar="SHARE", help="Runs kept for the verdict.")
 @click.option(
@@ -54,17 +48,16 @@ def learn(
 ) -> None:
     """Learn a heuristic, test it on fresh cases, and save the study.
 
-    PROBLEM is a name from `teacher list`, or file.py:Class. The same command resumes a study, and
-    with --out a larger limit extends it.
+    PROBLEM is a name from `teacher list`, file.py:Class, a .toml scenario or irace's scenario.txt.
+    The same command resumes a study, and with --out a larger limit extends it.
     """
     from teacher.cli.progress import showing_progress
     from teacher.learning.learn import learn
 
     with output_to_stderr():
         problem = find_problem(name, options)
-        if data or held:
-            subdomains = _subdomains(problem, data, held, settings["seed"])
-            problem.subdomains = partial(list, subdomains)  # type: ignore[method-assign]
+        print_notes(problem)
+        choose_instances(problem, data, held, settings["seed"])
         jobs = -1 if address else jobs  # with 1, the runs would stay here
         folders = [out] if out else _default_folders(name, data, held, options, settings)
         with _cluster(address), showing_progress() as progress:
@@ -77,21 +70,6 @@ def learn(
                         raise
     print_study(study, as_json)
     log.info("Saved in %s", folder)
-
-
-def _subdomains(problem: Problem, data: str | None, held: str | None, seed: int) -> list[Subdomain]:
-    subdomains = read_subdomains(problem, data) if data else checked_subdomains(problem)
-    if held is None:
-        # New seeds are no new evidence here, so only held-out instances can give a verdict.
-        sizes = [len(s.instances) for s in subdomains if not callable(s.instances)]
-        is_needed = problem.noise == "none" and sizes == [1] * len(subdomains)
-        return hold_out(subdomains, _USUAL_HOLD_OUT * (is_needed and len(subdomains) > 1), seed)
-    if any(subdomain.name == held for subdomain in subdomains):
-        return hold_out(subdomains, [held])
-    share = typed(held.removesuffix("%"))
-    if isinstance(share, int | float):
-        return hold_out(subdomains, share / (100 if held.endswith("%") else 1), seed)
-    return hold_out(subdomains, [name.strip() for name in held.split(",")])
 
 
 def _default_folders(

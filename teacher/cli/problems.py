@@ -2,8 +2,10 @@
 
 import importlib.util
 import inspect
+import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -13,6 +15,8 @@ from teacher.errors import InputError, as_input_error, brief, located, unknown
 from teacher.problem import Problem, check_problem, named_heuristics
 from teacher.space import Heuristic
 
+log = logging.getLogger("teacher")
+
 
 def installed_problems() -> dict[str, Any]:
     from importlib.metadata import entry_points
@@ -21,14 +25,8 @@ def installed_problems() -> dict[str, Any]:
 
 
 def find_problem(name: str, options: Iterable[str] = ()) -> Problem:
-    """`name` is an installed problem's, or `file.py:Class`, or a file with one Problem in it."""
-    file, _, class_name = name.rpartition(":") if ".py:" in name else (name, "", "")
-    if file.endswith(".py"):
-        kind = _problem_class(_import_file(Path(file)), file, class_name)
-    elif name in (installed := installed_problems()):
-        kind = installed[name].load()
-    else:
-        raise InputError(f"{unknown('problem', name, installed)} (or give file.py:Class)")
+    """`name` is an installed problem's, `file.py:Class`, or a file with one problem in it."""
+    kind = _maker(name)
     arguments = {key: typed(value) for key, value in assignments(options).items()}
     signature = inspect.signature(kind)
     try:
@@ -40,6 +38,13 @@ def find_problem(name: str, options: Iterable[str] = ()) -> Problem:
         problem = kind(**arguments)
     check_problem(problem)
     return problem
+
+
+def print_notes(problem: Problem) -> None:
+    from teacher.external.problem import External
+
+    for note in problem.notes if isinstance(problem, External) else ():
+        log.warning("%s", note)
 
 
 def find_heuristic(problem: Problem, using: str | None, settings: Iterable[str]) -> Heuristic:
@@ -65,6 +70,25 @@ def find_heuristic(problem: Problem, using: str | None, settings: Iterable[str])
     return heuristic
 
 
+def _maker(name: str) -> Callable[..., Problem]:
+    file, _, class_name = name.rpartition(":") if ".py:" in name else (name, "", "")
+    if file.endswith(".py"):
+        return _problem_in(_import_file(Path(file)), file, class_name)
+    if name.lower().endswith(".toml"):
+        from teacher.external.scenario import Scenario
+
+        return partial(Scenario, name)
+    if name in (installed := installed_problems()):
+        return installed[name].load()
+    scenario = Path(name, "scenario.txt") if Path(name).is_dir() else Path(name)
+    if scenario.is_file() or name.lower().endswith(".txt"):
+        from teacher.external.irace import read_scenario
+
+        return partial(read_scenario, scenario)
+    forms = "file.py:Class, a .toml scenario or irace's scenario.txt"
+    raise InputError(f"{unknown('problem', name, installed)} (or give {forms})")
+
+
 def _import_file(file: Path) -> ModuleType:
     if not file.is_file():
         raise InputError(f"{file}: no such file")
@@ -84,7 +108,9 @@ def _import_file(file: Path) -> ModuleType:
     return module
 
 
-def _problem_class(module: ModuleType, file: str, name: str) -> type[Problem]:
+def _problem_in(module: ModuleType, file: str, name: str) -> Callable[..., Problem]:
+    """A class, or else a problem that the file has made, such as a Command."""
+    made = {key: value for key, value in vars(module).items() if isinstance(value, Problem)}
     classes = {
         key: value
         for key, value in vars(module).items()
@@ -92,11 +118,13 @@ def _problem_class(module: ModuleType, file: str, name: str) -> type[Problem]:
     }
     if name in classes:
         return classes[name]
+    own = [key for key, value in classes.items() if value.__module__ == module.__name__]
+    if name in made or (not name and not own and len(made) == 1):
+        return lambda: made[name or next(iter(made))]
     if name:
         if name in vars(module):
             raise InputError(f"{file}: {name} must be a subclass of teacher.Problem")
-        raise InputError(f"{file}: {unknown('Problem', name, classes)}")
-    own = [key for key, value in classes.items() if value.__module__ == module.__name__]
+        raise InputError(f"{file}: {unknown('Problem', name, [*classes, *made])}")
     if len(own) != 1:
-        raise InputError(f"write {file}:Class; its Problems are: {brief(own) or 'none'}")
+        raise InputError(f"write {file}:Class; its Problems are: {brief(own or made) or 'none'}")
     return classes[own[0]]

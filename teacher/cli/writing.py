@@ -21,7 +21,7 @@ def new_file(path: Path, may_replace: bool) -> Iterator[IO[str]]:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a plain file; give the name of one")
         if path.exists() and not may_replace:
-            raise InputError(f"{path} exists; give --force to replace it, or another --out")
+            raise InputError(f"{path} exists; give --force to replace it, or choose another name")
         file = draft.open("w", encoding="utf-8", errors="backslashreplace", newline="")
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None

@@ -3,7 +3,9 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +20,18 @@ class RunError(Exception):
     """Raised by `External.outcome` with a cause in one line. What was printed is added to it."""
 
 
+class OutputError(RunError):
+    """The program ended well, but its output lacks a result."""
+
+    def __str__(self) -> str:
+        return f"output: {super().__str__()}"
+
+
 class External(Problem):
     """A subclass says what to start, and what the program's output means."""
 
     notes: Sequence[str] = ()  # what the user should know about how the set-up was read
+    is_verbose = False  # whether runs that work also say what was run and printed
 
     def launch(self, heuristic: Heuristic, instance: Any, seed: int, scratch: Path) -> Launch:
         """The command for one run. `scratch` is an empty folder that is removed afterwards."""
@@ -36,25 +46,26 @@ class External(Problem):
         raise NotImplementedError
 
     def solve(self, heuristic: Heuristic, instance: Any, seed: int) -> Outcome:
-        return self.attempt(heuristic, instance, seed)[0]
+        return self.run(partial(self.launch, heuristic, instance, seed))
 
-    def attempt(
-        self, heuristic: Heuristic, instance: Any, seed: int
-    ) -> tuple[Outcome, Ended | None]:
-        """One run, with all that the program did, if it started."""
+    def run(self, launch_in: Callable[[Path], Launch]) -> Outcome:
+        """One run, from a function that is given the scratch folder."""
         with tempfile.TemporaryDirectory(prefix="teacher-", ignore_cleanup_errors=True) as folder:
-            launch = self.launch(heuristic, instance, seed, Path(folder))
+            launch = launch_in(Path(folder))
             try:
                 ended = run(launch)
             except OSError as error:
-                return _failed(f"cannot start {launch.arguments[0]}: {_why(error)}"), None
+                return _failed(f"cannot start {launch.arguments[0]}: {_why(error)}")
             try:
                 if ended.is_flooding:
                     raise RunError(f"the program printed more than {MAX_OUTPUT_BYTES >> 20} MB")
-                return self.outcome(ended, Path(folder)), ended
+                outcome = self.outcome(ended, Path(folder))
             except RunError as error:
                 # A study's summary takes the last line for the cause, as in a traceback.
-                return _failed(f"{ended.transcript()}\n{error}"), ended
+                return _failed(f"{ended.transcript()}\n{error}")
+        if self.is_verbose:
+            return replace(outcome, error=f"{ended.transcript(lines=3)}\n{ended.ending}")
+        return outcome
 
 
 def find_program(name: str, folder: Path) -> str:

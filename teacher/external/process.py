@@ -16,7 +16,7 @@ import psutil
 
 MAX_OUTPUT_BYTES = 256 * 2**20
 _KEPT_BYTES = 4 * 2**20  # of the start of a stream, and as many of its end
-_SHOWN_LINES, _SHOWN_CHARACTERS = 12, 1000
+_SHOWN_CHARACTERS = 1000
 _SHORTEST_WAIT, _LONGEST_WAIT = 5e-5, 0.02
 # A program that gets less of a core than one part in so many is waiting, not computing.
 _WORST_CROWDING = 20
@@ -50,16 +50,21 @@ class Ended(NamedTuple):
 
     @property
     def ending(self) -> str:
+        if self.is_cut_off:
+            return "the program reached its time limit"
         if self.code < 0:
             return f"the program was killed by signal {-self.code} ({signal.strsignal(-self.code)})"
         return f"the program exited with code {self.code}"
 
-    def transcript(self) -> str:
+    def transcript(self, lines: int = 12) -> str:
         """The command and the end of what it printed."""
-        parts = [f"command: {str(self.launch)[:_SHOWN_CHARACTERS]}"]
+        parts = [f"command: {str(self.launch)[: 20 * _SHOWN_CHARACTERS]}"]
         for name, text in (("standard output", self.output), ("standard error", self.errors)):
-            shown = text.rstrip()[-_SHOWN_CHARACTERS:].splitlines()[-_SHOWN_LINES:]
-            parts += [f"{name}{' ends' if shown else ' is empty'}", *(f"  | {s}" for s in shown)]
+            shown = text.rstrip()[-_SHOWN_CHARACTERS:].splitlines()[-lines:]
+            parts += [
+                f"{name}{' ends with' if shown else ' is empty'}",
+                *(f"  | {s}" for s in shown),
+            ]
         return "\n".join(parts)
 
 

@@ -1,0 +1,131 @@
+"""A few runs of the baseline, and what they say about the study to come."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from statistics import fmean
+from typing import Any
+
+from teacher.archive.records import Setup
+from teacher.evaluation.job import Task
+from teacher.evaluation.pausing import PausingStopwatch
+from teacher.evaluation.workers import Workers
+from teacher.external.problem import External
+from teacher.learning.limits import checked_limits
+from teacher.learning.setting_up import as_method, job_of, make_setup
+from teacher.outcome import Result
+from teacher.problem import Problem
+
+_OTHER_SEEDS = 2
+
+
+@dataclass
+class Trial:
+    """The baseline's run in one subdomain."""
+
+    subdomain: str
+    role: str
+    instances: int | None  # None if they are generated
+    instance: str
+    seed: int
+    status: str
+    value: float | None
+    measures: dict[str, float | None] | None
+    seconds: float
+    detail: str | None  # a failure's cause; a program's command and the end of its output
+
+
+@dataclass
+class DryRun:
+    baseline: dict[str, Any]
+    command_line: str | None
+    trials: list[Trial]
+    budget: int
+    workers: int
+    seconds: float | None = None  # the solver's, in the whole study
+    repeats: bool | None = None  # whether the same seed gave the same result
+    seed_matters: bool | None = None
+    advice: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+
+    def plain(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def dry_run(problem: Problem, *, budget: int | None, seed: int, jobs: int, **limits: Any) -> DryRun:
+    job, baseline = job_of(problem), problem.space.default
+    setup = make_setup(
+        problem, job.subdomains, seed=seed, validation=0.1, method=as_method("guided"), width=1,
+        start=(),
+    )  # fmt: skip
+    budget = (checked_limits(setup, budget, None, problem.budget).budget or 0) * setup.best_of
+    typed = None
+    if isinstance(problem, External):
+        problem.is_verbose, typed = True, problem.command_line(baseline)
+    tasks = [
+        Task(number, baseline, number, cases.instance(-1), cases.seed(-1))
+        for number, cases in enumerate(setup.cases)
+    ]
+    count = Workers(job, jobs, **limits).count
+    if count == 1:
+        job.stopwatch = PausingStopwatch()  # or the first run's seconds would hold its compilation
+    with Workers(job, min(count, 2), **limits) as workers:
+        results = workers.results(tasks)
+        trials = [_trial(setup, task, results[task.id]) for task in tasks]
+        found = DryRun(baseline.plain(), typed, trials, budget, count)
+        _judge_trials(found)
+        if finished := [task for task in tasks if results[task.id].status == "finished"]:
+            task = min(finished, key=lambda task: results[task.id].seconds)
+            again = [task._replace(id=n, seed=task.seed ^ n) for n in range(1 + _OTHER_SEEDS)]
+            _judge_seeds(found, problem.noise, results[task.id], *workers.results(again))
+    return found
+
+
+def _trial(setup: Setup, task: Task, result: Result) -> Trial:
+    name, role, *_ = record = setup.subdomains[task.subdomain]
+    names = record.instances
+    instance = names[task.instance] if names else f"the instance of seed {task.instance}"
+    return Trial(
+        name, role, len(names) if names else None, instance, task.seed, result.status,
+        result.value, result.measures, result.seconds, result.error,
+    )  # fmt: skip
+
+
+def _judge_trials(found: DryRun) -> None:
+    for trial in found.trials:
+        if trial.status == "failed":
+            cause = str(trial.detail).rpartition("\n")[2]
+            found.faults.append(f"the baseline failed in {trial.subdomain}: {cause}")
+    if found.faults:
+        return
+    learning = [trial for trial in found.trials if trial.role != "test"]
+    found.seconds = found.budget * fmean(trial.seconds for trial in learning) / found.workers
+    if all(trial.status != "finished" for trial in learning):
+        found.advice.append(
+            "The baseline finished no run, so there may be little to learn from: raise the limit "
+            "on a run, or add easier instances."
+        )
+
+
+def _judge_seeds(found: DryRun, noise: str, first: Result, same: Result, *others: Result) -> None:
+    found.repeats = _agree(first, same)
+    if found.repeats or noise != "timed":
+        found.seed_matters = not all(_agree(first, other) for other in others)
+    if failed := [result for result in (same, *others) if result.status == "failed"]:
+        found.faults.append(f"the baseline failed when it was run again:\n{failed[0].error}")
+    elif noise == "timed":
+        if first.value and same.value and not found.repeats:
+            change = abs(same.value / first.value - 1)
+            found.advice.append(f'One seed gave results {change:.1%} apart (noise is "timed").')
+    elif not found.repeats:
+        found.faults.append(
+            f"one seed gave {first.value} and then {same.value}. Make the solver draw from the "
+            'seed, or set noise = "timed"'
+        )
+    elif noise == "none" and found.seed_matters:
+        found.faults.append('the seed changes the result, so noise must not be "none"')
+    elif noise == "seeded" and not found.seed_matters:
+        found.advice.append('If no heuristic depends on the seed, noise = "none" saves runs.')
+
+
+def _agree(one: Result, other: Result) -> bool:
+    return one.status == other.status and math.isclose(one.value or 0, other.value or 0)

@@ -1,0 +1,166 @@
+"""A problem that is described, not programmed: a command line, and where its results are."""
+
+import math
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from teacher import data
+from teacher.errors import InputError, is_finite, is_list, positive, unknown
+from teacher.external.inputs import Inputs
+from teacher.external.instances import find_subdomains, is_instance
+from teacher.external.measures import CLOCKS, Measure, Reader, pattern
+from teacher.external.problem import External, RunError, find_program
+from teacher.external.process import Ended, Launch
+from teacher.external.settings import SettingError, setting, table
+from teacher.outcome import Outcome
+from teacher.problem import Problem, Subdomain
+from teacher.space import Heuristic, Space
+
+_USUAL_PENALTY = 10
+# In place of a run's own values, where a heuristic is shown.
+_SHOWN = {"instance": "INSTANCE", "seed": "SEED", "scratch": "SCRATCH", "folder": "."}
+
+
+class Command(External):
+    """Runs a program. Give the settings as keywords, or as attributes of a subclass."""
+
+    command: Sequence[str | Sequence[str]] = ()  # the program and its arguments
+    switch: str | Sequence[str] = "--{name}={value}"  # how {parameters} writes each one
+    environment: Mapping[str, str] = {}
+    files: Mapping[str, str | Mapping[str, str]] = {}  # written into each run's scratch folder
+    folder: str | PathLike[str] = "."  # where relative paths start
+    instances: Any = None  # a folder or a glob, or one for each subdomain
+    hold_out: Sequence[str] = ()  # subdomains only to test on
+    measures: Mapping[str, str | Mapping[str, str] | Reader] = {}
+    exit_codes: Sequence[int] = (0,)  # those that mean success
+    unsolved: str | None = None  # a pattern of output that says no solution was found
+    cutoff: float | None = None  # seconds
+    penalty: float | None = None  # a run that is cut off counts as so many cutoffs
+
+    def __init__(self, **settings: Any) -> None:
+        vars(self).update(table(settings, SETTINGS))
+        self._check_spelling()
+        if not isinstance(getattr(self, "space", None), Space):
+            raise SettingError(("space",), "give the parameters to tune, as a Space")
+        self._folder = Path(self.folder).absolute()
+        self._inputs = Inputs(
+            self.space, self._folder, self.command, self.switch, self.environment, self.files
+        )
+        self._set_measures()
+        self._set_limits()
+        with setting("command"):
+            self._program = self._find_program()
+        if not self._is_given("noise"):
+            is_timed = self.penalty or {*self.at_most, *self.at_least, self.objective} & {*CLOCKS}
+            self.noise = (
+                "timed" if is_timed else "seeded" if "seed" in self._inputs.names else "none"
+            )
+
+    def subdomains(self) -> list[Subdomain]:
+        with setting("instances"):
+            if (self.instances is None) == ("instance" in self._inputs.names):
+                raise InputError(
+                    "give both instances and an {instance} to pass them on, or neither"
+                )
+            if self.instances is None:
+                return [Subdomain("all", ["none"])]
+            found = find_subdomains(self.instances, self._folder)
+        with setting("hold_out"):
+            if not (is_list(self.hold_out) or isinstance(self.hold_out, str | float)):
+                raise InputError(f"must be a list of subdomains or a share, not {self.hold_out!r}")
+            return data.hold_out(found, self.hold_out)
+
+    def read(self, path: Path) -> list[Path]:
+        if not is_instance(path):
+            raise InputError("not an instance, to judge by its name")
+        return [path.absolute()]
+
+    def launch(self, heuristic: Heuristic, instance: Any, seed: int, scratch: Path) -> Launch:
+        values = {**heuristic, "instance": instance, "scratch": scratch, "folder": self._folder}
+        # Many programs refuse a seed of 0 or take it to mean the time of day, and the commonest
+        # old generator is stuck at 2**31 - 1.
+        values |= {"seed": seed % (2**31 - 1) or 1, "cutoff": self.cutoff}
+        self._inputs.write_files(values, scratch)
+        arguments = [self._program, *self._inputs.arguments(values)[1:]]
+        launch = Launch(arguments, scratch, self._inputs.environment(values))
+        return self._limited(launch, self.cutoff or math.inf)
+
+    def outcome(self, ended: Ended, scratch: Path) -> Outcome:
+        if ended.is_cut_off and self.penalty and self.cutoff:
+            return Outcome({str(self.objective): self.penalty * self.cutoff}, status="censored")
+        if ended.is_cut_off or (self._unsolved and self._unsolved.search(ended.output)):
+            return Outcome(status="unsolved")
+        if ended.code not in self.exit_codes:
+            allowed = f", and exit_codes is {list(self.exit_codes)}" * (ended.code >= 0)
+            raise RunError(ended.ending + allowed)
+        clocks = dict(zip(CLOCKS, (ended.cpu_seconds, ended.wall_seconds), strict=True))
+        found = {measure.name: measure.read(ended, scratch) for measure in self._measures}
+        return Outcome(found | {name: round(clocks[name], 6) for name in self._clocks})
+
+    def command_line(self, heuristic: Heuristic) -> str:
+        values = {**heuristic, **_SHOWN, "cutoff": self.cutoff}
+        launch = Launch(self._inputs.arguments(values), Path(), self._inputs.environment(values))
+        return "\n".join([str(launch), *(f"# {s}" for s in self._inputs.settings_in_files(values))])
+
+    def _limited(self, launch: Launch, seconds: float) -> Launch:
+        if self.objective == "wall_time":
+            return launch._replace(wall_limit=min(seconds, launch.wall_limit))
+        return launch._replace(cpu_limit=min(seconds, launch.cpu_limit))
+
+    def _set_measures(self) -> None:
+        self._measures = []
+        with setting("measures"):
+            for name, given in table(self.measures).items():
+                with setting(name):
+                    self._measures.append(Measure(name, given))
+        if self.objective is None and len(self.measures) < 2:
+            self.objective = next(iter(self.measures), "cpu_time")
+        known, used = [*self.measures, *CLOCKS], {"objective": [self.objective]}
+        for key in ("at_most", "at_least"):
+            with setting(key):
+                used[key] = list(table(getattr(self, key)))
+        for key, names in used.items():
+            for name in (name for name in names if name not in known):
+                raise SettingError((key,), str(unknown("measure", name, known)))
+        self._clocks = [clock for clock in CLOCKS if any(clock in names for names in used.values())]
+        with setting("unsolved"):
+            self._unsolved = None if self.unsolved is None else pattern(self.unsolved)
+        if not (is_list(self.exit_codes) and self.exit_codes) or not all(
+            isinstance(code, int) for code in self.exit_codes
+        ):
+            raise SettingError(("exit_codes",), "must be a list of numbers, such as [10, 20]")
+
+    def _set_limits(self) -> None:
+        with setting("cutoff"):
+            if self.cutoff is not None or self.penalty or "cutoff" in self._inputs.names:
+                positive("the cutoff, in seconds,", self.cutoff)
+        if self.cutoff and self.penalty is None and self.objective in CLOCKS:
+            self.penalty = _USUAL_PENALTY
+        if self.penalty is not None and not (is_finite(self.penalty) and self.penalty >= 1):
+            raise SettingError(("penalty",), f"must be 1 or more, not {self.penalty!r}")
+        if self.penalty and self.maximize:
+            raise SettingError(("maximize",), "a run time with a penalty cannot be maximized")
+
+    def _find_program(self) -> str:
+        name = self.command[0]
+        name = str(name).replace("{folder}", ".") if isinstance(name, str | PathLike) else "{"
+        if "{" in name or not name:
+            raise InputError("it must start with a program, whose only placeholder can be {folder}")
+        return find_program(name, self._folder)
+
+    def _is_given(self, name: str) -> bool:
+        owners = (self, *(kind for kind in type(self).__mro__ if kind is not Problem))
+        return any(name in vars(owner) for owner in owners)
+
+    def _check_spelling(self) -> None:
+        """A misspelt attribute of a subclass would do nothing."""
+        for name, value in vars(type(self)).items():
+            is_new = not (hasattr(Command, name) or callable(value) or name.startswith("_"))
+            if is_new and name != "space" and get_close_matches(name, SETTINGS, cutoff=0.85):
+                raise unknown("setting", name, SETTINGS)
+
+
+SETTINGS = (*Command.__annotations__, *Problem.__annotations__)

@@ -1,0 +1,68 @@
+"""Running a program: its limits, its output, and what it leaves behind."""
+
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from teacher.external import process
+from teacher.external.process import Launch, run
+
+BUSY = "while :; do :; done"
+
+
+def shell(script, **limits):
+    return run(Launch(["sh", "-c", script], Path(), **limits))
+
+
+def is_gone(pid):
+    deadline = time.monotonic() + 20
+    while time.monotonic() < deadline:
+        try:
+            if psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE:
+                return True
+        except psutil.NoSuchProcess:
+            return True
+        time.sleep(0.01)
+    return False
+
+
+def test_the_streams_stay_apart_and_input_is_empty():
+    ended = shell(r"cat; printf 'out\r\n\377'; echo err >&2; exit 7")
+    assert (ended.code, ended.output, ended.errors) == (7, "out\n\ufffd", "err\n")
+    assert not ended.is_cut_off
+
+
+@pytest.mark.parametrize("prefix", ["", "setsid"])
+def test_a_cutoff_counts_the_cpu_time_of_children_and_ends_them(prefix):
+    ended = shell(f"{prefix} sh -c 'echo $$; {BUSY}' & wait", cpu_limit=0.05)
+    assert ended.is_cut_off and ended.cpu_seconds >= 0.05
+    assert is_gone(ended.output)
+
+
+def test_sleep_is_not_cpu_time_but_cannot_outlast_a_cutoff_for_long():
+    assert not shell("sleep 0.2", cpu_limit=0.1).is_cut_off
+    assert shell("sleep 600", cpu_limit=0.01).is_cut_off
+
+
+def test_a_wall_limit_holds_for_a_program_that_closed_its_output():
+    assert shell("exec >/dev/null 2>&1; sleep 600", wall_limit=0.05).is_cut_off
+
+
+def test_a_child_left_behind_neither_holds_the_run_up_nor_lives_on():
+    ended = shell("sleep 600 & echo $!")
+    assert ended.code == 0 and is_gone(ended.output)
+
+
+@pytest.mark.parametrize("script", ["yes", "yes >&2"])
+def test_endless_output_is_stopped(script, monkeypatch):
+    monkeypatch.setattr(process, "MAX_OUTPUT_BYTES", 40 * 2**20)
+    ended = shell(script)
+    assert ended.is_flooding and len(ended.output + ended.errors) < 13 * 2**20
+    assert len(ended.transcript()) < 500
+
+
+def test_long_output_keeps_its_start_and_its_end():
+    output = shell("echo first; head -c 30000000 /dev/zero; echo last").output
+    assert output.startswith("first") and output.endswith("last\n") and len(output) < 13 * 2**20
