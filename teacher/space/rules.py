@@ -14,9 +14,13 @@ _Term = Callable[[Mapping[str, Any]], Any]
 _INACTIVE = object()  # the value of an inactive parameter, and of anything that depends on it
 
 
-def _arithmetic(apply: Callable[[float, float], float]) -> Callable[[Any, Any], float]:
-    # As floats, so that no power or repeated text can take unbounded time or memory.
-    return lambda left, right: apply(left + 0.0, right + 0.0)
+def _arithmetic(apply: Callable[[float, float], float]) -> Callable[[Any, Any], Any]:
+    def applied(left: Any, right: Any) -> Any:
+        # As floats, so that no power or repeated text can take unbounded time or memory.
+        result = apply(left + 0.0, right + 0.0)
+        return _INACTIVE if math.isnan(result) else result
+
+    return applied
 
 
 def _divide(left: float, right: float) -> float:

@@ -40,6 +40,11 @@ def start_of(parameters: ParameterFile, configurations: Path | None = None) -> S
     if allowed:
         baseline = allowed.pop(first := next(iter(allowed)))
         notes.append(f"The baseline is {first.replace('-', ' ')} of {configurations}.")
+        if allowed:
+            notes.append(
+                f"The others are reported beside the pick: {brief(allowed, 5)}. "
+                "To search from one as well, add --start and its name."
+            )
     else:
         with at(parameters.path):
             baseline, what = _stand_in(draft, Constraints(draft.genes, draft.conditions, forbidden))
@@ -104,6 +109,8 @@ def _table(path: Path) -> Iterator[tuple[str, list[str]]]:
 
 
 def _check_header(header: list[str], genes: Mapping[str, Parameter]) -> None:
+    if not header:
+        raise InputError("the file is empty; it needs a header of parameter names, and a row")
     for name in header:
         if "," in name or ";" in name:
             raise InputError("blanks or tabs must separate the columns, not commas or semicolons")

@@ -12,7 +12,7 @@ from teacher.external.irace.instances import Instance
 from teacher.external.irace.options import Options
 from teacher.external.irace.places import at
 from teacher.external.irace.r_values import number_in, without_exponent
-from teacher.external.problem import RunError
+from teacher.external.problem import OutputError, RunError
 from teacher.external.process import Ended, Launch
 from teacher.outcome import Outcome
 
@@ -73,7 +73,9 @@ class Runner:
             raise RunError(ended.ending)
         numbers: list[Any] = [number_in(word) for word in ended.output.split(maxsplit=2)]
         if len(numbers) not in (1, 2) or None in numbers:
-            raise RunError("the runner must print a cost, or a cost and a time, and nothing else")
+            raise OutputError(
+                "the runner must print a cost, or a cost and a time, and nothing else"
+            )
         measures = dict(zip(("cost", "time"), numbers, strict=False))
         if math.isinf(measures["cost"]):
             return Outcome(status="unsolved")

@@ -1,0 +1,233 @@
+"""irace's scenario files, its instances, and its target runners."""
+
+import json
+import pickle
+
+import pytest
+
+from teacher import InputError
+from teacher.external.irace import read_scenario
+from teacher.external.irace.instances import read_instances
+from teacher.external.irace.options import Options
+
+PARAMETERS = """\
+x     "--x "  r (0, 1)
+tiny  "-t="   r (0.0001, 0.0002)
+flag  ""      c ("", "--flag")
+words "-w "   c ("a b", 'a b')
+extra "-e "   i (1, 9) | flag == "--flag"
+"""
+CAPPING = "boundMax = 5; maxTime = 1e3; boundPar = 10"
+LOGGING = '#!/bin/sh\nprintf "%s\\n" "$@" > told\necho 1.5\n'
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Writes an irace folder, with a blank in its path, and returns its scenario file."""
+
+    def write(scenario='trainInstancesDir = "in"', runner=LOGGING, **files):
+        root = tmp_path / "set up"
+        usual = {f"in/{family}/{n}.cnf": str(n) for family in "ab" for n in range(4)}
+        usual |= {"parameters.txt": PARAMETERS, "target-runner": runner, "in/.hidden": ""}
+        for name, text in (usual | {"scenario.txt": scenario} | files).items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(text)
+        (root / "target-runner").chmod(0o755)
+        return root / "scenario.txt"
+
+    return write
+
+
+def run(path, **changes):
+    problem = pickle.loads(pickle.dumps(read_scenario(path)))
+    instance = next(iter(problem.subdomains()[0].instances.values()))
+    return problem.solve(problem.space.heuristic(changes), instance, 7)
+
+
+def families(path):
+    return {s.name: (s.role, len(s.instances), s.weight) for s in read_scenario(path).subdomains()}
+
+
+def test_the_runner_is_told_what_irace_tells_it(folder):
+    path = folder('trainInstancesDir = "in"; execDir = "in"; boundMax = 5')
+    assert run(path, x=0.25, tiny=0.0001).value == {"cost": 1.5}
+    configuration, *told = (path.parent / "in" / "told").read_text().splitlines()
+    assert 0 < int(configuration) < 2**31
+    assert told == [
+        "1",
+        "7",
+        f"{path.parent}/in/a/0.cnf",
+        "5",
+        "--x",
+        "0.25",
+        "-t=0.0001",
+        "-w",
+        "a",
+        "b",
+    ]
+    run(path, x=1, flag="--flag", words="'a b'", extra=3, tiny=0.0002)
+    other, *told = (path.parent / "in" / "told").read_text().splitlines()
+    assert other != configuration
+    assert told[4:] == ["--x", "1", "-t=0.0002", "--flag", "-w", "a b", "-e", "3"]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "start"),
+    [
+        ("targetCmdline = '--seed={seed} {instance} {bound} {targetRunnerArgs}'",
+         ["--seed=7", "/data/f 1", "--time", "2", "--x"]),
+        ("""targetCmdline = '{seed} "{instance}" {targetRunnerArgs}'""",
+         ["7", "/data/f 1 --time 2", "--x"]),
+        ("""targetRunnerLauncher = 'sh'
+            targetCmdline = '{instanceID} {seed} {instance} {targetRunnerArgs}'""",
+         ["1", "7", "/data/f 1"]),
+        ("""targetRunnerLauncher = 'sh'
+            targetRunnerLauncherArgs = '-e {targetRunner} a {targetRunnerArgs}'
+            targetCmdline = '{seed} {instance} {targetRunnerArgs}'""", ["a", "7", "/data/f 1"]),
+    ],
+)  # fmt: skip
+def test_other_command_lines(folder, scenario, start, monkeypatch):
+    monkeypatch.setenv("DATA", "/data")
+    path = folder(f"trainInstancesFile = 'list'\n{scenario}", list='  "$DATA/f 1" --time 2 # note')
+    assert run(path).status == "finished"
+    assert (path.parent / "told").read_text().splitlines()[: len(start)] == start
+
+
+@pytest.mark.parametrize(
+    ("script", "scenario", "status", "value"),
+    [
+        ("echo ' -3e2 '; echo 0.5; echo 9 >&2", "", "finished", {"cost": -300, "time": 0.5}),
+        ("echo Inf", "", "unsolved", None),
+        ("echo 5 5", CAPPING, "censored", {"cost": 50, "time": 5}),
+        ("echo 4 4", CAPPING, "finished", {"cost": 4, "time": 4}),
+        ("echo 50 5", "boundMax = 5", "finished", {"cost": 50, "time": 5}),
+        ("test -e once && echo 2; touch once", "targetRunnerRetries = 1", "finished", {"cost": 2}),
+        ("echo NaN", "", "failed", "must print a cost"),
+        ("echo 1 2 3", "", "failed", "| 1 2 3"),
+        ("echo 9 >&2", "", "failed", "must print a cost"),
+        ("echo 1; exit 3", "", "failed", "code 3"),
+        ("sleep 60", "targetRunnerTimeout = 0.05", "failed", "targetRunnerTimeout"),
+    ],
+)  # fmt: skip
+def test_what_an_answer_means(folder, script, scenario, status, value):
+    outcome = run(folder(f"instances = 1:5\n{scenario}", f"#!/bin/sh\n{script}\n"))
+    assert outcome.status == status
+    assert value in outcome.error if status == "failed" else outcome.value == value
+
+
+def test_subfolders_become_subdomains(folder):
+    files = {f"in/b/deep/{n}": "" for n in range(8)} | {"held/1": "", "held/2": ""}
+    path = folder('trainInstancesDir = "in"\ntestInstancesDir = "held/"', **files)
+    assert families(path) == {
+        "a": ("learn", 4, 0.5),
+        "b": ("learn", 12, 1.5),
+        "test": ("test", 2, 1),
+    }
+    assert [instance.id for instance in read_instances(Options(path), "test")] == ["1t", "2t"]
+
+
+def test_positions_in_a_block_become_subdomains(folder):
+    path = folder('instances = paste0("f", 1:6); blockSize = 3')
+    assert [list(s.instances) for s in read_scenario(path).subdomains()] == [
+        ["f1", "f4"], ["f2", "f5"], ["f3", "f6"],
+    ]  # fmt: skip
+    path = folder('instances = file.path(c("a", "b"), 1:6); blockSize = 2')
+    assert list(families(path)) == ["a", "b"]
+
+
+def test_a_folder_for_each_instance_makes_no_families(folder):
+    assert families(folder('instances = file.path(1:9, "in.txt")')) == {"train": ("learn", 9, 1)}
+
+
+def test_an_instance_that_is_learned_on_is_not_held_out(folder):
+    path = folder("instances = c(1:4, 4); testInstances = 3:7")
+    assert families(path) == {"train": ("learn", 4, 1), "test": ("test", 3, 1)}
+    assert any("2 test instances are not held out" in note for note in read_scenario(path).notes)
+
+
+def test_the_usual_r_and_what_is_ignored(folder):
+    scenario = """\ufeff## A comment\r
+        .root <- "i"; include.scenario("more/common.txt")
+        trainInstancesDir <- paste(
+            .root, 'n',   # inside a call
+            sep = "")
+        maxExperiments = 2 * .runs +
+            1L
+        deterministic = TRUE; testInstancesFile = NULL; configurationsFile = ""; seed = NA
+        firstTest = 7; elitist = 0; parallel = 4; aclib = 0
+    """
+    problem = read_scenario(folder(scenario, **{"more/common.txt": ".runs = 1e3"}))
+    assert (problem.budget, problem.noise, len(problem.subdomains())) == (2001, "none", 2)
+    ignored = [note.partition(" (")[0] for note in problem.notes if note.startswith("Ignored")]
+    assert ignored == ["Ignored: firstTest, elitist", "Ignored: parallel"]
+
+
+def test_the_spellings_of_irace_3(folder):
+    scenario = 'digits = 5; forbiddenFile = "no.txt"; forbiddenExps = expression(x > 0.9)'
+    path = folder(scenario, **{"no.txt": "x < 0.1 && flag == ''", "Instances/one": ""})
+    space = read_scenario(path).space
+    assert [rule.text for rule in space.forbidden] == ["x > 0.9", "x < 0.1 and flag == ''"]
+    assert (space["x"].digits, families(path)) == (5, {"train": ("learn", 1, 1)})
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("maxExperiment = 1", "did you mean 'maxExperiments'"),
+        ("maxExperiments = 'many'", "maxExperiments must be a whole number"),
+        ("maxExperiments = 1,000", "unexpected ','"),
+        ("maxExperiments = 9; maxTime = 9", "maxTime cannot go with"),
+        ("deterministic = 2", "must be 0, 1"),
+        ("execDir = ./arena", "quotes"),
+        ("execDir = 'C:\\Users'", "write / for"),
+        ("execDir = 'arena'", "create the folder"),
+        ("targetRunner = './missing'", "does not exist"),
+        ("targetRunner = 'parameters.txt'", "not executable"),
+        ("targetRunner = function(experiment, scenario) 1", "runs no R code"),
+        ("system('touch x')", "runs no R code"),
+        ("seed = sample(9, 1)", "runs no R code"),
+        ("targetEvaluator = './evaluate'", "not supported"),
+        ("targetCmdline = '{instance}'", "must hold {seed}"),
+        ("targetCmdline = '{seed} {instance} {targetRunnerArgs} | tail -1'", "no shell"),
+        ("trainInstancesDir = 'out'", "is not a folder"),
+        ("instances = '$(touch x)'", "no shell"),
+        ("blockSize = 3", "must divide"),
+        ("capping = 1", "needs boundMax"),
+        (".a = 'aaaa'" + "; .a = paste0(.a, .a)" * 40, "limit"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_a_bad_setting_is_named_with_its_line(folder, line, cause):
+    with pytest.raises(InputError, match=f"scenario.txt:3: .*{cause}"):
+        read_scenario(folder(f'\ntrainInstancesDir = "in"\n{line}\nseed = 1'))
+
+
+def test_a_scenario_that_includes_itself_is_refused(folder):
+    with pytest.raises(InputError, match="includes itself"):
+        read_scenario(folder("include.scenario('scenario.txt')"))
+
+
+def test_published_scenarios(shared_data):
+    root = shared_data / "irace-formats" / "irace"
+    paths = {*root.rglob("*scenario.txt*")} - {bad := root / "tests/testthat/bad_scenario.txt"}
+    budgets = sorted(Options(path).whole("maxExperiments") for path in paths)
+    assert budgets == [0, 0, 100, 500, 1000, 1000, 1000, 5000, 10000, 10000]
+    with pytest.raises(InputError, match="did you mean 'parameterFile'"):
+        Options(bad)
+    folder = root / "devel-examples" / "vignette-example"
+    test = read_instances(Options(folder / "scenario.txt"), "test")
+    assert (len(test), test[0]) == (50, ("1t", (f"{folder}/acotsp/instances/2000-101.tsp",)))
+
+
+def test_teacher_learn_tunes_a_folder_and_prints_a_command_line(folder, cli):
+    path = folder(
+        'instances = 1:20; testInstances = 21:40; maxExperiments = 200; testType = "t-test"',
+        "#!/bin/sh\necho $((100 + $4 + ($6 - 17) * ($6 - 17)))\n",
+        **{"parameters.txt": 'n "--n " i (1, 100)'},
+    )
+    done = cli("learn", path, "--jobs", 1)
+    result = json.loads(cli("learn", path, "--jobs", 1, "--json").stdout)
+    assert result["verdict"] == "better" and result["runs"] <= 200
+    assert abs(result["pick"]["n"] - 17) <= 3
+    assert f"--n {result['pick']['n']}" in done.stdout
+    assert "no true baseline" in done.stderr and "Ignored: testType" in done.stderr
