@@ -11,11 +11,15 @@ from teacher import InputError, read_text
 
 MAX_UNPACKED = 256 * 2**20
 _ENDINGS = {"lp": "End", "mps": "ENDATA"}
+_ONLY_NUMBERS = ("COLUMNS", "RHS", "RANGES")
+_BOUNDS_WITH_NUMBER = ("LO", "UP", "FX", "LI", "UI")
+_NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII | re.I)
+_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 _TRIAL = """
 import sys, pyscipopt
 model = pyscipopt.Model()
+model.setParam("display/verblevel", 5)  # or it drops entries of an MPS file without a word
 model.readProblem(sys.argv[1])
-print("variables", model.getNVars())
 """
 
 
@@ -30,7 +34,9 @@ def read_program(path: Path) -> tuple[str, str]:
     if not re.search(rf"(?<!\S){_ENDINGS[form]}(?!\S)", text, re.IGNORECASE):
         last = text.rstrip().count("\n") + 1
         raise InputError(f"{path}:{last}: no `{_ENDINGS[form]}` line; is the file cut short?")
-    text = _tidied_mps(text) if form == "mps" else text
+    if form == "mps":
+        text = _tidied_mps(text)
+        _check_mps_numbers(path, text)
     _try_in_scip(path, text, form)
     return text, form
 
@@ -50,6 +56,25 @@ def _tidied_mps(text: str) -> str:
     return "*\n" * text.count("\n", 0, start) + re.sub(r"(?m)^[ \t]*$", "*", text[start:])
 
 
+def _check_mps_numbers(path: Path, text: str) -> None:
+    """SCIP reads a number as far as it makes sense, so that 4,5 would be 4."""
+    section = ""
+    for position, line in enumerate(text.split("\n"), start=1):
+        fields = line.partition(" $")[0].split()  # a comment may follow
+        if not fields or line.startswith("*") or "'MARKER'" in fields:
+            continue
+        if not line[0].isspace():
+            section = fields[0]
+        elif section in _ONLY_NUMBERS or (section == "BOUNDS" and fields[0] in _BOUNDS_WITH_NUMBER):
+            # A row's name may have blanks, so a first value is known only by its looks.
+            first = [f for f in fields[-3:-2] if len(fields) > 3 and _DECIMAL_COMMA.fullmatch(f)]
+            for field in [*first, fields[-1]]:
+                if not _NUMBER.fullmatch(field):
+                    raise InputError(
+                        f"{path}:{position}: expected a number such as -1.5e3, not {field[:40]!r}"
+                    )
+
+
 def _try_in_scip(path: Path, text: str, form: str) -> None:
     """In another process, since SCIP prints its complaints, and some faults crash its readers."""
     with TemporaryDirectory() as folder:
@@ -60,10 +85,12 @@ def _try_in_scip(path: Path, text: str, form: str) -> None:
     said = trial.stderr + trial.stdout
     if fault := re.search(r"Syntax error in line (\d+)(.*)", said):
         raise InputError(f"{path}:{fault[1]}: not {form.upper()} syntax{fault[2].rstrip()[:200]}")
-    if fault := re.search(r"Warning line (\d+): (.* ignored)", said):
-        raise InputError(f"{path}:{fault[1]}: SCIP would read another model: {fault[2][:200]}")
+    free_rows = set(re.findall(r'row "(.*)" for objective function', said))  # they bind nothing
+    for line, entry, row in re.findall(r'Warning line (\d+): (.* for row "(.*)") ignored', said):
+        if row not in free_rows:
+            raise InputError(f"{path}:{line}: SCIP finds no such row, and would drop {entry[:200]}")
     if trial.returncode:
         cause = re.search(r"ERROR: (.*)", said)
         raise InputError(f"{path}: SCIP cannot read it: {cause[1] if cause else 'it crashed'}")
-    if said.rstrip().endswith("variables 0"):
+    if "problem has 0 variables" in said:
         raise InputError(f"{path}:1: not a model in {form.upper()} format: it has no variables")
