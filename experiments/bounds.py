@@ -22,6 +22,7 @@ class Tradeoff(Problem):
     ratio: float = 1.0
     noise_of_moves: float = 0.0
     prices: tuple[float, ...] = (1.0, 1.0, 1.0)  # of care, in each subdomain
+    last_role: str = "learn"
     slope: float = 1.0  # at 0, moves do not depend on the heuristic
 
     space = Space({name: Real(0, 1, default=0.2 if name != "effort" else 0.6) for name in GENES})
@@ -31,7 +32,8 @@ class Tradeoff(Problem):
         self.at_most = {"moves": self.ratio}
 
     def subdomains(self):
-        return [Subdomain(f"s{n}", [(10**n, price)]) for n, price in enumerate(self.prices)]
+        homes = enumerate(zip(self.prices, ("learn", "learn", self.last_role), strict=True))
+        return [Subdomain(f"s{n}", [(10**n, price)], role=role) for n, (price, role) in homes]
 
     def area(self, h) -> float:
         free = sum((h[name] - 0.6) ** 2 for name in "abc") / 3
@@ -64,6 +66,7 @@ PLANTED = {
     "moves without noise": Tradeoff(),
     "moves with 10% noise": Tradeoff(noise_of_moves=0.1),
     "subdomains that differ": Tradeoff(noise_of_moves=0.03, prices=(0.5, 1.0, 1.5)),
+    "the tightest only picks": Tradeoff(1.0, 0.03, (0.5, 1.0, 1.5), last_role="pick"),
     "baseline outside (0.6)": Tradeoff(ratio=0.6, noise_of_moves=0.03),
     "every heuristic at the bound": Tradeoff(noise_of_moves=0.1, slope=0),
 }

@@ -13,6 +13,7 @@ from teacher.formula import Expression
 from teacher.formula.tree import Position
 from teacher.problem import Problem
 from teacher.space import Heuristic
+from teacher.stats.bounds import broken
 from teacher.study import Study
 
 
@@ -30,7 +31,8 @@ class Ablation:
 
     `worth` is the scaled gain of the pick over the pick without that change. `so_far` is the gain
     over the baseline of `heuristic`, which has this row's change and those above it. Each has a
-    95% interval, and is None where the space forbids the combination.
+    95% interval, and is None where the space forbids the combination. `needed_for` names the
+    measures whose bounds the pick clearly breaks without the change, and not with it.
     """
 
     table: Table
@@ -76,12 +78,21 @@ def ablate(
             keys = {name: "gain", f"{name}_low": "low", f"{name}_high": "high"}
             return {key: figures.get(source) for key, source in keys.items()}
 
+        def past(heuristic: Heuristic | None) -> set[str]:
+            if heuristic is None:
+                return set()
+            return set(broken(trials.measurements(study.baseline, heuristic, plan)))
+
         worths = {c: gain("worth", _with(study, set(changes) - {c}), study.pick) for c in changes}
         order = sorted(changes, key=lambda change: -(worths[change]["worth"] or 0))
         table = Table()
         for made, change in enumerate(order, start=1):
             heuristic = _with(study, order[:made])
             row = {"gene": change.gene, "change": change.label, **worths[change]}
+            if study.setup.bounds:
+                row["needed_for"] = sorted(
+                    past(_with(study, {*changes} - {change})) - past(study.pick)
+                )
             row |= gain("so_far", study.baseline, heuristic)
             table.append(row | {"heuristic": heuristic and heuristic.plain()})
         return Ablation(table, sum(map(len, plan.values())), trials.runs)

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from teacher.analysis.duels import duel
+from teacher.analysis.tallies import best_rows, measure_rows, moments, tally
 from teacher.analysis.trials import Case, Trials, numbered, trials_on
 from teacher.archive.tables import Grid, Table
 from teacher.errors import InputError, brief, unknown, whole
-from teacher.evaluation.cases import Cases, plan_cases
+from teacher.evaluation.cases import Cases, plan_cases, restart_seeds
 from teacher.evaluation.instances import instance_digests, instance_names
 from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains, named_heuristics
 from teacher.space import Heuristic
+from teacher.stats.bounds import bound_rows
 from teacher.stats.choice import mean_pwin, pwin_table
 from teacher.stats.comparison import LEVEL
 from teacher.stats.grouping import Sample
@@ -30,6 +32,10 @@ class Evaluation:
     runs: Table  # a row for each run, with the columns that `compare` reads
     notes: list[str]
     maximize: bool
+    best: Table  # like `table`, of the best among the `seeds` runs of each case or instance
+    measures: Table  # a row for each subdomain, other measure and heuristic
+    bounds: Table  # a row for each heuristic and bound, with a row for each subdomain in it
+    tally: Table  # subdomains won, tied and lost: by mean, by best, and by each measure's mean
 
     @property
     def pwin(self) -> Grid:
@@ -60,6 +66,7 @@ def evaluate(
     cases: int,
     seed: int = 0,
     unseen: bool = False,
+    best_of: int | None = None,
     n_jobs: int = -1,
     timeout: float | None = None,
     memory: float | None = None,
@@ -76,9 +83,13 @@ def evaluate(
     unseen
         Leave out the listed instances on which a given study learned. Without it the cases do not
         depend on the heuristics, and `notes` names the studies that have seen some of them.
+    best_of
+        The seeds that each case is run with; by default the problem's.
     """
     check_problem(problem)
     count, seed = whole("cases", cases), whole("seed", seed, least=0)
+    seeds = whole("best_of", problem.best_of if best_of is None else best_of)
+    seeds = 1 if problem.noise == "none" else seeds
     if not isinstance(heuristics, Mapping) or not heuristics:
         raise InputError('give the heuristics by name: {"baseline": {}, "learned": study}')
     entries = {str(name): _resolve(problem, name, entry) for name, entry in heuristics.items()}
@@ -91,7 +102,7 @@ def evaluate(
         name, digests = subdomains[index].name, instance_digests(subdomains[index]) or []
         seen = {i for i, d in enumerate(digests) if any(d in known for known in learned.values())}
         if chosen := _cases(own, count, seen if unseen else set()):
-            plan[index] = chosen
+            plan[index] = _with_seeds(chosen, seeds, own)
         if unseen and seen:
             notes.append(f"{name}: {len(seen)} of {len(digests)} instances left out as learned on.")
         for who, known in learned.items():
@@ -111,9 +122,22 @@ def evaluate(
             place = {"subdomain": subdomains[index].name, "heuristic": name}
             made = list(_runs(trials, heuristic, subdomains[index], index, plan[index]))
             runs += [place | run for run in made]
-            figures = _moments(made) | {"pwin": float(pwins[row, column])}
+            figures = moments(trials.results(heuristic, index, plan[index]))
+            figures["pwin"] = float(pwins[row, column])
             table.append(place | figures | duel([sample.pairs(0, row)]))
-    return Evaluation(table, _overall(list(field), samples, pwins), runs, notes, problem.maximize)
+    best, measures = best_rows(trials, field, plan, seeds), measure_rows(trials, field, plan)
+    first, *_ = field.values()
+    bounds = Table(
+        {"heuristic": name, **row}
+        for name, heuristic in field.items()
+        for row in bound_rows(trials.measurements(first, heuristic, plan))
+    )
+    overall, counts = _overall(list(field), samples, pwins), tally(table, best, measures)
+    past = {bound["heuristic"] for bound in bounds if bound["status"] == "broken"}
+    for rival in overall[1:]:
+        if rival["heuristic"] in past:
+            rival["verdict"] = "worse"
+    return Evaluation(table, overall, runs, notes, problem.maximize, best, measures, bounds, counts)
 
 
 def _resolve(problem: Problem, name: str, entry: Any) -> tuple[Heuristic, Study | None]:
@@ -149,6 +173,15 @@ def _cases(cases: Cases, count: int, left_out: set[int]) -> list[Case]:
     return [case for case in found if case.instance not in left_out][:count]
 
 
+def _with_seeds(chosen: list[Case], count: int, cases: Cases) -> list[Case]:
+    """A case for each seed. They are one observation, unless there is no other instance."""
+    return [
+        Case(case.instance, seed, seed if cases.size == 1 and count > 1 else case.unit)
+        for case in chosen
+        for seed in restart_seeds(case.seed, count)
+    ]
+
+
 def _runs(
     trials: Trials, heuristic: Heuristic, subdomain: Subdomain, index: int, cases: list[Case]
 ) -> Iterator[dict[str, Any]]:
@@ -159,16 +192,6 @@ def _runs(
         row |= {"status": result.status, "value": result.value, "seconds": result.seconds}
         row |= {"error": result.error}
         yield row | {f"measure.{name}": value for name, value in (result.measures or {}).items()}
-
-
-def _moments(runs: list[dict[str, Any]]) -> dict[str, Any]:
-    values = [run["value"] for run in runs if run["status"] in ("finished", "censored")]
-    return {
-        "n": len(runs),
-        "mean": float(np.mean(values)) if values else None,
-        "sd": float(np.std(values, ddof=1)) if len(values) > 1 else None,
-        **{s: sum(run["status"] == s for run in runs) for s in ("censored", "unsolved", "failed")},
-    }
 
 
 def _overall(names: list[str], samples: list[Sample], pwins: np.ndarray) -> Table:

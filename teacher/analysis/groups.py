@@ -4,13 +4,15 @@ import random
 from dataclasses import dataclass
 from typing import Any
 
-from teacher.analysis.trials import Case, Trials, fresh_cases, further_cases, trials_for
+from teacher.analysis.trials import Case, Plan, Trials, fresh_cases, further_cases, trials_for
 from teacher.archive.doubts import describe_split
 from teacher.archive.tables import Table
 from teacher.errors import whole
 from teacher.problem import Problem
 from teacher.stats.agreement import disagreeing
-from teacher.stats.grouping import confirmed, proposals
+from teacher.stats.bounds import DOUBTFUL, broken
+from teacher.stats.comparison import LEVEL
+from teacher.stats.grouping import Sample, confirmed, proposals
 from teacher.study import Study
 
 _LEAST_FIELD, _LEAST_CASES = 6, 3
@@ -84,16 +86,28 @@ def _split(
     field = field[: max(_LEAST_FIELD, runs // len(homes) // _LEAST_CASES)]
     each = max(1, runs // len(homes) // len(field))
     plan = {s: further_cases(study, s, each) for s in homes}
-    proposed = list(proposals(trials.samples([study.heuristic(c) for c in field], plan)))
+    proposed = list(proposals(_samples(study, trials, field, plan, DOUBTFUL)))
     if not proposed:
         return None
     rows = sorted({0}.union(*proposed))
     field = [field[row] for row in rows]
     proposed = [[rows.index(row) for row in proposal] for proposal in proposed]
     plan = {s: fresh_cases(study, s, max(1, runs // len(homes) // len(field)), seed) for s in homes}
-    fresh = trials.samples([study.heuristic(c) for c in field], plan)
+    fresh = _samples(study, trials, field, plan, LEVEL)
     names = [study.setup.subdomains[s].name for s in homes]
     return describe_split(confirmed(proposed, fresh), fresh, names, field)
+
+
+def _samples(
+    study: Study, trials: Trials, field: list[int], plan: Plan, level: float
+) -> list[Sample]:
+    """Each subdomain's costs, with the pick's rivals barred where they are past a bound."""
+    heuristics, samples = [study.heuristic(candidate) for candidate in field], []
+    for home, sample in zip(plan, trials.samples(heuristics, plan), strict=True):
+        found = (trials.measurements(study.baseline, h, {home: plan[home]}) for h in heuristics)
+        past = [row for row, each in enumerate(found) if row and broken(each, level)]
+        samples.append(sample._replace(barred=past))
+    return samples
 
 
 def _mixed(study: Study, trials: Trials, field: list[int], runs: int) -> list[str]:

@@ -36,7 +36,8 @@ def sizes(study: Study) -> Table:
     """The pool by the size of its formulas, with gains over the baseline in the race.
 
     `as_good` says that a paired test cannot part it from the pick, and that the interval rules out
-    its losing half of the pick's gain. `loss_at_most` is that interval's end.
+    its losing half of the pick's gain. `loss_at_most` is that interval's end. One that broke a
+    bound in the race is never as good.
     """
     pool, table = study.summary.pool, Table()
     if not pool:
@@ -49,6 +50,7 @@ def sizes(study: Study) -> Table:
         pairs = [s.pairs(row, pick) for s in samples]
         loss = duel(pairs)
         is_level = has_enough_pairs(pairs) and loss["verdict"] != "better" and loss["high"] < margin
+        is_level = is_level and pool[row] not in study.summary.breaking
         table.append(
             {"heuristic": name, "size": _size(heuristic)}
             | {key: gain[key] for key in ("gain", "low", "high", "pairs")}
@@ -66,7 +68,7 @@ def shortest_as_good(table: Table) -> dict[str, Any] | None:
 def measure_changes(study: Study) -> Table:
     """For each subdomain and measure, the validation means, and their change by Eq. 5."""
     query = (
-        "SELECT subdomain, case_number, candidate, measures FROM runs WHERE measures NOT NULL"
+        "SELECT subdomain, seed, candidate, measures FROM runs WHERE measures NOT NULL"
         " AND candidate IN (?, ?) AND status IN ('finished', 'censored')"
         " AND batch IN (SELECT id FROM batches WHERE round = ? AND step = 'validate')"
     )

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from teacher.errors import InputError, SolverError, brief, whole
-from teacher.evaluation.cases import Cases
+from teacher.evaluation.cases import Cases, restart_seeds
 from teacher.evaluation.instances import instance_digests
 from teacher.evaluation.job import Job, Task
 from teacher.evaluation.workers import Workers
-from teacher.outcome import SEVERITY, Result
-from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains
+from teacher.outcome import SEVERITY, Result, best_result
+from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains, seeds_a_case
 from teacher.space import Heuristic
+from teacher.stats.bounds import Measured, Measurements, bounds_of, measured
 from teacher.stats.costs import ordered_costs
 from teacher.stats.grouping import Sample
 from teacher.study import Study
@@ -55,21 +56,26 @@ def further_cases(study: Study, subdomain: int, count: int) -> list[Case]:
 
 
 class Trials:
-    """Runs heuristics on cases, and no pair of them twice."""
+    """Runs heuristics on cases, and no pair of them twice. A result is the best of `best_of`."""
 
-    def __init__(self, problem: Problem, weights: Sequence[float], workers: Workers) -> None:
-        self.problem, self.workers, self._weights = problem, workers, weights
+    def __init__(self, job: Job, workers: Workers, best_of: int) -> None:
+        self.problem, self.subdomains, self.workers = job.problem, job.subdomains, workers
+        self.maximize, self._best_of = job.problem.maximize, best_of
         self._made: dict[tuple[Heuristic, int, Case], Result] = {}
 
     @property
     def runs(self) -> int:
-        return len(self._made)
+        return len(self._made) * self._best_of
 
     def run(self, heuristics: Sequence[Heuristic], plan: Plan) -> None:
         cells = ((h, s, case) for s, cases in plan.items() for case in cases for h in heuristics)
         wanted = [cell for cell in dict.fromkeys(cells) if cell not in self._made]
-        tasks = [Task(n, h, s, case.instance, case.seed) for n, (h, s, case) in enumerate(wanted)]
-        self._made.update(zip(wanted, self.workers.results(tasks), strict=True))
+        each = self._best_of
+        runs = ((h, s, c.instance, x) for h, s, c in wanted for x in restart_seeds(c.seed, each))
+        results = self.workers.results([Task(number, *run) for number, run in enumerate(runs)])
+        for number, cell in enumerate(wanted):
+            own = results[number * each : (number + 1) * each]
+            self._made[cell] = own[0] if each == 1 else best_result(own, self.maximize)
         if wanted and all(result.status == "failed" for result in self._made.values()):
             raise SolverError(f"every run failed. The last:\n{self._made[wanted[-1]].error}")
 
@@ -79,21 +85,46 @@ class Trials:
     def samples(self, heuristics: Sequence[Heuristic], plan: Plan) -> list[Sample]:
         """For each subdomain of the plan, comparable costs with a row for each heuristic."""
         self.run(heuristics, plan)
-        samples, sign = [], -1 if self.problem.maximize else 1
-        for subdomain, cases in plan.items():
-            table = [self.results(heuristic, subdomain, cases) for heuristic in heuristics]
-            values = np.array([[result.value for result in row] for row in table], float)
-            severity = np.array([[SEVERITY[r.status] for r in row] for row in table])  # type: ignore[index]
-            units = np.array([case.unit for case in cases], int)
-            costs = ordered_costs(sign * values, severity)
-            samples.append(Sample(costs, units, self._weights[subdomain]))
-        return samples
+        return [
+            self.sample(s, [self.results(heuristic, s, cases) for heuristic in heuristics], cases)
+            for s, cases in plan.items()
+        ]
+
+    def sample(self, subdomain: int, table: list[list[Result]], cases: Sequence[Case]) -> Sample:
+        values = np.array([[result.value for result in row] for row in table], float)
+        severity = np.array([[SEVERITY[r.status] for r in row] for row in table])  # type: ignore[index]
+        costs = ordered_costs(-values if self.maximize else values, severity)
+        return Sample(costs, _units(cases), self.subdomains[subdomain].weight)
+
+    def measure(
+        self, heuristic: Heuristic, subdomain: int, cases: Sequence[Case], name: str
+    ) -> np.ndarray:
+        """NaN where a run gave no result, or not this measure."""
+        results = self.results(heuristic, subdomain, cases)
+        found = (r.measures if r.status in ("finished", "censored") else None for r in results)
+        return np.array([(measures or {}).get(name) for measures in found], float)
+
+    def measurements(self, base: Heuristic, new: Heuristic, plan: Plan) -> Measurements:
+        """The bounded measures of two heuristics. Without bounds, that takes no run."""
+        bounds = bounds_of(self.problem)
+        self.run([base, new] if bounds else [], plan)
+
+        def of(subdomain: int, name: str) -> Measured:
+            cases, instances = plan[subdomain], self.subdomains[subdomain].instances
+            is_single = not callable(instances) and len(instances) == 1
+            theirs, own = (self.measure(h, subdomain, cases, name) for h in (base, new))
+            return measured(theirs, own, _units(cases), is_single and self.problem.noise == "none")
+
+        return {b: {self.subdomains[s].name: of(s, b.measure) for s in plan} for b in bounds}
 
 
 @contextlib.contextmanager
-def trials_on(problem: Problem, subdomains: list[Subdomain], **limits: Any) -> Iterator[Trials]:
-    with Workers(Job(problem, subdomains), **limits) as workers:
-        yield Trials(problem, [subdomain.weight for subdomain in subdomains], workers)
+def trials_on(
+    problem: Problem, subdomains: list[Subdomain], best_of: int = 1, **limits: Any
+) -> Iterator[Trials]:
+    job = Job(problem, subdomains)
+    with Workers(job, **limits) as workers:
+        yield Trials(job, workers, best_of)
 
 
 @contextlib.contextmanager
@@ -107,16 +138,23 @@ def trials_for(study: Study, problem: Problem, **limits: Any) -> Iterator[Trials
         raise _another(study, "its genes differ")
     if (problem.maximize, problem.objective) != (setup.maximize, setup.objective):
         raise _another(study, "its objective differs")
+    if (bounds_of(problem), seeds_a_case(problem)) != (setup.bounds, setup.best_of):
+        raise _another(study, "its bounds or best_of differ")
     if odd := [
         s.name
         for s in setup.subdomains
         if s.name not in offered or instance_digests(offered[s.name]) != s.digests
     ]:
         raise _another(study, f"it lacks the instances of {brief(odd)}")
-    with trials_on(problem, [offered[s.name] for s in setup.subdomains], **limits) as trials:
+    subdomains = [offered[s.name] for s in setup.subdomains]
+    with trials_on(problem, subdomains, setup.best_of, **limits) as trials:
         if problem.noise != "timed":
             _repeat_a_run(study, trials.workers)
         yield trials
+
+
+def _units(cases: Sequence[Case]) -> np.ndarray:
+    return np.array([case.unit for case in cases], int)
 
 
 def _repeat_a_run(study: Study, workers: Workers) -> None:

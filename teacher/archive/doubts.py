@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from teacher.archive.history import History
-from teacher.archive.records import Block, Round
+from teacher.archive.records import BASELINE, Block, Round
 from teacher.stats.agreement import disagreeing
+from teacher.stats.bounds import DOUBTFUL, broken
 from teacher.stats.comparison import Pairs, scaled_gain
 from teacher.stats.grouping import Sample, confirmed, proposals, split_pairs
 
@@ -20,7 +21,7 @@ def stored_split(history: History, this: Round) -> dict[str, Any] | None:
     learned = _learned_cases(history, this)
     first, fresh = [], []
     for block in blocks:
-        sample = history.sample(block)
+        sample = history.sample(block)._replace(barred=_past_a_bound(history, block))
         # The first heat, which all of the pool ran, is the only place to find a specialist.
         entrants = np.isfinite(sample.costs).sum(axis=0) * (np.array(block.cases) >= 0)
         heat = np.flatnonzero((entrants == entrants.max(initial=0)) & (entrants > 0))
@@ -60,6 +61,13 @@ def stored_mixtures(history: History, this: Round) -> list[str]:
     listed = [index for index, s in enumerate(subdomains) if len(s.instances or ()) > 1]
     blocks = _final_blocks(history, this, listed)
     return disagreeing({subdomains[b.subdomain].name: history.sample(b) for b in blocks})
+
+
+def _past_a_bound(history: History, block: Block) -> list[int]:
+    """The rows, but for the pick's, that do not seem to keep the bounds in this subdomain."""
+    pairs = (block._replace(candidates=[BASELINE, c]) for c in block.candidates)
+    is_past = [broken(history.measurements_on([pair]), DOUBTFUL) for pair in pairs]
+    return [row for row in range(1, len(is_past)) if is_past[row]]
 
 
 def _field(this: Round) -> list[int]:

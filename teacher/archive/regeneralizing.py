@@ -30,22 +30,28 @@ def generalize(
     pwins = np.array(list(summary.pwin.values()), float).T
     own = {s.name: s.weight for s in setup.subdomains if s.name in summary.pwin}
     shares = None if is_minimax else reweighted(own, weights)
+    # The pick stands in if everything is past a bound, as it did in the race.
+    inside = [row for row, c in enumerate(summary.pool) if c not in summary.breaking]
+    inside = inside or [summary.pool.index(summary.pick)]
+    allowed = pwins[inside]
     kept, delta = (
-        within_delta(pwins, delta) if is_minimax else ([highest_mean(pwins, shares)], None)
+        within_delta(allowed, delta) if is_minimax else ([highest_mean(allowed, shares)], None)
     )
+    kept = [inside[row] for row in kept]
     if not kept:
-        least = np.ceil(within_delta(pwins)[1] * 1000) / 1000
+        least = np.ceil(within_delta(allowed)[1] * 1000) / 1000
         raise InputError(f"no heuristic is within {delta} of the best everywhere; try {least:g}")
     known = np.nan_to_num(pwins, nan=0.5)
-    means, regrets = mean_pwin(pwins, shares), (known.max(axis=0) - known).max(axis=1)
+    means, regrets = mean_pwin(pwins, shares), (known[inside].max(axis=0) - known).max(axis=1)
     table = Table(
         {
             "heuristic": names[row],
             "mean_pwin": float(means[row]),
-            "regret": float(regrets[row]),
+            "regret": max(0.0, float(regrets[row])),
             "cases": summary.raced[row],
             "kept": row in kept,
         }
+        | ({"breaks_a_bound": summary.pool[row] in summary.breaking} if setup.bounds else {})
         for row in np.argsort(-means, kind="stable")
     )
     return names[kept[0]], delta, table

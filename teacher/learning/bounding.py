@@ -58,6 +58,12 @@ def within_bounds(
     return [BASELINE]
 
 
+def lacks_entrant(search: Search, field: list[int]) -> bool:
+    """Whether the race has left none but the baseline that seems to keep the bounds."""
+    rivals = (search.history.measurements(c, search.picking) for c in field if c != BASELINE)
+    return bool(search.setup.bounds) and all(broken(rival, DOUBTFUL) for rival in rivals)
+
+
 def member_penalties(search: Search, subdomain: int, members: list[int]) -> np.ndarray:
     """From each member's own runs. Those are few, so the noise is taken from all the members'."""
     penalties, name = np.zeros(len(members)), search.setup.subdomains[subdomain].name
@@ -108,9 +114,10 @@ class _Excess:
         settings = np.array(stored.get(key) or usual_settings(len(search.space)))
         if fit_window:
             latest = [gene[1 : 1 + fit_window] for gene in seen]
-            settings = fit_settings(latest, evidence.latest(fit_window), settings)
+            settings = fit_settings(latest, evidence.latest(fit_window), settings, _luck(settings))
             stored[key] = settings.tolist()
-        self._process = GaussianProcess([gene[1:] for gene in seen], evidence, settings)
+        entries = [gene[1:] for gene in seen]
+        self._process = GaussianProcess(entries, evidence, settings, _luck(settings))
         self._homes = np.eye(len(search.setup.subdomains))
         recent = [gene[:_RECENT] for gene in seen]
         _, root = self._process.belief(recent, self._homes[evidence.subdomain[0]])
@@ -123,6 +130,11 @@ class _Excess:
         return -log_ndtr(-worst / self._doubt)
 
 
+def _luck(settings: np.ndarray) -> float:
+    """A block's luck is only the noise of the baseline's run. More would hide a steady excess."""
+    return float(np.exp(settings[3]))
+
+
 def _gather(search: Search, bound: Bound, most: int) -> Evidence:
     """Evidence whose score is the excess, so that 0 is the bound."""
     history, tables = search.history, []
@@ -131,12 +143,12 @@ def _gather(search: Search, bound: Bound, most: int) -> Evidence:
         table = history.measure(block._replace(candidates=field), bound.measure)
         table = table[:, ~np.isnan(table[0])]
         ran = ~np.isnan(table).all(axis=1)
-        if ran.sum() > 1 and most > 0:
+        if ran.sum() > 1:
             tables.append((block.subdomain, np.array(field)[ran], table[ran]))
             most -= ran.sum()
         if most <= 0:
             break
-    entries = [[np.empty(0, int)] * len(Evidence._fields)]
+    entries: list[Sequence[np.ndarray]] = [[np.empty(0, int)] * len(Evidence._fields)]
     for number, (subdomain, field, table) in enumerate(tables):
         excess = bound.excess(table[0], np.where(np.isnan(table), table[0], table))
         means = excess.mean(axis=1, where=~np.isnan(table))

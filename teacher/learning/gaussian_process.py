@@ -30,12 +30,14 @@ def usual_settings(genes: int) -> np.ndarray:
     return np.log([*_VARIANCES, *[0.15 * np.sqrt(genes)] * genes])
 
 
-def fit_settings(features: Features, evidence: Evidence, start: np.ndarray) -> np.ndarray:
+def fit_settings(
+    features: Features, evidence: Evidence, start: np.ndarray, luck: float = _LUCK
+) -> np.ndarray:
     """The most probable settings, given features for each entry of the evidence."""
     usual = usual_settings(len(features))
     doubt = np.array([_VARIANCE_DOUBT] * 4 + [_LENGTH_DOUBT] * len(features))
     gene_of = np.repeat(np.arange(len(features)), [gene.shape[1] for gene in features])
-    same_subdomain, luck = _same(evidence.subdomain), _LUCK * _same(evidence.block)
+    same_subdomain, by_block = _same(evidence.subdomain), luck * _same(evidence.block)
     score = evidence.score.astype(np.float32)
 
     def surprise(settings: np.ndarray) -> tuple[float, np.ndarray]:
@@ -44,7 +46,7 @@ def fit_settings(features: Features, evidence: Evidence, start: np.ndarray) -> n
         distance = distances(points, points)
         decay, twins = np.exp(-distance), (distance < _TWIN).astype(np.float32)
         smooth, height = (1 + distance) * decay, shared + own * same_subdomain
-        root = _cholesky(height * smooth + quirk * twins + luck, noise / evidence.runs)
+        root = _cholesky(height * smooth + quirk * twins + by_block, noise / evidence.runs)
         pull, precision = spotrs(root, score, lower=True)[0], spotri(root, lower=True)[0]
         # The gradient in a setting is half the sum of `slope` times the covariance's own gradient.
         slope = precision + precision.T - np.outer(pull, pull)
@@ -69,12 +71,14 @@ def fit_settings(features: Features, evidence: Evidence, start: np.ndarray) -> n
 class GaussianProcess:
     """A mix is an array that weights the subdomains, and sums to 1."""
 
-    def __init__(self, features: Features, evidence: Evidence, settings: np.ndarray) -> None:
+    def __init__(
+        self, features: Features, evidence: Evidence, settings: np.ndarray, luck: float = _LUCK
+    ) -> None:
         self._settings, self._subdomain = settings, evidence.subdomain
         self._shared, self._own, self._quirk, noise = np.exp(settings[:4]).tolist()
         self._points = scaled(features, settings)
         covariance = self._covariance(self._points, self._points, _same(evidence.subdomain))
-        covariance += _LUCK * _same(evidence.block)
+        covariance += luck * _same(evidence.block)
         self._root = _cholesky(covariance, noise / evidence.runs)
         self._pull = spotrs(self._root, evidence.score.astype(np.float32), lower=True)[0]
 

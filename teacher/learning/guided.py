@@ -9,7 +9,7 @@ import numpy as np
 from teacher.archive.records import BASELINE, Block
 from teacher.learning import generation
 from teacher.learning.allowance import Shares
-from teacher.learning.bounding import within_bounds
+from teacher.learning.bounding import lacks_entrant, within_bounds
 from teacher.learning.centring import centres
 from teacher.learning.method import Method, race_blocks, reliable
 from teacher.learning.model import Model
@@ -89,6 +89,8 @@ class Guided(Method):
         costs = [search.history.costs(block) for block in blocks]
         scores = _merit_scores(model, field)
         this.pick = field[choose(costs, search.setup.weights(search.picking), -scores)]
+        if lacks_entrant(search, field) and (blocks_again := _with_latecomer(model, field, runs)):
+            return blocks_again
         if is_decided(search, blocks, this.pick) or this.stage > 2 * _heats_left(this.pool):
             return []
         if len(field) > 3:
@@ -103,6 +105,18 @@ class Guided(Method):
         return [
             Block(s, this.finalists, search.next_cases(s, n)) for s, n in Counter(turns).items()
         ]
+
+
+def _with_latecomer(model: Model, field: list[int], runs: int) -> list[Block]:
+    """A heat with the best outside the pool, now that the model has seen where bounds break."""
+    search, this = model.search, model.search.round
+    ranked = map(search.simplified, model.ranking(model.known_scores()[0]))
+    latecomer = next((candidate for candidate in ranked if candidate not in this.pool), BASELINE)
+    finalists = list(dict.fromkeys([BASELINE, *field, latecomer]))
+    if latecomer == BASELINE or not (blocks := heat(search, finalists, search.picking, runs / 2)):
+        return []
+    this.pool, this.finalists = [*this.pool, latecomer], finalists
+    return blocks
 
 
 def _merit_scores(model: Model, field: list[int]) -> np.ndarray:

@@ -53,8 +53,11 @@ def standing(study: Study, heuristic: Heuristic) -> str:
     if heuristic == study.baseline:
         return f"The baseline of {problem}."
     if heuristic == study.pick and study.verdict:
-        return f"Learned for {problem}. Verdict against the baseline: {study.verdict}."
-    return f"Learned for {problem}. Not validated."
+        is_past = any(bound["status"] == "broken" for bound in study.summary.bounds)
+        verdict = f"Verdict against the baseline: {study.verdict}."
+        return f"Learned for {problem}. {verdict}" + " It breaks a bound." * is_past
+    is_past = heuristic in map(study.heuristic, study.summary.breaking)
+    return f"Learned for {problem}. Not validated." + " It broke a bound in the race." * is_past
 
 
 def _chosen(study: Study, name: str) -> Heuristic:

@@ -46,17 +46,21 @@ def describe_groups(groups: "Groups") -> str:
 
 def ablation_rows(ablation: "Ablation") -> Rows:
     return [["gene", "change", "worth in the pick (95%)", "gain so far (95%)"]] + [
-        [row["gene"], row["change"]]
+        [row["gene"], row["change"] + _needed_for(row)]
         + [gain(row, (key, f"{key}_low", f"{key}_high")) for key in ("worth", "so_far")]
         for row in ablation.table
     ]
+
+
+def _needed_for(row: dict) -> str:
+    return f" (keeps the bound on {brief(row['needed_for'])})" if row.get("needed_for") else ""
 
 
 def ablation_sentence(ablation: "Ablation") -> str:
     if not ablation.table:
         return "The pick is the baseline, so there is nothing to take apart."
     table, top = ablation.table, ablation.table[0]
-    clear = sum((row["worth_low"] or 0) > 0 for row in table)
+    clear = sum((row["worth_low"] or 0) > 0 or bool(row.get("needed_for")) for row in table)
     return (
         f"On {ablation.cases:,} fresh cases ({ablation.runs:,} runs), the pick clearly needs "
         f"{clear or 'none'} of its {len(table)} changes."
@@ -97,7 +101,7 @@ def describe_choice(choice: "Choice") -> str:
             f"{r['mean_pwin']:.3f}",
             f"{r['regret']:.3f}",
             r["cases"],
-            "yes" * r["kept"],
+            "yes" if r["kept"] else "breaks a bound" * r.get("breaks_a_bound", False),
         ]
         for r in choice.table
     ]

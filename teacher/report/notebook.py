@@ -7,6 +7,7 @@ import jinja2
 
 from teacher.analysis.groups import Groups
 from teacher.report import text
+from teacher.report.bounds import bound_rows
 from teacher.report.formatting import printable
 from teacher.study import Study
 
@@ -32,6 +33,7 @@ def result_fields(study: Study, groups: Groups | None = None) -> dict[str, Any]:
         "sentence": text.verdict_sentence(study),
         "genes": text.heuristic_rows(study.baseline, study.pick),
         "validation": text.validation_rows(study) if study.validation else None,
+        "bounds": bound_rows(study),
         "notes": list(text.notes(study, groups)),
     }
 

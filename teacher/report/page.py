@@ -15,6 +15,7 @@ from teacher.report.formatting import Rows, gain
 from teacher.report.notebook import result_fields, templates
 from teacher.report.plots.heuristics import MOST_TYPESET, leaves, shown_levels
 from teacher.report.plots.style import MOST_LABELS
+from teacher.stats.choice import mean_pwin
 from teacher.study import Study
 
 _WIDE, _SMALL = 9.0, (3.0, 2.1)  # inches
@@ -124,11 +125,17 @@ def _learning(study: Study) -> dict[str, Any]:
 
 def _pool_rows(study: Study) -> Rows:
     rows = study.generalize().table
-    return [["name", "heuristic", "mean Pwin", "cases"]] + [
-        [name, findings.assignments(study.pool[name]), f"{row['mean_pwin']:.3f}", row["cases"]]
-        for row in rows
-        for name in [row["heuristic"]]
-    ]
+    grids = study.measure_pwin
+    table = [["name", "heuristic", "mean Pwin", *(f"in {name}" for name in grids), "cases"]]
+    weights = study.setup.weights(study.setup.with_role("learn", "pick"))
+    for row in rows:
+        name = row["heuristic"]
+        others: list[Any] = [[column[name] for column in grid.values()] for grid in grids.values()]
+        pwins = [row["mean_pwin"], *(mean_pwin([each], weights)[0] for each in others)]
+        label = name + " (breaks a bound)" * row.get("breaks_a_bound", False)
+        values = findings.assignments(study.pool[name])
+        table.append([label, values, *(f"{pwin:.3f}" for pwin in pwins), row["cases"]])
+    return table
 
 
 def _group_rows(groups: Groups) -> Rows:

@@ -1,10 +1,11 @@
 """The tables of `evaluate` and `compare`, as text and LaTeX."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from teacher.formula.latex import escape
+from teacher.report.bounds import limit, ratio
 from teacher.report.findings import duel_cells
 from teacher.report.formatting import Rows, layout, lines, number, paragraphs
 
@@ -21,7 +22,8 @@ def describe_evaluation(evaluation: "Evaluation") -> str:
         return f"{_mean_and_sd(row)} {_MARKS.get(row['verdict'], ' ')}"
 
     rows = [row for part in _parts(evaluation, cell, str) for row in part]
-    return paragraphs(layout(rows), lines([_legend(evaluation), *evaluation.notes]))
+    others = (layout(table, left=2) for table in _other_tables(evaluation, cell))
+    return paragraphs(layout(rows), *others, lines([_legend(evaluation), *evaluation.notes]))
 
 
 def evaluation_latex(evaluation: "Evaluation") -> str:
@@ -71,7 +73,48 @@ def _parts(
     titles = ("wins/ties/losses", "scaled gain (95%)", "p (Holm)")
     columns = zip(*map(duel_cells, overall[1:]), strict=True)
     footer += [[title, "", "", *cells] for title, cells in zip(titles, columns, strict=False)]
+    footer += [[title, "", "", *cells] for title, cells in _tallies(evaluation).items()]
     return [["subdomain", "n", *(name(row["heuristic"]) for row in overall)]], body, footer
+
+
+def _tallies(evaluation: "Evaluation") -> dict[str, list[str]]:
+    """Rows under the table, if it has more to say than the mean of one measure."""
+    rivals, found = [row["heuristic"] for row in evaluation.overall[1:]], {}
+    if not rivals or not (_has_best(evaluation) or evaluation.measures):
+        return {}
+    for row in evaluation.tally:
+        if row["by"] == "mean" or _has_best(evaluation):
+            title = f"subdomains by {row['by']} {row['measure'] or ''}".strip()
+            found[title, row["heuristic"]] = f"{row['wins']}/{row['ties']}/{row['losses']}"
+    found |= {(f"bound {limit(r)}", r["heuristic"]): r["status"] for r in evaluation.bounds}
+    return {title: [found.get((title, rival), "-") for rival in rivals] for title, _ in found}
+
+
+def _has_best(evaluation: "Evaluation") -> bool:
+    return any(row["seeds"] > 1 for row in evaluation.best)
+
+
+def _other_tables(
+    evaluation: "Evaluation", cell: Callable[[dict[str, Any], bool], str]
+) -> Iterator[Rows]:
+    names = [row["heuristic"] for row in evaluation.overall]
+    if _has_best(evaluation):
+        homes = groupby(evaluation.best, lambda row: (row["subdomain"], str(row["seeds"])))
+        body = [
+            [*key, *(cell(row, False).replace(" (-)", "") for row in rows)] for key, rows in homes
+        ]
+        yield [["subdomain", "best of", *names], *body]
+    if evaluation.measures:
+        table = [["subdomain", "mean, and ratio (95%)", *names]]
+        for key, rows in groupby(evaluation.measures, lambda r: (r["subdomain"], r["measure"])):
+            cells = {row["heuristic"]: _measure_cell(row, names[0]) for row in rows}
+            table.append([*key, *(cells.get(name, "-") for name in names)])
+        yield table
+
+
+def _measure_cell(row: dict[str, Any], first: str) -> str:
+    relative = ratio(row["ratio"], row["ratio_low"], row["ratio_high"])
+    return number(row["mean"]) + f", {relative}" * (row["heuristic"] != first)
 
 
 def _mean_and_sd(row: dict[str, Any]) -> str:

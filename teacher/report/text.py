@@ -4,8 +4,18 @@ from collections.abc import Iterator
 
 from teacher.analysis.groups import Groups, find_groups
 from teacher.errors import brief
+from teacher.report.bounds import bound_notes, bound_rows, bound_sentences
 from teacher.report.findings import group_notes
-from teacher.report.formatting import Rows, layout, lines, number, paragraphs, percent, printable
+from teacher.report.formatting import (
+    Rows,
+    gain,
+    layout,
+    lines,
+    number,
+    paragraphs,
+    percent,
+    printable,
+)
 from teacher.space import Heuristic
 from teacher.study import Study
 
@@ -15,8 +25,9 @@ def describe(study: Study) -> str:
         printable(headline(study)),
         layout(heuristic_rows(study.baseline, study.pick), left=3),
         layout(validation_rows(study), left=2) if study.validation else "",
+        layout(bound_rows(study), left=2),
         lines(notes(study)),
-        verdict_sentence(study),
+        printable(verdict_sentence(study)),
     )
 
 
@@ -26,7 +37,7 @@ def headline(study: Study) -> str:
     return (
         f"{setup.problem}: {summary.runs:,} runs ({steps or 'none yet'}) "
         f"in {summary.seconds:.1f} s, {setup.method['name']} method, seed {setup.seed}"
-    )
+    ) + f", best of {setup.best_of} seeds" * (setup.best_of > 1)
 
 
 def heuristic_rows(baseline: Heuristic, pick: Heuristic) -> Rows:
@@ -81,6 +92,7 @@ def notes(study: Study, groups: Groups | None = None) -> Iterator[str]:
         yield f"Validation had no runs to spare for these rivals: {brief(unrun)}."
     if study.progress.round.seconds and summary.pool and not any(summary.raced):
         yield "Generalization had no time, so the pick is only the leader before it."
+    yield from bound_notes(study)
     yield from group_notes(groups or find_groups(study))
     if summary.beyond_limit:
         yield f"Beyond the solver's limit in every run: {brief(summary.beyond_limit, 100)}."
@@ -95,12 +107,17 @@ def notes(study: Study, groups: Groups | None = None) -> Iterator[str]:
         yield f"  {count:,} x {cause}"
     if not study.finished:
         this = study.progress.round
-        limit = f" of {this.budget:,}" if this.budget else ""
+        limit = f" of {this.budget * study.setup.best_of:,}" if this.budget else ""
         spent = f"{len(study.runs):,}{limit} runs"
         yield f"The study is unfinished: it is at step {this.step!r}, after {spent}."
 
 
 def verdict_sentence(study: Study) -> str:
+    bounds = [] if study.pick == study.baseline else bound_sentences(study)
+    return " ".join([_verdict(study), *bounds])
+
+
+def _verdict(study: Study) -> str:
     test = study.summary.test
     if study.verdict is None:
         return "No verdict: " + (
@@ -114,6 +131,9 @@ def verdict_sentence(study: Study) -> str:
     cases = f"{test['pairs']:,} fresh cases" + (
         f", in {failed:,} of which it failed" if failed else ""
     )
+    if any(bound["status"] == "broken" for bound in study.summary.bounds):
+        found = f"scaled gain {gain(test)}"
+        return f"Verdict: worse. Keep the baseline: the pick breaks a bound on {cases}; {found}."
     if not test["enough"]:
         return f"Verdict: inconclusive. {cases} are too few to tell; add runs or instances."
     mean, low, high = (percent(test[key]) for key in ("gain", "low", "high"))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from teacher.problem import Problem
-from teacher.stats.comparison import LEVEL, Estimate, Pairs, estimate
+from teacher.stats.comparison import LEVEL, Estimate, estimate
 from teacher.stats.probability import paired_pwin
 
 DOUBTFUL = 0.5  # a level for choosing, where it is better to err inside a bound
@@ -21,7 +21,7 @@ class Bound(NamedTuple):
     ratio: float
 
     def __str__(self) -> str:
-        return f"{self.measure} {self.kind.replace('_', ' ')} {self.ratio:g} x the baseline's"
+        return f"{self.measure} {'<=' if self.sign > 0 else '>='} {self.ratio:g} x baseline"
 
     @property
     def sign(self) -> int:
@@ -84,7 +84,7 @@ def bound_rows(measurements: Measurements) -> list[dict[str, Any]]:
     return rows
 
 
-def ratio_figures(values: Measured | Pairs, sign: int) -> dict[str, Any]:
+def ratio_figures(values: Measured, sign: int) -> dict[str, Any]:
     """The two means, their ratio with Fieller's 95% interval, and the new one's Pwin.
 
     The ratio is 1 plus the change as a share of the baseline's size, and None if that is 0.
@@ -101,13 +101,13 @@ def ratio_figures(values: Measured | Pairs, sign: int) -> dict[str, Any]:
     return figures
 
 
-def _fieller(residuals: np.ndarray, base: np.ndarray, units: Any) -> tuple[float, float] | None:
+def _fieller(residuals: np.ndarray, base: np.ndarray, units: np.ndarray) -> tuple[float, ...]:
     """The shifts s for which a t-test cannot tell the mean of `residuals - s * base` from 0."""
     own, theirs, joint = (estimate(x, units) for x in (residuals, base, residuals + base))
     squared_t = float(stdtrit(own.freedom, 1 - LEVEL / 2)) ** 2
     a, c = 1 - squared_t * theirs.error**2, squared_t * own.error**2
     if a <= 0:  # the baseline's mean may be zero, and then any ratio is possible
-        return None
+        return ()
     b = squared_t * (joint.error**2 - own.error**2 - theirs.error**2) / 2
     root = (b * b + a * c) ** 0.5
     return (-b - root) / a, (-b + root) / a
@@ -120,16 +120,17 @@ def _standings(measurements: Measurements, level: float) -> dict[Bound, tuple[st
     of that goes to the subdomains' own tests, and half to a test for a small excess in them all.
     """
     tests, found = sum(map(len, measurements.values())), {}
+    least = _LEAST_UNITS if level <= LEVEL else 2
     for bound, subdomains in measurements.items():
         known = {name: values for name, values in subdomains.items() if len(values.base)}
-        each = {name: _standing(_excess(bound, [v]), level / tests) for name, v in known.items()}
-        pooled = _standing(_excess(bound, list(known.values())), level / len(measurements))
+        each = {n: _standing(_excess(bound, [v], least), level / tests) for n, v in known.items()}
+        pooled = _standing(_excess(bound, [*known.values()], least), level / len(measurements))
         overall = "held" if set(each.values()) == {"held"} else "unclear"
         found[bound] = "broken" if "broken" in (pooled, *each.values()) else overall, each
     return found
 
 
-def _excess(bound: Bound, subdomains: Sequence[Measured]) -> Estimate:
+def _excess(bound: Bound, subdomains: Sequence[Measured], least_units: int) -> Estimate:
     if not subdomains:
         return estimate(np.empty(0))
     values = np.concatenate([bound.excess(each.base, each.new) for each in subdomains])
@@ -137,7 +138,7 @@ def _excess(bound: Bound, subdomains: Sequence[Measured]) -> Estimate:
     excess = estimate(values, units)
     if all(each.is_exact for each in subdomains):
         return excess._replace(error=0.0)
-    return excess if len(np.unique(units)) >= _LEAST_UNITS else excess._replace(error=np.inf)
+    return excess if len(np.unique(units)) >= least_units else excess._replace(error=np.inf)
 
 
 def _standing(excess: Estimate, level: float) -> str:

@@ -20,13 +20,14 @@ class Sample(NamedTuple):
     costs: np.ndarray
     units: np.ndarray  # cases with one label are one observation
     weight: float = 1.0
+    barred: Sequence[int] = ()  # the rows that are past a bound here
 
     def pairs(self, base: int, new: int) -> Pairs:
         both = ~np.isnan(self.costs[base] + self.costs[new])
         return Pairs(self.costs[base, both], self.costs[new, both], self.units[both], self.weight)
 
     def on(self, cases: np.ndarray) -> "Sample":
-        return Sample(self.costs[:, cases], self.units[cases], self.weight)
+        return self._replace(costs=self.costs[:, cases], units=self.units[cases])
 
 
 def gain_of(samples: Sequence[Sample], base: int, new: int) -> Estimate:
@@ -64,6 +65,8 @@ def split_pairs(rows: list[int], samples: Sequence[Sample]) -> list[Pairs]:
 
 
 def _holds(rows: list[int], fresh: Sequence[Sample]) -> bool:
+    if any(row in sample.barred for row, sample in zip(rows, fresh, strict=True)):
+        return False
     changed = [pairs for row, pairs in zip(rows, split_pairs(rows, fresh), strict=True) if row]
     observations = sum(len(np.unique(np.asarray(pairs.units))) for pairs in changed)
     if observations < MIN_UNITS or not _is_ahead(scaled_gain(changed), LEVEL):
@@ -71,7 +74,8 @@ def _holds(rows: list[int], fresh: Sequence[Sample]) -> bool:
     # Beating the pick may only show that the pick was unlucky. Groups must disagree as well.
     for own, other in permutations(set(rows), 2):
         home = [sample for row, sample in zip(rows, fresh, strict=True) if row == own]
-        if not _is_ahead(gain_of(home, other, own), 2 * LEVEL):
+        is_barred = any(other in sample.barred for sample in home)
+        if not is_barred and not _is_ahead(gain_of(home, other, own), 2 * LEVEL):
             return False
     return True
 
@@ -81,8 +85,9 @@ def _is_ahead(gain: Estimate, level: float) -> bool:
 
 
 def _gains(sample: Sample) -> np.ndarray:
-    """Each row's weighted gain over the first. One that never ran is behind any that did."""
+    """Each row's weighted gain over the first. One that never ran, or is barred, comes last."""
     ran = ~np.isnan(sample.costs + sample.costs[0])
+    ran[list(sample.barred)] = False
     ahead = np.sum(sample.costs[0] - sample.costs, axis=1, where=ran)
     size = np.sum(np.abs(sample.costs[0]) + np.abs(sample.costs), axis=1, where=ran) / 2
     return sample.weight * np.where(ran.any(axis=1), ahead / np.where(size, size, 1), -3)
