@@ -1,0 +1,132 @@
+"""Test generation as a problem to learn on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from teacher import Heuristic, InputError, Integer, Outcome, Problem, Real, Space, Subdomain
+from teacher_problems.test_generation.circuit import Circuit, build_circuit
+from teacher_problems.test_generation.random_circuits import random_circuit
+from teacher_problems.test_generation.reader import read_bench
+from teacher_problems.test_generation.vectors import as_text, from_text
+
+FAMILIES = {  # name: inputs, blocks, role
+    "narrow": (3, 4, "learn"),
+    "wide": (12, 5, "learn"),
+    "deep": (6, 8, "learn"),
+    "small": (5, 3, "test"),
+    "large": (16, 14, "test"),
+}
+SOLVING_EFFORT = 20
+VECTORS_A_PIECE = 4
+LARGEST_OPTION = 10_000_000
+
+
+@dataclass(kw_only=True, eq=False)
+class TestGeneration(Problem):
+    """Input vectors that expose a sequential circuit's stuck-at faults, CRIS-style.
+
+    Parameters
+    ----------
+    effort
+        A factor on `patience`. `"auto"` is 1, and 20 after `for_solving()`.
+    start
+        `"unknown"`, or `"zero"` for a circuit whose flip-flops have a reset outside the netlist.
+    max_vectors
+        The longest test.
+    """
+
+    effort: int | str = "auto"
+    start: str = "unknown"
+    max_vectors: int = 100_000
+
+    __test__ = False  # for pytest, which goes by the name
+    maximize = True
+    objective = "value"
+    budget = 2000
+    space = Space(  # the paper's ranges; each default is the middle, rounded down if whole
+        {
+            "stages": Integer(1, 10, default=5),
+            "sensitivity": Integer(1, 40, default=20),
+            "survival": Integer(1, 40, default=20),
+            "concatenation": Real(0.1, 10, default=5.05),
+            "patience": Integer(50, 800, default=425),
+            "generations": Integer(1, 20, default=10),
+            "splicing": Real(0.1, 1, default=0.55),
+        }
+    )
+
+    def __post_init__(self) -> None:
+        _check_start(self.start)
+        if self.effort != "auto":
+            _check_count("effort", self.effort)
+        _check_count("max_vectors", self.max_vectors)
+
+    def for_solving(self) -> Self:
+        return replace(self, effort=SOLVING_EFFORT) if self.effort == "auto" else self
+
+    def subdomains(self) -> list[Subdomain]:
+        return [
+            Subdomain(name, partial(random_circuit, inputs=inputs, blocks=blocks), role=role)
+            for name, (inputs, blocks, role) in FAMILIES.items()
+        ]
+
+    def read(self, path: Path) -> list[Circuit]:
+        return [read_circuit(path)]
+
+    def solve(self, heuristic: Heuristic, instance: Circuit, seed: int) -> Outcome:
+        from teacher_problems.test_generation.fitness import new_novelty
+        from teacher_problems.test_generation.search import Settings, generate
+        from teacher_problems.test_generation.simulation import new_simulation
+        from teacher_problems.test_generation.targets import new_targets
+
+        graph = instance.graph
+        settings = Settings(
+            length=max(1, round(VECTORS_A_PIECE * heuristic["concatenation"])),
+            generations=heuristic["generations"],
+            patience=heuristic["patience"] * (1 if self.effort == "auto" else self.effort),
+            survival=heuristic["survival"] / 100,
+            splicing=float(heuristic["splicing"]),
+        )
+        novelty = new_novelty(graph, heuristic["stages"], float(heuristic["sensitivity"]))
+        simulation, rng = new_simulation(graph, self.start == "zero"), np.array([seed], np.uint64)
+        test = np.empty((self.max_vectors, -(-graph.inputs // 64)), np.int64)
+        trials = generate(simulation, new_targets(graph), novelty, settings, test, rng)
+        faults, length = len(instance.faults), simulation.detected_at.max() + 1
+        detected = faults - simulation.left[0]
+        measures = {"value": detected, "faults": faults, "coverage": 100 * detected / faults}
+        measures |= {"vectors": length, "cycles": trials * settings.length}
+        return Outcome(measures, solution=as_text(test[:length], graph.inputs))
+
+
+def read_circuit(path: str | Path) -> Circuit:
+    return build_circuit(read_bench(path))
+
+
+def simulate(circuit: Circuit, vectors: Sequence[str], start: str = "unknown") -> np.ndarray:
+    """For each of `circuit.faults`, the index of the first vector that detects it, or -1.
+
+    A vector is a string of 0 and 1, in the order of the circuit's inputs.
+    """
+    from teacher_problems.test_generation.simulation import advance, new_simulation
+
+    _check_start(start)
+    simulation = new_simulation(circuit.graph, start == "zero")
+    advance(simulation, from_text(vectors, circuit.graph.inputs), 0)
+    return simulation.detected_at
+
+
+def _check_start(start: str) -> None:
+    if start not in ("unknown", "zero"):
+        raise InputError(f"start must be unknown or zero, not {start!r}")
+
+
+def _check_count(name: str, value: object) -> None:
+    if type(value) is not int or not 1 <= value <= LARGEST_OPTION:
+        raise InputError(
+            f"{name} must be a whole number from 1 to {LARGEST_OPTION:,}, not {value!r}"
+        )

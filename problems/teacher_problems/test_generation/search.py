@@ -1,0 +1,95 @@
+"""The genetic test generator. Each round evolves a short sequence, and appends it to the test."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from teacher import kernel
+from teacher_problems.test_generation.breeding import invent, mutate, revive, splice
+from teacher_problems.test_generation.chance import below, happens
+from teacher_problems.test_generation.circuit import Graph
+from teacher_problems.test_generation.fitness import Novelty, judge
+from teacher_problems.test_generation.rows import WORDS
+from teacher_problems.test_generation.simulation import Simulation, advance
+from teacher_problems.test_generation.targets import Targets, aim
+
+CHILDREN = WORDS
+PARENTS = 2
+
+
+class Settings(NamedTuple):
+    length: int  # of a candidate
+    generations: int  # in a round
+    patience: int  # trials in a row that may detect nothing
+    survival: float  # the share of children that come from the test
+    splicing: float  # the share of the others that are spliced, not mutated
+
+
+@kernel
+def generate(
+    simulation: Simulation,
+    targets: Targets,
+    novelty: Novelty,
+    settings: Settings,
+    test: np.ndarray,
+    rng: np.ndarray,
+) -> int:
+    """Write vectors into `test` and apply them. Return the number of candidates tried."""
+    end = useful_end = trials = useful_trials = 0
+    while simulation.left[0] and trials - useful_trials < settings.patience and end < len(test):
+        aim(targets, simulation, rng)
+        best = _evolve(simulation.graph, targets, novelty, settings, test[:useful_end], rng)
+        trials += CHILDREN * settings.generations
+        # Even a sequence that detects nothing leaves the next round a better place to start.
+        appended, left = test[end : end + len(best)], simulation.left[0]
+        _copy(appended, best)
+        advance(simulation, appended, end)
+        end += len(appended)
+        if simulation.left[0] < left:
+            useful_end, useful_trials = end, trials
+    return trials
+
+
+@kernel
+def _evolve(
+    graph: Graph,
+    targets: Targets,
+    novelty: Novelty,
+    settings: Settings,
+    test: np.ndarray,
+    rng: np.ndarray,
+) -> np.ndarray:
+    children = np.empty((CHILDREN, settings.length, test.shape[1]), np.int64)
+    parents = np.empty((PARENTS, settings.length, test.shape[1]), np.int64)
+    parent_fitness, parent_lengths = np.empty(PARENTS), np.empty(PARENTS, np.int64)
+    parent_fitness[0] = parent_fitness[1] = -1
+    for generation in range(settings.generations):
+        for number in range(CHILDREN):
+            child, parent = children[number], below(rng, PARENTS)
+            if len(test) and happens(rng, settings.survival):
+                revive(child, test, rng)
+            elif generation == 0:
+                invent(child, test, rng)
+            else:
+                _copy(child, parents[parent])
+                if happens(rng, settings.splicing):
+                    cut = below(rng, parent_lengths[parent] + 1)
+                    splice(child[cut:], parents[below(rng, PARENTS)], rng)
+                else:
+                    mutate(child, test, rng)
+        fitness, lengths = judge(graph, targets, novelty, children)
+        for number in range(CHILDREN):
+            worse = 0 if parent_fitness[0] < parent_fitness[1] else 1
+            if fitness[number] > parent_fitness[worse]:
+                _copy(parents[worse], children[number])
+                parent_fitness[worse], parent_lengths[worse] = fitness[number], lengths[number]
+    better = 1 if parent_fitness[0] < parent_fitness[1] else 0
+    return parents[better, : parent_lengths[better]]
+
+
+@kernel
+def _copy(sequence: np.ndarray, source: np.ndarray) -> None:
+    """A slice assignment would do, but takes seconds to compile."""
+    for time in range(len(sequence)):
+        for part in range(sequence.shape[1]):
+            sequence[time, part] = source[time, part]
