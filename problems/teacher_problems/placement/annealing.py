@@ -35,7 +35,7 @@ def anneal(
     orientation_ratio: int,
     temperature: float,
 ) -> tuple[float, int]:
-    """Run the sweeps. Return the last temperature, and the moves tried: one for each cell in one."""
+    """Run the sweeps. Return the last temperature, and the moves tried, counted by the cell."""
     plan = np.empty((LONGEST_PLAN, 3), np.int64)
     moves, rejected, bin_weight, row_weight = 0, 0, 0.0, 0.0
     _enter(floor, layout, wires, stage, 1.0)

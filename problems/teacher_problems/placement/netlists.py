@@ -17,7 +17,7 @@ MAX_NODES = 1_000_000
 
 
 def from_connections(cells: int, pins: np.ndarray, pad_points: np.ndarray) -> Circuit:
-    """`pins` has a row for each pin: its net and its node. The pads are the nodes after the cells."""
+    """`pins` has a row for each pin: its net and its node. Pads come after the cells."""
     nets, nodes = pins[np.argsort(pins[:, 0], kind="stable")].T
     sites = np.maximum(np.bincount(nodes, minlength=cells)[:cells], 1)
     count = max(round(np.sqrt(sites.sum() * PIN_WIDTH / ROW_PITCH)), 1)
