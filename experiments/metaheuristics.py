@@ -5,15 +5,7 @@ import numpy as np
 from teacher import kernel
 from teacher_problems.choosing import below
 from teacher_problems.tardiness.dynasearch import lay_out
-from teacher_problems.tardiness.timeline import (
-    COST_BEFORE,
-    START,
-    TIME,
-    job_change,
-    least_stretch_change,
-    put,
-    stretch_change,
-)
+from teacher_problems.tardiness.timeline import COST_BEFORE, least_swap_change, put, swap_change
 
 CROSSOVERS = ("order", "cycle", "uniform")
 ORDER, CYCLE, UNIFORM = range(3)
@@ -44,13 +36,10 @@ def swap(order, places):
 
 
 @kernel(_nrt=False, forceinline=True)
-def swap_change(line, first, last, to_beat):
+def change_below(line, first, last, to_beat):
     """The change in cost if it is below `to_beat`, and otherwise a number that is not."""
-    ends = job_change(line, last, line[START, first] - line[START, last])
-    ends += job_change(line, first, line[START, last + 1] - line[START, first + 1])
-    delay = line[TIME, last] - line[TIME, first]
-    least = ends + least_stretch_change(line, first + 1, last, delay)
-    return least if least >= to_beat else ends + stretch_change(line, first + 1, last, delay)
+    least = least_swap_change(line, first, last)
+    return least if least >= to_beat else swap_change(line, first, last)
 
 
 @kernel
@@ -123,7 +112,7 @@ def annealing(jobs, start, heat, steps):
         first, last = random_places(len(order))
         temperature *= cooling
         allowed = -temperature * np.log(1 - np.random.random())
-        if first < last and swap_change(line, first, last, allowed) < allowed:
+        if first < last and change_below(line, first, last, allowed) < allowed:
             swap(order, (first, last))
             for place in range(first, len(order)):
                 put(line, place, jobs, order[place], 0)
@@ -144,7 +133,7 @@ def tabu(jobs, start, steps):
             for first in range(last):
                 is_tabu = max(rests_until[order[first]], rests_until[order[last]]) > step
                 to_beat = min(least, record) if is_tabu else least
-                change = swap_change(line, first, last, to_beat)
+                change = change_below(line, first, last, to_beat)
                 if change < to_beat and change != 0:
                     least, move = change, (first, last)
         swap(order, move)

@@ -14,13 +14,20 @@ from teacher import Categorical, Outcome, Problem, Real, Space
 from teacher_problems.choosing import seed_choices
 from teacher_problems.tardiness import Tardiness
 
-SAMPLING = {
-    "hill-climbing": Tardiness(search="hill-climbing", best_of=14),
-    "vbss": Tardiness(search="dynasearch", best_of=30),
-    "iterated-dynasearch": Tardiness(search="iterated-dynasearch", moves="swap", kicks=110),
+SAMPLING = {  # a problem, and how many of its restarts make one here
+    "hill-climbing": (Tardiness(search="hill-climbing"), 35),
+    "vbss": (Tardiness(search="dynasearch"), 70),
+    "iterated-dynasearch": (Tardiness(search="iterated-dynasearch", moves="swap", kicks=300), 1),
 }
 PLAIN = Tardiness(sampler="greedy", search="none")
-RULES = [PLAIN.space.heuristic(changes) for changes in PLAIN.heuristics.values()]
+RULES = [PLAIN.space.heuristic(PLAIN.heuristics[name]) for name in ("R&M", "COVERT", "WSPT", "EDD")]
+
+
+def best_of(problem, rules, jobs, seeds):
+    """The least cost and its order."""
+    orders = [np.array(problem.solve(r, jobs, seed).solution) for r in rules for seed in seeds]
+    costs = [metaheuristics.cost_of(jobs, order) for order in orders]
+    return min(costs), orders[np.argmin(costs)]
 
 
 class WholeAlgorithms(Problem):
@@ -41,7 +48,6 @@ class WholeAlgorithms(Problem):
         **{f"genetic-{name}": {"algorithm": "genetic", "crossover": name} for name in CROSSOVERS},
         **{name: {"algorithm": name} for name in ("annealing", "tabu", *SAMPLING)},
     }
-    objective = "value"
 
     def subdomains(self):
         return PLAIN.subdomains()
@@ -51,10 +57,11 @@ class WholeAlgorithms(Problem):
 
     def solve(self, heuristic, instance, seed):
         algorithm = heuristic["algorithm"]
-        if problem := SAMPLING.get(algorithm):
-            return problem.solve(problem.space.default, instance, seed)
-        orders = (np.array(PLAIN.solve(rule, instance, seed).solution) for rule in RULES)
-        start = min(orders, key=lambda order: metaheuristics.cost_of(instance, order))
+        if algorithm in SAMPLING:
+            problem, count = SAMPLING[algorithm]
+            seeds = np.random.default_rng(seed).integers(2**31, size=count).tolist()
+            return Outcome(*best_of(problem, [problem.space.default], instance, seeds))
+        _, start = best_of(PLAIN, RULES, instance, [seed])
         seed_choices(seed)
         if algorithm == "genetic":
             crossover = CROSSOVERS.index(heuristic["crossover"])

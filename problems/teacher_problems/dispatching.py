@@ -1,7 +1,6 @@
 """What the scheduling problems share: a priority formula, sampled with a bias, then a search."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -13,7 +12,6 @@ from teacher import Formula, Heuristic, InputError, Outcome, Problem, Program, R
 
 SAMPLERS = ("vbss", "hbss", "greedy")
 OPERATORS = ("+", "-", "*", "/", "min", "max", "exp")
-SEED_STRIDE = 1_327_217_885  # 2**31 over the golden ratio: multiples of it spread evenly
 
 
 class Rule(NamedTuple):
@@ -25,7 +23,7 @@ class Rule(NamedTuple):
 
 
 @dataclass(kw_only=True, eq=False)
-class Dispatching(Problem, ABC):
+class Dispatching(Problem):
     """A problem whose solutions are built one choice at a time, and then improved.
 
     The first of a subclass's named heuristics is its baseline.
@@ -37,7 +35,7 @@ class Dispatching(Problem, ABC):
     search
         The local search. `"auto"` is a cheap one, and the strongest after `for_solving()`.
     best_of
-        The restarts in one run. Above 1, learning favours a good best over a good average.
+        As for any problem: above 1, learning favours a good best over a good average.
     """
 
     sampler: str = "vbss"
@@ -48,11 +46,11 @@ class Dispatching(Problem, ABC):
     variables: ClassVar[Sequence[str]]
     searches: ClassVar[Sequence[str]]  # from none to the strongest, which alone is random
     cheap_search: ClassVar[str] = "none"
+    more_genes: ClassVar[Mapping[str, Any]] = {}
 
     def __post_init__(self) -> None:
         self.check_choice("sampler", SAMPLERS)
         self.check_choice("search", ("auto", *self.searches))
-        self.check_count("best_of", least=1)
         baseline = next(iter(self.heuristics.values()))
         priority, exponent = baseline["priority"], baseline["exponent"]
         use = "value" if self.sampler == "vbss" else "rank"
@@ -60,6 +58,7 @@ class Dispatching(Problem, ABC):
             {
                 "priority": Formula(self.variables, default=priority, operators=OPERATORS, use=use),
                 "exponent": Real(0.5, 100, log=True, default=exponent),
+                **self.more_genes,
             },
             # Inactive rather than absent, so that one heuristic can be used with every sampler.
             conditions={"exponent": "False"} if self.sampler == "greedy" else None,
@@ -78,15 +77,9 @@ class Dispatching(Problem, ABC):
         strongest.search, strongest.noise = self.searches[-1], "seeded"
         return strongest
 
-    def solve(self, heuristic: Heuristic, instance: Any, seed: int) -> Outcome:
+    def rule(self, heuristic: Heuristic) -> Rule:
         exponent = math.inf if self.sampler == "greedy" else float(heuristic["exponent"])
-        rule = Rule(heuristic["priority"].program, exponent, self.sampler == "hbss")
-        seeds = ((seed + number * SEED_STRIDE) % 2**31 for number in range(self.best_of))
-        return min((self.restart(rule, instance, seed) for seed in seeds), key=_rank)
-
-    @abstractmethod
-    def restart(self, rule: Rule, instance: Any, seed: int) -> Outcome:
-        """Build one solution and improve it."""
+        return Rule(heuristic["priority"].program, exponent, self.sampler == "hbss")
 
     def check_choice(self, option: str, choices: Sequence[str]) -> None:
         if (value := getattr(self, option)) not in choices:
@@ -102,10 +95,3 @@ def solved(cost: int, solution: np.ndarray, is_optimal: bool) -> Outcome:
     """The measure `optimal` lets a multistart stop."""
     measures = {"value": int(cost), "optimal": 1}
     return Outcome(measures if is_optimal else int(cost), solution.tolist())
-
-
-def _rank(outcome: Outcome) -> tuple[bool, float]:
-    """Proofs first, then solutions by their value, then an empty-handed search."""
-    if isinstance(outcome.value, Mapping):
-        return False, 0
-    return True, math.inf if outcome.value is None else outcome.value

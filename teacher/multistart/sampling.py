@@ -29,10 +29,10 @@ def vbss(scores: np.ndarray, count: int, exponent: float, draw: float) -> int:
     # Halves keep a span of huge scores finite, and shares of the span keep their powers finite.
     scale = 0.5 if floor < -1 else 1.0
     span = scale * top - scale * floor
-    weights = np.empty(count)
+    weights, whole = np.empty(count), int(min(exponent, 1000))  # a whole power is much faster
     for i in range(count):
         share = (scale * _finite(scores[i]) - scale * floor) / span if span else 1.0
-        weights[i] = share**exponent
+        weights[i] = share**whole if whole == exponent else share**exponent
     return _spin(weights, draw)[0]
 
 

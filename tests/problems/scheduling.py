@@ -72,7 +72,7 @@ def assert_subdomains_repeat(problem):
 def variables_seen(problem, instance, decision=0):
     """Each variable's values over the candidates of an early decision, as a formula sees them."""
     formula = problem.space.default["priority"].watched()
-    problem.solve({"priority": formula, "exponent": 1}, instance, 0)
+    problem.solve({**problem.space.default, "priority": formula, "exponent": 1}, instance, 0)
     columns = zip(*decisions(formula.program.watch)[decision], strict=True)
     return dict(zip(problem.variables, map(list, columns), strict=True))
 

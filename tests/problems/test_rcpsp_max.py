@@ -132,7 +132,7 @@ def test_finding_none_differs_from_proving_that_there_is_none(tmp_path):
     assert PROBLEM.solve(BASELINE, project, 0) == NONE_FOUND
     assert STRONGEST.solve(BASELINE, project, 0) == INFEASIBLE
     [contradictory] = shared.read(PROBLEM, tmp_path, PLAIN.replace("[-3]", "[0]"))
-    assert RcpspMax(best_of=2).solve(BASELINE, contradictory, 0) == INFEASIBLE
+    assert PROBLEM.solve(BASELINE, contradictory, 0) == INFEASIBLE
 
 
 def test_the_variables_mean_what_they_say(tmp_path):

@@ -95,7 +95,7 @@ def test_the_variables_mean_what_they_say():
 
 
 def test_options():
-    assert (GREEDY.noise, list(GREEDY.space.default)) == ("none", ["priority"])
+    assert (GREEDY.noise, list(GREEDY.space.default)) == ("none", ["priority", "direction"])
     assert GREEDY.for_solving() is GREEDY
     strongest = Tardiness(sampler="greedy", kicks=7).for_solving()
     assert (strongest.search, strongest.kicks) == ("iterated-dynasearch", 7)
@@ -105,14 +105,16 @@ def test_options():
             Tardiness(**{option: value})
 
 
-def test_best_of_several_includes_the_single_restart():
-    jobs, one, many = jobs_of(40, 1), Tardiness(search="none"), Tardiness(search="none", best_of=9)
-    gains = [
-        shared.value(one.solve(BASELINE, jobs, seed))
-        - shared.value(many.solve(BASELINE, jobs, seed))
-        for seed in range(10)
-    ]
-    assert min(gains) >= 0 < max(gains)
+def test_backward_ends_with_a_punctual_job_or_else_the_highest_score():
+    rule = GREEDY.space.heuristic(GREEDY.heuristics["backward"])
+    for seed in range(10):
+        jobs = jobs_of(30, seed)
+        order = GREEDY.solve(rule, jobs, 0).solution
+        for count in range(1, 31):
+            waiting = order[:count]
+            overrun = np.maximum(0, jobs.time[waiting].sum() - jobs.due[waiting])
+            cost_rate = jobs.weight[waiting] * overrun / jobs.time[waiting]
+            assert cost_rate[-1] == pytest.approx(cost_rate.min())
 
 
 def test_subdomains_repeat():

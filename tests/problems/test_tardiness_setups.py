@@ -79,9 +79,17 @@ def test_the_baseline_is_atcs_as_published():
 
 
 def test_the_setup_variables_mean_what_they_say(tmp_path):
-    seen = shared.variables_seen(GREEDY, *shared.read(PROBLEM, tmp_path, PLAIN))
+    [shop] = shared.read(PROBLEM, tmp_path, PLAIN)
+    seen = shared.variables_seen(GREEDY, shop)
     assert (seen["setup"], seen["mean_setup"]) == ([1, 2, 3], [5, 5, 5])
-    assert (seen["next_setup"], seen["other_setup"]) == ([4, 6, 8], [6, 4, 5])
+    slack = np.array(seen["slack"])
+    urgency = shop.jobs.weight.clip(0.001) / shop.jobs.time * np.exp(-slack / shop.slack_scale)
+    for job in range(3):
+        others = np.arange(3) != job
+        handicap = shop.setup_scale * np.log(urgency[others].max() / urgency[others])
+        to, back = shop.setup[job, others], shop.setup[:3, job][others]
+        assert seen["next_setup"][job] == pytest.approx(min(to + handicap))
+        assert seen["other_setup"][job] == pytest.approx(min(back + handicap))
 
 
 def test_subdomains_repeat():

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from teacher import Outcome, Subdomain
-from teacher_problems.dispatching import Dispatching, Rule, solved
+from teacher import Heuristic, Outcome, Subdomain
+from teacher_problems.dispatching import Dispatching, solved
 from teacher_problems.rcpsp_max.instances import Project, random_project
 from teacher_problems.rcpsp_max.reader import read_project
 from teacher_problems.rcpsp_max.variables import VARIABLES
@@ -65,7 +65,7 @@ class RcpspMax(Dispatching):
     def read(self, path: Path) -> list[Project]:
         return [read_project(path)]
 
-    def restart(self, rule: Rule, instance: Project, seed: int) -> Outcome:
+    def solve(self, heuristic: Heuristic, instance: Project, seed: int) -> Outcome:
         from teacher_problems.choosing import seed_choices
         from teacher_problems.rcpsp_max.conflicts import EXHAUSTED, FOUND
         from teacher_problems.rcpsp_max.neighbourhoods import first_schedule, improve
@@ -74,7 +74,7 @@ class RcpspMax(Dispatching):
         if instance.is_impossible:
             return INFEASIBLE
         seed_choices(seed)
-        start = serial_schedule(rule, instance, self.backtracks)
+        start = serial_schedule(self.rule(heuristic), instance, self.backtracks)
         is_optimal = False
         if self.chosen_search == "neighbourhoods":
             if not len(start):

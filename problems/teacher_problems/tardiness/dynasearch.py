@@ -14,13 +14,14 @@ from teacher_problems.tardiness.instances import Jobs
 from teacher_problems.tardiness.timeline import (
     COST_BEFORE,
     LATENESS,
-    START,
     TIME,
     job_change,
-    least_stretch_change,
+    least_swap_change,
     new_timeline,
     put,
-    stretch_change,
+    swap_change,
+    to_back,
+    to_front,
 )
 
 KEEP, SWAP, LAST_TO_FRONT, FIRST_TO_BACK = range(4)
@@ -81,32 +82,36 @@ def _best_moves(
     """The best change in cost; for each place, the move that ends there and its first place."""
     size = line.shape[1] - 1
     moves, firsts = np.zeros(size, np.int64), np.arange(size)
-    best_before = np.zeros(size + 1, np.int64)
+    before = np.zeros(size, np.int64)  # the best change that a move from each place can add to
     advanced = np.zeros(size, np.int64)  # the change to the jobs that `first` would jump over
+    best = 0
     for last in range(1, size):
-        best, delayed = best_before[last], 0  # `delayed`: the same for `last`
+        before[last] = best if combine else 0
         # A move that ends at a punctual job is no better than an insertion just before that job.
-        is_dominated = insertions and line[LATENESS, last] <= 0
-        for first in range(-1 if is_dominated else last - 1, -1, -1):
-            earlier = best_before[first] if combine else 0
-            to_front = job_change(line, last, line[START, first] - line[START, last])
-            to_back = job_change(line, first, line[START, last + 1] - line[START, first + 1])
+        if insertions and line[LATENESS, last] <= 0:
+            continue
+        # Mostly no swap can help, and a loop that vectorises sees so several times faster.
+        least_swap, delayed = best, 0  # `delayed`: as `advanced`, for `last`
+        for first in range(last):
+            least_swap = min(least_swap, before[first] + least_swap_change(line, first, last))
+        for first in range(last - 1, -1, -1):
+            at = np.uintp(first)
             if insertions:
                 delayed += job_change(line, first, line[TIME, last])
-                advanced[first] += job_change(line, last, -line[TIME, first])
-                change = earlier + to_front + delayed
+                advanced[at] += job_change(line, last, -line[TIME, at])
+                change = before[at] + to_front(line, first, last) + delayed
                 if change < best:
                     best, moves[last], firsts[last] = change, LAST_TO_FRONT, first
-                change = earlier + to_back + advanced[first]
+                change = before[at] + to_back(line, first, last) + advanced[at]
                 if change < best:
                     best, moves[last], firsts[last] = change, FIRST_TO_BACK, first
-            ends, delay = earlier + to_front + to_back, line[TIME, last] - line[TIME, first]
-            if ends + least_stretch_change(line, first + 1, last, delay) < best:
-                change = ends + stretch_change(line, first + 1, last, delay)
+            elif least_swap >= best:
+                break
+            if least_swap < best and before[at] + least_swap_change(line, first, last) < best:
+                change = before[at] + swap_change(line, first, last)
                 if change < best:
                     best, moves[last], firsts[last] = change, SWAP, first
-        best_before[last + 1] = best
-    return best_before[size], moves, firsts
+    return best, moves, firsts
 
 
 @kernel

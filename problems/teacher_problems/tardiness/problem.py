@@ -4,20 +4,20 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from teacher import Outcome, Subdomain
-from teacher_problems.dispatching import Dispatching, Rule, solved
+from teacher import Categorical, Heuristic, Outcome, Subdomain
+from teacher_problems.dispatching import Dispatching, solved
 from teacher_problems.tardiness.instances import Jobs, random_jobs
 from teacher_problems.tardiness.reader import read_jobs
 from teacher_problems.tardiness.variables import VARIABLES
 
 FAMILIES = {  # name: jobs, tightness and spread of the due dates, role
-    "very-loose": (100, 0.2, 0.3, "learn"),
     "loose-narrow": (100, 0.3, 0.2, "learn"),
     "loose-wide": (100, 0.4, 0.6, "learn"),
-    "loose-widest": (100, 0.45, 0.9, "learn"),
-    "medium-narrow": (100, 0.6, 0.2, "learn"),
-    "medium-wide": (100, 0.6, 1.0, "learn"),
-    "tight": (100, 0.8, 0.6, "learn"),
+    "medium-narrow": (100, 0.6, 0.3, "learn"),
+    "medium-wide": (100, 0.6, 0.9, "learn"),
+    "tight-narrow": (100, 0.8, 0.3, "learn"),
+    "tight-wide": (100, 0.8, 0.9, "learn"),
+    "overdue": (100, 1.0, 0.8, "learn"),
     "small": (40, 0.7, 0.8, "test"),
     "large": (200, 0.5, 0.4, "test"),
 }
@@ -40,11 +40,18 @@ class Tardiness(Dispatching):
 
     budget = 15_000
     variables = VARIABLES
+    more_genes = {"direction": Categorical(["forward", "backward"], default="forward")}
     heuristics = {
         "R&M": {"priority": "weight / time * exp(-slack / (3 * mean_time))", "exponent": 2},
         "COVERT": {"priority": "weight / time * max(0, 1 - slack / (3 * time))", "exponent": 3},
         "WSPT": {"priority": "weight / time", "exponent": 1},
         "EDD": {"priority": "1 / (1 + due)", "exponent": 4},
+        "WMDD": {"priority": "weight / (time + slack)", "exponent": 6},
+        "backward": {
+            "priority": "time / (weight * overrun)",
+            "exponent": 2,
+            "direction": "backward",
+        },
     }
     searches = ("none", "hill-climbing", "dynasearch", "iterated-dynasearch")
     cheap_search = "dynasearch"
@@ -63,14 +70,15 @@ class Tardiness(Dispatching):
     def read(self, path: Path) -> list[Jobs] | dict[str, Jobs]:
         return read_jobs(path)
 
-    def restart(self, rule: Rule, instance: Jobs, seed: int) -> Outcome:
+    def solve(self, heuristic: Heuristic, instance: Jobs, seed: int) -> Outcome:
         from teacher_problems.choosing import seed_choices
-        from teacher_problems.tardiness.dispatch import dispatch
+        from teacher_problems.tardiness.dispatch import dispatch, dispatch_backward
         from teacher_problems.tardiness.dynasearch import descend, iterated_dynasearch, lay_out
         from teacher_problems.tardiness.timeline import COST_BEFORE
 
         seed_choices(seed)
-        order = dispatch(rule, instance)
+        build = dispatch if heuristic["direction"] == "forward" else dispatch_backward
+        order = build(self.rule(heuristic), instance)
         match self.chosen_search:
             case "none":
                 cost = lay_out(instance, order)[COST_BEFORE, -1]

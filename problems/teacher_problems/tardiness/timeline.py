@@ -58,5 +58,29 @@ def least_stretch_change(line: np.ndarray, start: int, stop: int, delay: int) ->
 
 
 @kernel(_nrt=False, forceinline=True)
+def to_front(line: np.ndarray, first: int, last: int) -> int:
+    """The change to the job at `last` if it starts when the one at `first` does. No setups."""
+    return job_change(line, last, line[START, np.uintp(first)] - line[START, last])
+
+
+@kernel(_nrt=False, forceinline=True)
+def to_back(line: np.ndarray, first: int, last: int) -> int:
+    return job_change(line, first, line[START, last + 1] - line[START, np.uintp(first + 1)])
+
+
+@kernel(_nrt=False, forceinline=True)
+def swap_change(line: np.ndarray, first: int, last: int) -> int:
+    between = stretch_change(line, first + 1, last, line[TIME, last] - line[TIME, first])
+    return to_front(line, first, last) + between + to_back(line, first, last)
+
+
+@kernel(_nrt=False, forceinline=True)
+def least_swap_change(line: np.ndarray, first: int, last: int) -> int:
+    delay = line[TIME, last] - line[TIME, np.uintp(first)]
+    between = least_stretch_change(line, first + 1, last, delay)
+    return to_front(line, first, last) + between + to_back(line, first, last)
+
+
+@kernel(_nrt=False, forceinline=True)
 def _sum(line: np.ndarray, row: int, start: int, stop: int) -> int:
     return line[np.uintp(row), np.uintp(stop)] - line[np.uintp(row), np.uintp(start)]

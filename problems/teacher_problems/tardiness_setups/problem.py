@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from teacher import Outcome, Subdomain
-from teacher_problems.dispatching import Dispatching, Rule, solved
+from teacher import Heuristic, Outcome, Subdomain
+from teacher_problems.dispatching import Dispatching, solved
 from teacher_problems.tardiness_setups.instances import Shop, random_shop
 from teacher_problems.tardiness_setups.reader import read_shop
 from teacher_problems.tardiness_setups.variables import VARIABLES
@@ -59,7 +59,7 @@ class TardinessSetups(Dispatching):
     def read(self, path: Path) -> list[Shop]:
         return [read_shop(path)]
 
-    def restart(self, rule: Rule, instance: Shop, seed: int) -> Outcome:
+    def solve(self, heuristic: Heuristic, instance: Shop, seed: int) -> Outcome:
         from teacher_problems.choosing import seed_choices
         from teacher_problems.tardiness.timeline import COST_BEFORE
         from teacher_problems.tardiness_setups.descent import lay_out
@@ -67,7 +67,7 @@ class TardinessSetups(Dispatching):
         from teacher_problems.tardiness_setups.search import iterated_search
 
         seed_choices(seed)
-        order = dispatch(rule, instance)
+        order = dispatch(self.rule(heuristic), instance)
         if self.chosen_search == "none":
             cost = lay_out(instance, order)[COST_BEFORE, -1]
         else:
