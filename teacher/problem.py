@@ -70,8 +70,11 @@ class Problem:
     best_of: int = 1  # the seeds that a case has, of which only the best result counts
     heuristics: Mapping[str, Mapping[str, Any]] = {}  # named rivals, as changes to the defaults
     noise: str = "seeded"  # "none" if the seed changes nothing; "timed" if runs do not repeat
+    start_from: Sequence[str] = ()  # the named rivals that a search begins with, by default
     budget: int | None = None  # the default number of runs
+    budget_seconds: float | None = None  # the default wall-clock limit, in place of that
     threads: int = 1  # the cores that one run uses
+    parallel_runs: int | None = None  # the most at once, unless a number of workers is given
 
     def subdomains(self) -> Sequence[Subdomain]:
         raise NotImplementedError
@@ -103,7 +106,10 @@ def check_problem(problem: Any) -> None:
         _check_methods(problem)
         _check_settings(problem)
         _check_bounds(problem)
-        named_heuristics(problem)
+        named = named_heuristics(problem)
+        for name in problem.start_from:
+            if name not in named:
+                raise unknown("heuristic in start_from:", name, named)
     except InputError as error:
         raise InputError(f"{type(problem).__name__}: {error}") from None
 
@@ -184,8 +190,11 @@ def _check_settings(problem: Problem) -> None:
         raise InputError(f"`objective` must be the name of a measure, not {problem.objective!r}")
     whole("threads", problem.threads)
     whole("best_of", problem.best_of)
-    if problem.budget is not None:
-        whole("budget", problem.budget)
+    for name, check in (("budget", whole), ("budget_seconds", positive), ("parallel_runs", whole)):
+        if getattr(problem, name) is not None:
+            check(name, getattr(problem, name))
+    if problem.budget and problem.budget_seconds:
+        raise InputError("set `budget` or `budget_seconds`, not both")
 
 
 def _check_bounds(problem: Problem) -> None:

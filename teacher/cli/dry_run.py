@@ -53,6 +53,7 @@ class DryRun:
 
 def dry_run(problem: Problem, *, budget: int | None, seed: int, jobs: int, **limits: Any) -> DryRun:
     job, baseline = job_of(problem), problem.space.default
+    seconds = None if budget else problem.budget_seconds
     setup = make_setup(
         problem, job.subdomains, seed=seed, validation=0.1, method=as_method("guided"), width=1,
         start=(),
@@ -73,6 +74,8 @@ def dry_run(problem: Problem, *, budget: int | None, seed: int, jobs: int, **lim
         trials = [_trial(setup, task, results[task.id]) for task in tasks]
         found = DryRun(baseline.plain(), typed, trials, budget, count)
         _judge_trials(found)
+        if seconds and found.seconds:
+            found.budget, found.seconds = int(found.budget * seconds / found.seconds), seconds
         if finished := [task for task in tasks if results[task.id].status == "finished"]:
             task = min(finished, key=lambda task: results[task.id].seconds)
             again = [task._replace(id=n, seed=task.seed ^ n) for n in range(1 + _OTHER_SEEDS)]

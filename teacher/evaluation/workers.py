@@ -57,6 +57,7 @@ class Workers:
         self._shares_memory = getattr(self._backend, "supports_sharedmem", False)
         if n_jobs < 0:
             n_jobs = max(1, (joblib.cpu_count() + 1 + n_jobs) // job.problem.threads)
+            n_jobs = min(n_jobs, job.problem.parallel_runs or n_jobs)
         self._n_jobs = int(n_jobs)
         self._pace = Pace(_LOCAL_CHUNK_SECONDS if self._shares_memory else _REMOTE_CHUNK_SECONDS)
         self._supervise: Callable[..., list[Result]]

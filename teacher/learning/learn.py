@@ -48,9 +48,10 @@ def learn(
     Parameters
     ----------
     budget, seconds
-        The most calls of `solve`, and a wall-clock limit. With neither, the problem's own budget.
+        The most calls of `solve`, and a wall-clock limit. With neither, the problem's own.
     n_jobs
-        Workers; -1 for all cores. With 1 and no limit on a run, `solve` runs in this process.
+        Workers; -1 for all cores, up to the problem's `parallel_runs`. With 1 and no limit on a
+        run, `solve` runs in this process.
     path
         A folder for the study. The same call resumes it, and a larger limit extends it.
     timeout, memory
@@ -67,6 +68,9 @@ def learn(
         Called with an `Update` after every run, one call at a time, but from any thread.
     """
     since, job = time.monotonic(), job_of(problem)
+    if budget is None and seconds is None:
+        seconds = problem.budget_seconds
+    start = problem.start_from if start == () else start
     settings: dict[str, Any] = {"seed": seed, "validation": validation, "start": start}
     settings |= {"method": method, "width": width, "budget": budget, "seconds": seconds}
     # Workers first: they start up while the study is prepared, and refuse bad limits before it is.
