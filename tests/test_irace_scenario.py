@@ -3,9 +3,10 @@
 import json
 import pickle
 
+import joblib
 import pytest
 
-from teacher import InputError
+from teacher import InputError, learn
 from teacher.external.irace import read_scenario
 from teacher.external.irace.instances import read_instances
 from teacher.external.irace.options import Options
@@ -38,10 +39,10 @@ def folder(tmp_path):
     return write
 
 
-def run(path, **changes):
+def run(path, seed=7, **changes):
     problem = pickle.loads(pickle.dumps(read_scenario(path)))
     instance = next(iter(problem.subdomains()[0].instances.values()))
-    return problem.solve(problem.space.heuristic(changes), instance, 7)
+    return problem.solve(problem.space.heuristic(changes), instance, seed)
 
 
 def families(path):
@@ -53,18 +54,8 @@ def test_the_runner_is_told_what_irace_tells_it(folder):
     assert run(path, x=0.25, tiny=0.0001).value == {"cost": 1.5}
     configuration, *told = (path.parent / "in" / "told").read_text().splitlines()
     assert 0 < int(configuration) < 2**31
-    assert told == [
-        "1",
-        "7",
-        f"{path.parent}/in/a/0.cnf",
-        "5",
-        "--x",
-        "0.25",
-        "-t=0.0001",
-        "-w",
-        "a",
-        "b",
-    ]
+    assert told[:4] == ["1", "7", f"{path.parent}/in/a/0.cnf", "5"]
+    assert told[4:] == ["--x", "0.25", "-t=0.0001", "-w", "a", "b"]
     run(path, x=1, flag="--flag", words="'a b'", extra=3, tiny=0.0002)
     other, *told = (path.parent / "in" / "told").read_text().splitlines()
     assert other != configuration
@@ -115,6 +106,38 @@ def test_what_an_answer_means(folder, script, scenario, status, value):
     assert value in outcome.error if status == "failed" else outcome.value == value
 
 
+def test_a_runner_needs_no_first_line(folder):
+    assert run(folder(runner="echo $3")).value == {"cost": 7}
+
+
+def test_two_seeds_do_not_share_the_ids_that_name_temporary_files(folder):
+    path = folder(runner="#!/bin/sh\necho $1$2")
+    assert run(path, seed=1).value == run(path, seed=1).value != run(path, seed=2).value
+
+
+def test_runs_do_not_overlap_unless_the_scenario_says_parallel(folder):
+    runner = "#!/bin/sh\nmkdir lock && sleep 0.02 && rmdir lock && echo $4"
+    study = learn(read_scenario(folder("instances = 1:5; maxExperiments = 30", runner)))
+    assert {run.status for run in study.runs} == {"finished"}
+
+
+def test_max_time_is_shared_among_the_parallel_runs(folder, monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 4)
+    problem = read_scenario(folder("instances = 1:5; maxTime = 600; parallel = 14"))
+    assert (problem.budget, problem.budget_seconds, problem.parallel_runs) == (None, 150, 4)
+    path = folder("instances = 1:5; maxTime = 2", "#!/bin/sh\nsleep 0.05; echo 1 0.05")
+    assert len(learn(read_scenario(path), n_jobs=1).runs) <= 40
+
+
+def test_the_search_starts_from_every_initial_configuration(folder):
+    path = folder(
+        "instances = 1:20; maxExperiments = 60; configurationsFile = 'known'",
+        "#!/bin/sh\necho $(($4 + 100 * ($5 != 123456)))",
+        **{"parameters.txt": 'needle "" i (1, 1e6)', "known": "needle\n1\n123456"},
+    )
+    assert learn(read_scenario(path), n_jobs=1).pick["needle"] == 123456
+
+
 def test_subfolders_become_subdomains(folder):
     files = {f"in/b/deep/{n}": "" for n in range(8)} | {"held/1": "", "held/2": ""}
     path = folder('trainInstancesDir = "in"\ntestInstancesDir = "held/"', **files)
@@ -154,12 +177,12 @@ def test_the_usual_r_and_what_is_ignored(folder):
         maxExperiments = 2 * .runs +
             1L
         deterministic = TRUE; testInstancesFile = NULL; configurationsFile = ""; seed = NA
-        firstTest = 7; elitist = 0; parallel = 4; aclib = 0
+        firstTest = 7; elitist = 0; parallel = 4; mpi = 1; aclib = 0
     """
     problem = read_scenario(folder(scenario, **{"more/common.txt": ".runs = 1e3"}))
     assert (problem.budget, problem.noise, len(problem.subdomains())) == (2001, "none", 2)
     ignored = [note.partition(" (")[0] for note in problem.notes if note.startswith("Ignored")]
-    assert ignored == ["Ignored: firstTest, elitist", "Ignored: parallel"]
+    assert ignored == ["Ignored: firstTest, elitist", "Ignored: mpi"]
 
 
 def test_the_spellings_of_irace_3(folder):

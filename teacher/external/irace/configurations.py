@@ -15,6 +15,7 @@ from teacher.external.irace.r_values import number_in
 from teacher.files import read_text
 from teacher.space import Integer, Parameter, Real, Space
 from teacher.space.constraints import Constraints
+from teacher.space.genes import Choice
 
 _INACTIVE = ("NA", "<NA>")
 _TRIES = 10_000
@@ -32,7 +33,7 @@ def start_of(parameters: ParameterFile, configurations: Path | None = None) -> S
     allowed = {}
     rows = _rows(configurations, draft, parameters.digits) if configurations else ()
     for number, (place, values) in enumerate(rows, start=1):
-        if against := next((at for at, rule in draft.forbidden if rule.holds(values)), None):
+        if against := next((line for line, rule in draft.forbidden if rule.holds(values)), None):
             notes.append(f"The configuration at {place} is dropped, as {against} forbids it.")
         else:
             allowed[f"configuration-{number}"] = values
@@ -41,10 +42,7 @@ def start_of(parameters: ParameterFile, configurations: Path | None = None) -> S
         baseline = allowed.pop(first := next(iter(allowed)))
         notes.append(f"The baseline is {first.replace('-', ' ')} of {configurations}.")
         if allowed:
-            notes.append(
-                f"The others are reported beside the pick: {brief(allowed, 5)}. "
-                "To search from one as well, add --start and its name."
-            )
+            notes.append(f"The search also starts from {brief(allowed, 5)}.")
     else:
         with at(parameters.path):
             baseline, what = _stand_in(draft, Constraints(draft.genes, draft.conditions, forbidden))
@@ -118,7 +116,7 @@ def _check_header(header: list[str], genes: Mapping[str, Parameter]) -> None:
             raise unknown("parameter in the header:", name, genes)
     if len(set(header)) < len(header):
         raise InputError("the header names a parameter twice")
-    tuned = (name for name, gene in genes.items() if len(getattr(gene, "choices", "..")) > 1)
+    tuned = (n for n, gene in genes.items() if not isinstance(gene, Choice) or gene.choices[1:])
     if missing := [name for name in tuned if name not in header]:
         raise InputError(f"the header lacks {brief(missing)}")
 

@@ -23,17 +23,17 @@ _USED = """
     parameterFile configurationsFile execDir instances trainInstancesDir trainInstancesFile
     testInstances testInstancesDir testInstancesFile blockSize deterministic targetRunner
     targetRunnerLauncher targetCmdline targetRunnerRetries targetRunnerTimeout maxExperiments
-    minExperiments maxTime capping boundMax boundPar
+    minExperiments maxTime capping boundMax boundPar boundDigits parallel
     digits forbiddenFile forbiddenExps targetRunnerLauncherArgs"""  # the last four are from 3.x
 _IGNORED = {
     "teacher has its own search": """
         testType firstTest eachTest confidence elitist elitistNewInstances elitistLimit mu
         nbIterations nbConfigurations nbExperimentsPerIteration minNbSurvival softRestart
         softRestartThreshold postselection sampleInstances cappingType cappingAfterFirstTest
-        boundType boundDigits boundAsTimeout budgetEstimation minMeasurableTime""",
+        boundType boundAsTimeout budgetEstimation minMeasurableTime""",
     "the pick is tested against the baseline": "testNbElites testIterationElites",
     "use --seed": "seed",
-    "use --jobs or --dask": "parallel loadBalancing mpi",
+    "use --dask for a cluster": "loadBalancing mpi",
     "the study is saved in --out, and the same command resumes it": "logFile recoveryFile",
     "they mean something only to irace": "debugLevel quiet scenarioFile targetRunnerData",
 }

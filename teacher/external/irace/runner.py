@@ -4,6 +4,7 @@ import math
 import re
 import shlex
 import zlib
+from pathlib import Path
 from typing import Any
 
 from teacher.errors import InputError
@@ -17,7 +18,7 @@ from teacher.external.process import Ended, Launch
 from teacher.outcome import Outcome
 
 _USUAL_LINE = "{configurationID} {instanceID} {seed} {instance} {bound} {targetRunnerArgs}"
-_PLACEHOLDER = re.compile(r"""(["'])\{instance\}\1|\{(\w+)\}""")
+_PLACEHOLDER = re.compile(r"""(?P<quote>["'])\{instance\}(?P=quote)|\{(?P<name>\w+)\}""")
 _LARGEST = 2**31 - 1
 
 
@@ -42,11 +43,14 @@ class Runner:
         if "targetRunnerLauncher" in options:
             self._use_launcher(options)
         else:
-            self._program = self._script = options.program("targetRunner", "./target-runner")
+            self._script = options.program("targetRunner", "./target-runner")
+            self._program = _as_a_shell_starts(self._script)
 
     def launch(self, switches: str, instance: Instance, seed: int) -> Launch:
         values = {
-            "configurationID": number_for(switches),
+            # Unlike irace, we may run two seeds of one configuration and instance at once, and
+            # many runners name their temporary files after the two ids alone.
+            "configurationID": number_for(f"{switches} {seed}"),
             "instanceID": instance.id,
             "seed": str(seed or _LARGEST),  # irace's seeds start at 1
             "instance": shlex.join(instance.words),
@@ -56,15 +60,12 @@ class Runner:
         }
 
         def filled(found: re.Match[str]) -> str:
-            is_quoted = found[1]
-            return (
-                shlex.quote(" ".join(instance.words))
-                if is_quoted
-                else values.get(found[2], found[0])
-            )
+            if found["quote"]:
+                return shlex.quote(" ".join(instance.words))
+            return values.get(found["name"], found[0])
 
         arguments = words.split(_PLACEHOLDER.sub(filled, self._line))
-        return Launch([self._program, *arguments], self.folder, wall_limit=self.timeout)
+        return Launch([*self._program, *arguments], self.folder, wall_limit=self.timeout)
 
     def outcome(self, ended: Ended) -> Outcome:
         if ended.is_cut_off:
@@ -85,7 +86,7 @@ class Runner:
         return Outcome(measures)
 
     def _use_launcher(self, options: Options) -> None:
-        self._program = options.program("targetRunnerLauncher")
+        self._program = [options.program("targetRunnerLauncher")]
         self._script = str(script := options.path("targetRunner", "./target-runner"))
         if not script.is_file():
             raise InputError(f"{options.place('targetRunner')}: {script} does not exist")
@@ -97,6 +98,13 @@ class Runner:
             self._line = "{targetRunner} " + self._line
 
 
+def _as_a_shell_starts(program: str) -> list[str]:
+    """irace goes through a shell, which takes a text file with no `#!` line for its own script."""
+    with Path(program).open("rb") as file:
+        start = file.read(80)
+    return [program] if start.startswith(b"#!") or b"\0" in start else ["/bin/sh", program]
+
+
 def number_for(text: str) -> str:
-    """An id that is the same in every process. Runners name their temporary files after ids."""
+    """An id that is the same in every process."""
     return str(zlib.crc32(text.encode(errors="backslashreplace")) % _LARGEST + 1)

@@ -1,8 +1,11 @@
 """An irace folder as a problem."""
 
+from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+import joblib
 
 from teacher.errors import InputError, brief
 from teacher.external.irace import words
@@ -35,15 +38,18 @@ class Irace(External):
         self._parameters = parameters = _parameters(options)
         given = options.path("configurationsFile") if "configurationsFile" in options else None
         self.space, self.heuristics, about_baseline = start_of(parameters, given)
+        self.start_from = list(self.heuristics)
         self._subdomains, about_instances = subdomains_of(options)
         self._runner = Runner(options)
         with at(parameters.path):
             words.split(self.command_line(self.space.default))
         # irace never asks that a run repeat exactly, and many runners stop by the clock.
         self.noise = "none" if options.flag("deterministic") else "timed"
-        self.budget, about_budget = _budget(options, self._runner.bound)
-        self.notes = [*about_baseline, *about_instances, *about_budget, *options.ignored()]
-        self.notes += _shell_notes(parameters)
+        # Where irace makes one run at a time, a runner may well write to one fixed file.
+        self.parallel_runs = min(options.whole("parallel") or 1, joblib.cpu_count())
+        self.budget, total_seconds = _budget(options)
+        self.budget_seconds = total_seconds / self.parallel_runs or None
+        self.notes = [*about_baseline, *about_instances, *self._notes(options), *options.ignored()]
 
     def subdomains(self) -> list[Subdomain]:
         return self._subdomains
@@ -66,6 +72,21 @@ class Irace(External):
                 break
         return outcome
 
+    def _notes(self, options: Options) -> Iterator[str]:
+        if options.whole("parallel") < 2:
+            yield "As in irace, runs go one at a time, unless you set parallel or give --jobs."
+        if self.budget_seconds:
+            yield (
+                f"maxTime becomes --seconds {self.budget_seconds:.10g} with --jobs "
+                f"{self.parallel_runs}: the clock counts, not the times that the runner prints."
+            )
+        if names := [
+            name
+            for name, each in self._parameters.declarations.items()
+            if any(words.shell_sign(each.switch + choice) for choice in each.choices or [""])
+        ]:
+            yield f"No shell is run, so $ ; & < > and ` are passed as they are in {brief(names)}."
+
 
 def read_scenario(path: str | PathLike[str]) -> Irace:
     """The problem in an irace scenario file. Its `notes` say what was assumed or ignored."""
@@ -85,25 +106,10 @@ def _parameters(options: Options) -> ParameterFile:
     return parameters
 
 
-def _budget(options: Options, bound: float) -> tuple[int | None, list[str]]:
+def _budget(options: Options) -> tuple[int | None, int]:
+    """The runs, or else the seconds of all runs together."""
     runs = max(options.whole("maxExperiments"), options.whole("minExperiments"))
-    if not (seconds := options.whole("maxTime")):
-        return runs or None, []
-    if runs:
+    seconds = options.whole("maxTime")
+    if runs and seconds:
         raise InputError(f"{options.place('maxTime')} cannot go with a number of experiments")
-    advice = f"--seconds {seconds} --jobs 1 spends the same time"
-    if not bound:
-        return None, [f"Ignored: maxTime ({advice})."]
-    runs = max(1, int(seconds // bound))
-    return runs, [f"maxTime becomes {runs:,} runs, as if each took boundMax; {advice}."]
-
-
-def _shell_notes(parameters: ParameterFile) -> list[str]:
-    names = [
-        name
-        for name, each in parameters.declarations.items()
-        if any(words.shell_sign(each.switch + choice) for choice in each.choices or [""])
-    ]
-    return [
-        f"No shell is run, so $ ; & < > and ` are passed as they are in {brief(names)}."
-    ] * bool(names)
+    return runs or None, seconds
