@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from teacher.analysis.evaluating import evaluate
     from teacher.analysis.groups import find_groups
     from teacher.compiled import kernel
+    from teacher.external.command import Command
     from teacher.formula.interpreter import evaluate_formula
     from teacher.learning.learn import learn
     from teacher.learning.learner import Learner
@@ -30,8 +31,9 @@ if TYPE_CHECKING:
     from teacher.report.page import html_report
     from teacher.study import Study, load
 
-# These need scipy, DEAP or numba, which take far longer to import than everything above.
+# These need scipy, DEAP, numba or psutil, which take longer to import than everything above.
 _ON_DEMAND = {
+    "Command": "teacher.external.command",
     "Learner": "teacher.learning.learner",
     "Multistart": "teacher.multistart.result",
     "Paper": "teacher.learning.paper",
@@ -55,6 +57,7 @@ _ON_DEMAND = {
 
 __all__ = [
     "Categorical",
+    "Command",
     "Expression",
     "Formula",
     "Heuristic",

@@ -23,6 +23,7 @@ class Status(StrEnum):
 
 
 SEVERITY = {status: rank for rank, status in enumerate(Status)}
+CAPPED = "capped: far behind its rival on this case"  # in the place of an error
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,13 @@ class Result(NamedTuple):
 
 def failure(cause: str, seconds: float = 0.0) -> Result:
     return Result("failed", None, error=cause, seconds=seconds)
+
+
+def capped(result: Result, cap: float) -> Result:
+    """Censored at the cap even if it was quick enough to finish, so that all are cut alike."""
+    if result.status != "finished" or (result.value or 0) < cap:
+        return result
+    return Result("censored", cap, error=CAPPED, seconds=result.seconds)
 
 
 def best_result(results: Sequence[Result], maximize: bool) -> Result:

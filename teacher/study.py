@@ -61,7 +61,12 @@ class Study:
     @property
     def best(self) -> Heuristic:
         """The one to use: the pick, unless validation found it worse or past a bound."""
-        return self.baseline if self.verdict == "worse" else self.pick
+        return self._shown[self.summary.best].heuristic
+
+    @property
+    def command_line(self) -> str | None:
+        """For a program, `best` as it is typed. None until a round has finished."""
+        return self.summary.command_line
 
     @property
     def verdict(self) -> str | None:
@@ -158,6 +163,8 @@ class Study:
             "validation": self.summary.validation,
             "finished": self.finished,
             "baseline": self.baseline.plain(),
+            "command_line": self.command_line,
+            "capped": self.summary.capped,
             "test": self.summary.test,
             "rivals": self.summary.rivals,
             "statuses": self.summary.statuses,

@@ -10,11 +10,12 @@ import teacher
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = [
     "errors files syntax sources compiled outcome formula space problem data stats",
+    "external",
     "evaluation",
     "archive",
     "study",
     "learning analysis multistart",
-    "external report",
+    "report",
     "cli __main__",
 ]
 LAYER = {part: number for number, parts in enumerate(LAYERS) for part in parts.split()}

@@ -38,6 +38,8 @@ class Setup:
     start: list[dict[str, Any]]
     bounds: list[Bound] = field(default_factory=list)
     best_of: int = 1
+    program: dict[str, str] = field(default_factory=dict)  # a digest of each of its settings
+    capping: float = 0.0
 
     def __post_init__(self) -> None:
         self.subdomains = [SubdomainRecord(*fields) for fields in self.subdomains]

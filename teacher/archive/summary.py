@@ -10,6 +10,7 @@ from teacher.archive.database import Database
 from teacher.archive.doubts import gain_figures, stored_mixtures, stored_split
 from teacher.archive.history import History
 from teacher.archive.records import BASELINE, Block, Round
+from teacher.outcome import CAPPED
 from teacher.stats.bounds import bound_rows, broken
 from teacher.stats.choice import distinct_rows, pwin_table
 from teacher.stats.comparison import (
@@ -50,6 +51,12 @@ class Summary:
     rival_bounds: dict[str, list[Row]] = field(default_factory=dict)
     breaking: list[int] = field(default_factory=list)  # of the pool, those past a bound in the race
     measure_pwin: dict[str, dict[str, list[float | None]]] = field(default_factory=dict)
+    capped: int = 0  # of the censored runs, those that adaptive capping stopped
+    command_line: str | None = None  # for a program, the best as it is typed
+
+    @property
+    def best(self) -> int:
+        return BASELINE if self.verdict == "worse" else self.pick
 
 
 def summarise_counts(database: Database, this: Round, seconds: float) -> Summary:
@@ -61,7 +68,10 @@ def summarise_counts(database: Database, this: Round, seconds: float) -> Summary
     ):
         steps[step_of.get(batch, this.step)] += count
         statuses[status] += count
-    return Summary(this.number, this.pick, steps.total(), seconds, dict(steps), dict(statuses))
+    summary = Summary(this.number, this.pick, steps.total(), seconds, dict(steps), dict(statuses))
+    if statuses["censored"]:
+        summary.capped = database.one("SELECT count(*) FROM runs WHERE error = ?", CAPPED)
+    return summary
 
 
 def summarise(database: Database, history: History, this: Round, seconds: float) -> Summary:

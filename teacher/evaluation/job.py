@@ -1,5 +1,6 @@
 """One run of a solver, wherever it takes place."""
 
+import math
 import random
 import time
 import traceback
@@ -7,15 +8,18 @@ from bdb import BdbQuit
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
 from teacher.evaluation.snapshot import Snapshot, listed
 from teacher.formula import Expression, watching
-from teacher.outcome import Result, as_result, failure
+from teacher.outcome import Result, as_result, capped, failure
 from teacher.problem import Problem, Subdomain
 from teacher.space import Heuristic
+
+if TYPE_CHECKING:
+    from teacher.external.problem import External
 
 _KEPT_INSTANCES = 32
 _TRACEBACK_LENGTH = 4000
@@ -32,6 +36,7 @@ class Task(NamedTuple):
     instance: int  # a position in the subdomain's list, or a seed for its generator
     seed: int
     watch: bool = False  # whether to sample what the formulas are called on
+    cap: float = math.inf  # the seconds after which a program has lost
 
 
 class Stopwatch:
@@ -60,11 +65,11 @@ class Job:
         try:
             instance = self.instance(task)
             started = self.stopwatch.now()
-            returned = self.problem.solve(heuristic, instance, task.seed)
+            returned = self._solve(heuristic, instance, task)
         except (Exception, SystemExit) as error:
             _raise_any_interrupt(error)
             return failure(describe(error), self.stopwatch.now() - started if started else 0.0)
-        result = self.result(returned, self.stopwatch.now() - started)
+        result = capped(self.result(returned, self.stopwatch.now() - started), task.cap)
         return result._replace(inputs=sampled_inputs(heuristic)) if task.watch else result
 
     def result(self, returned: Any, seconds: float) -> Result:
@@ -87,6 +92,11 @@ class Job:
             return snapshot.copy()
         with self.stopwatch.paused():
             return snapshot.copy()
+
+    def _solve(self, heuristic: Heuristic, instance: Any, task: Task) -> Any:
+        if task.cap == math.inf:
+            return self.problem.solve(heuristic, instance, task.seed)
+        return cast("External", self.problem).solve_within(heuristic, instance, task.seed, task.cap)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_snapshots": {}}

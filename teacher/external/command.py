@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from functools import partial
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,7 +21,7 @@ from teacher.outcome import Outcome
 from teacher.problem import Problem, Subdomain
 from teacher.space import Heuristic, Space
 
-_USUAL_PENALTY = 10
+_USUAL_PENALTY, _USUAL_CAPPING = 10, 2
 # In place of a run's own values, where a heuristic is shown.
 _SHOWN = {"instance": "INSTANCE", "seed": "SEED", "scratch": "SCRATCH", "folder": "."}
 
@@ -54,10 +56,12 @@ class Command(External):
         with setting("command"):
             self._program = self._find_program()
         if not self._is_given("noise"):
-            is_timed = self.penalty or {*self.at_most, *self.at_least, self.objective} & {*CLOCKS}
+            is_timed = self.penalty or {*self._bounded, self.objective} & {*CLOCKS}
             self.noise = (
                 "timed" if is_timed else "seeded" if "seed" in self._inputs.names else "none"
             )
+        with setting("capping"):
+            self.capping = self._checked_capping()
 
     def subdomains(self) -> list[Subdomain]:
         with setting("instances"):
@@ -78,7 +82,12 @@ class Command(External):
             raise InputError("not an instance, to judge by its name")
         return [path.absolute()]
 
-    def launch(self, heuristic: Heuristic, instance: Any, seed: int, scratch: Path) -> Launch:
+    def solve_within(self, heuristic: Heuristic, instance: Any, seed: int, cap: float) -> Outcome:
+        return self.run(partial(self.launch, heuristic, instance, seed, cap=cap))
+
+    def launch(
+        self, heuristic: Heuristic, instance: Any, seed: int, scratch: Path, cap: float = math.inf
+    ) -> Launch:
         values = {**heuristic, "instance": instance, "scratch": scratch, "folder": self._folder}
         # Many programs refuse a seed of 0 or take it to mean the time of day, and the commonest
         # old generator is stuck at 2**31 - 1.
@@ -86,10 +95,16 @@ class Command(External):
         self._inputs.write_files(values, scratch)
         arguments = [self._program, *self._inputs.arguments(values)[1:]]
         launch = Launch(arguments, scratch, self._inputs.environment(values))
-        return self._limited(launch, self.cutoff or math.inf)
+        if self.objective == "wall_time":
+            return launch._replace(wall_limit=min(cap, self.cutoff or math.inf))
+        return launch._replace(cpu_limit=self.cutoff or math.inf, cpu_cap=cap)
 
     def outcome(self, ended: Ended, scratch: Path) -> Outcome:
-        if ended.is_cut_off and self.penalty and self.cutoff:
+        limit = min(ended.launch.most_cpu, ended.launch.wall_limit)
+        if ended.is_cut_off and self.cutoff and limit < self.cutoff:
+            return Outcome({str(self.objective): limit})
+        # A run that was stopped has no other measure to hold against a bound.
+        if ended.is_cut_off and self.cutoff and self.penalty and not self._bounded:
             return Outcome({str(self.objective): self.penalty * self.cutoff}, status="censored")
         if ended.is_cut_off or (self._unsolved and self._unsolved.search(ended.output)):
             return Outcome(status="unsolved")
@@ -105,10 +120,18 @@ class Command(External):
         launch = Launch(self._inputs.arguments(values), Path(), self._inputs.environment(values))
         return "\n".join([str(launch), *(f"# {s}" for s in self._inputs.settings_in_files(values))])
 
-    def _limited(self, launch: Launch, seconds: float) -> Launch:
-        if self.objective == "wall_time":
-            return launch._replace(wall_limit=min(seconds, launch.wall_limit))
-        return launch._replace(cpu_limit=min(seconds, launch.cpu_limit))
+    def plain(self) -> dict[str, Any]:
+        return self._inputs.plain() | {
+            "measures": {measure.name: dict(measure.plain) for measure in self._measures},
+            "exit_codes": sorted(self.exit_codes),
+            "unsolved": self.unsolved,
+            "cutoff": float(self.cutoff or 0),
+            "penalty": float(self.penalty or 0),
+        }
+
+    @property
+    def _bounded(self) -> set[str]:
+        return {*self.at_most, *self.at_least}
 
     def _set_measures(self) -> None:
         self._measures = []
@@ -144,6 +167,20 @@ class Command(External):
         if self.penalty and self.maximize:
             raise SettingError(("maximize",), "a run time with a penalty cannot be maximized")
 
+    def _checked_capping(self) -> float:
+        is_timed = self.objective in CLOCKS and self.noise == "timed"
+        is_possible = bool(is_timed and self.cutoff and not self._bounded)
+        given = self.capping if self._is_given("capping") else is_possible
+        factor = _USUAL_CAPPING * given if isinstance(given, bool) else given
+        if not is_finite(factor) or (factor and factor <= 1):
+            raise InputError(f"must be a number above 1, true or false, not {given!r}")
+        if factor and not is_possible:
+            raise InputError(
+                'it needs a cutoff, the objective "cpu_time" or "wall_time", noise "timed", '
+                "and no at_most or at_least"
+            )
+        return factor
+
     def _find_program(self) -> str:
         name = self.command[0]
         name = str(name).replace("{folder}", ".") if isinstance(name, str | PathLike) else "{"
@@ -152,7 +189,7 @@ class Command(External):
         return find_program(name, self._folder)
 
     def _is_given(self, name: str) -> bool:
-        owners = (self, *(kind for kind in type(self).__mro__ if kind is not Problem))
+        owners = (self, *takewhile(lambda kind: kind is not Command, type(self).__mro__))
         return any(name in vars(owner) for owner in owners)
 
     def _check_spelling(self) -> None:
@@ -163,4 +200,4 @@ class Command(External):
                 raise unknown("setting", name, SETTINGS)
 
 
-SETTINGS = (*Command.__annotations__, *Problem.__annotations__)
+SETTINGS = (*Command.__annotations__, "capping", *Problem.__annotations__)

@@ -23,8 +23,10 @@ class RunError(Exception):
 class OutputError(RunError):
     """The program ended well, but its output lacks a result."""
 
+    PREFIX = "output: "
+
     def __str__(self) -> str:
-        return f"output: {super().__str__()}"
+        return self.PREFIX + super().__str__()
 
 
 class External(Problem):
@@ -32,6 +34,7 @@ class External(Problem):
 
     notes: Sequence[str] = ()  # what the user should know about how the set-up was read
     is_verbose = False  # whether runs that work also say what was run and printed
+    capping: float = 0  # in evolution, a run is stopped at so many times its rival's seconds
 
     def launch(self, heuristic: Heuristic, instance: Any, seed: int, scratch: Path) -> Launch:
         """The command for one run. `scratch` is an empty folder that is removed afterwards."""
@@ -43,6 +46,17 @@ class External(Problem):
 
     def command_line(self, heuristic: Heuristic) -> str:
         """The heuristic as a user would type it."""
+        raise NotImplementedError
+
+    def plain(self) -> dict[str, Any]:
+        """The settings that bear on results. A study is not resumed once one has changed."""
+        return {}
+
+    def solve_within(self, heuristic: Heuristic, instance: Any, seed: int, cap: float) -> Outcome:
+        """For `capping`: a run that may be stopped at `cap` seconds, and then finishes with those.
+
+        One that reaches the problem's own cutoff is censored, as in `solve`.
+        """
         raise NotImplementedError
 
     def solve(self, heuristic: Heuristic, instance: Any, seed: int) -> Outcome:

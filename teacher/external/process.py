@@ -30,6 +30,11 @@ class Launch(NamedTuple):
     environment: Mapping[str, str] | None = None  # added to ours
     cpu_limit: float = math.inf  # for the program and its children together
     wall_limit: float = math.inf
+    cpu_cap: float = math.inf  # a lower limit, which does not shorten the time that it may wait
+
+    @property
+    def most_cpu(self) -> float:
+        return min(self.cpu_limit, self.cpu_cap)
 
     def __str__(self) -> str:
         settings = (f"{name}={shlex.quote(v)}" for name, v in (self.environment or {}).items())
@@ -98,7 +103,7 @@ def run(launch: Launch) -> Ended:
         while not printed.is_flooding and printed.read(0):
             pass
     cpu_seconds = max(usage.ru_utime + usage.ru_stime, limits.cpu_seconds)
-    is_late = cpu_seconds >= launch.cpu_limit or wall_seconds >= launch.wall_limit
+    is_late = cpu_seconds >= launch.most_cpu or wall_seconds >= launch.wall_limit
     is_cut_off = is_late or not (reaped or printed.is_flooding)
     return Ended(
         launch, process.returncode, printed.text(0), printed.text(1), cpu_seconds, wall_seconds,
@@ -151,7 +156,7 @@ class _Limits:
 
     def __init__(self, launch: Launch, pid: int, started: float) -> None:
         self._launch, self._pid, self._started = launch, pid, started
-        self._next_look = started + min(launch.cpu_limit, launch.wall_limit)
+        self._next_look = started + min(launch.most_cpu, launch.wall_limit)
         self.cpu_seconds = 0.0
 
     def seconds_to_look(self) -> float:
@@ -164,7 +169,7 @@ class _Limits:
         self.cpu_seconds = _cpu_seconds(self._pid)
         patience = launch.cpu_limit + 1 + _WORST_CROWDING * self.cpu_seconds
         wall_left = min(launch.wall_limit, patience) - (now - self._started)
-        left = min(launch.cpu_limit - self.cpu_seconds, wall_left)
+        left = min(launch.most_cpu - self.cpu_seconds, wall_left)
         self._next_look = now + max(left, 0.01)  # the system counts in hundredths
         return left <= 0
 

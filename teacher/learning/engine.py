@@ -15,6 +15,7 @@ from teacher.archive.summary import summarise
 from teacher.archive.writer import Writer
 from teacher.errors import SolverError
 from teacher.evaluation.job import Job, Task, random_state_kept
+from teacher.external.problem import External
 from teacher.learning.allowance import Allowance
 from teacher.learning.bounding import with_baseline
 from teacher.learning.first_runs import FirstRuns, trial
@@ -91,6 +92,7 @@ class Engine:
             self.writer.flush()
             self._load(self.search.setup, time.monotonic())
         self._is_torn = True
+        self.ledger.release()
         while not self.ledger.pending and (self.search.round.step != "done" or self._extend()):
             self._advance()
         self._is_torn = False
@@ -104,7 +106,7 @@ class Engine:
         self.ledger.record(task_id, result)
         if not self.ledger.has_result:
             self._error = result.error
-            if self._first_runs.is_hopeless_after(task, self.search.history.calls):
+            if self._first_runs.is_hopeless_after(task, result, self.search.history.calls):
                 self._give_up()
 
     def _open(self, setup: Setup, since: float) -> None:
@@ -124,7 +126,8 @@ class Engine:
 
     def _load(self, setup: Setup, since: float) -> None:
         self.ledger = Ledger.load(self.writer, setup, since)
-        runs = self.search.history.runs + math.ceil(len(self.ledger.pending) / setup.best_of)
+        unanswered = len(self.ledger.pending) + len(self.ledger.held)
+        runs = self.search.history.runs + math.ceil(unanswered / setup.best_of)
         self.limits = resumed_limits(setup, self.search.progress, runs, self.limits)
 
     def _extend(self) -> bool:
@@ -158,6 +161,8 @@ class Engine:
         self.writer.flush()
         seconds = search.progress.seconds_spent
         summary = summarise(self.writer.database, search.history, search.round, seconds)
+        if isinstance(self.job.problem, External):
+            summary.command_line = self.job.problem.command_line(search.heuristic(summary.best))
         self.ledger.save(summary=asdict(summary))
 
     def _decide(self, runs: int) -> list[Block]:

@@ -13,6 +13,7 @@ from teacher.archive.records import Batch, Block, Candidate, Progress, Round, Se
 from teacher.archive.writer import Writer
 from teacher.evaluation.cases import restart_seeds
 from teacher.evaluation.job import Task
+from teacher.learning.capping import caps, followers
 from teacher.learning.search import Search
 from teacher.outcome import Result
 
@@ -25,6 +26,7 @@ class Ledger:
     def __init__(self, writer: Writer, search: Search, since: float) -> None:
         self.search = search
         self.pending: dict[int, Task] = {}  # the last batch's unanswered runs
+        self.held: dict[int, Task] = {}  # and those of them that wait for their caps
         self.next_run = 0
         self.has_result = False  # whether any run has not failed
         self._writer = writer
@@ -57,6 +59,8 @@ class Ledger:
             del ledger.pending[number]
         if progress.round.step == "done":
             ledger.pending.clear()
+        elif history.batches:
+            ledger._hold_followers()
         for number, inputs in database.rows("SELECT id, inputs FROM runs WHERE inputs NOT NULL"):
             ledger.search.samples[number] = json.loads(inputs)
         ledger.has_result = bool(
@@ -71,6 +75,16 @@ class Ledger:
         this.stage += 1
         self.save(batches[-1])
         self._number_runs(batches[-1])
+        self._hold_followers()
+
+    def release(self) -> None:
+        """Once the pacesetters have run, the held runs get their caps and are due."""
+        if self.held and not self.pending:
+            cap = caps(self.search.history)
+            self.pending = {
+                n: task._replace(cap=cap[self._places[n][3:5]]) for n, task in self.held.items()
+            }
+            self.held = {}
 
     def record(self, task_id: int, result: Result) -> None:
         place = self._places[task_id]
@@ -89,6 +103,7 @@ class Ledger:
         begun = sum(count < self.search.setup.best_of for count in unanswered)
         self.search.progress.runs_abandoned += min(begun + in_flight, len(unanswered))
         self.pending.clear()
+        self.held.clear()
 
     def save(self, batch: Batch | None = None, **documents: Any) -> None:
         self.tick()
@@ -109,6 +124,12 @@ class Ledger:
         if self.search.history.runs > runs and progress.seconds_spent > seconds:
             self._speed_mark = self.search.history.runs, progress.seconds_spent
             progress.runs_a_second = (self._speed_mark[0] - runs) / (self._speed_mark[1] - seconds)
+
+    def _hold_followers(self) -> None:
+        if cells := followers(self.search.history):
+            waiting = [number for number in self.pending if self._places[number][2:5] in cells]
+            self.held = {number: self.pending.pop(number) for number in waiting}
+            self.release()
 
     def _number_runs(self, batch: Batch) -> None:
         """A batch's runs are those of its cells that no earlier batch has filled."""

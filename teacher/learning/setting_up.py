@@ -1,5 +1,6 @@
 """From a caller's arguments to a study's setup, and whether a stored study is the same one."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
@@ -11,6 +12,7 @@ from teacher.errors import AnotherStudyError, InputError, brief, is_finite, unkn
 from teacher.evaluation.cases import plan_cases
 from teacher.evaluation.instances import check_instances, instance_digests, instance_names
 from teacher.evaluation.job import Job, random_state_kept
+from teacher.external.problem import External
 from teacher.learning.guided import Guided
 from teacher.learning.method import Method
 from teacher.learning.paper import Paper
@@ -76,6 +78,8 @@ def make_setup(
         bounds=bounds_of(problem),
         best_of=seeds_a_case(problem),
     )
+    if isinstance(problem, External):
+        setup.program, setup.capping = _digests(problem.plain()), float(problem.capping)
     return Setup(**json.loads(json.dumps(asdict(setup))))  # as it will be when it is read back
 
 
@@ -85,6 +89,12 @@ def check_same_study(stored: Setup, wanted: Setup, folder: Path | None) -> None:
             f"{folder} holds another study: {difference}. Put that back to resume it, or choose "
             "a new folder (the old pool can be its start)"
         )
+
+
+def _digests(settings: Mapping[str, Any]) -> dict[str, str]:
+    """Not the settings themselves, which can be whole files."""
+    texts = {name: json.dumps(value, sort_keys=True) for name, value in settings.items()}
+    return {name: hashlib.sha256(text.encode()).hexdigest()[:16] for name, text in texts.items()}
 
 
 def _starting_heuristics(problem: Problem, start: Any) -> list[dict[str, Any]]:
@@ -104,7 +114,7 @@ def _starting_heuristics(problem: Problem, start: Any) -> list[dict[str, Any]]:
 
 def _differences(stored: Setup, wanted: Setup) -> Iterable[str]:
     goal = ("maximize", "objective", "best_of")
-    for name in ("problem", "seed", *goal, "validation", "method", "width"):
+    for name in ("problem", "seed", *goal, "validation", "method", "width", "capping"):
         if (old := getattr(stored, name)) != (new := getattr(wanted, name)):
             yield f"its {name} is {old!r}, not {new!r}"
     if stored.bounds != wanted.bounds:
@@ -130,5 +140,8 @@ def _differences(stored: Setup, wanted: Setup) -> Iterable[str]:
             )
             odd = sorted({name for name, _ in before ^ after})
             yield f"the instances of its subdomain {old.name!r} differ in {brief(odd) or 'order'}"
+    for name, digest in stored.program.items():
+        if digest != wanted.program.get(name):
+            yield f"its setting `{name}` differs"
     if stored.start != wanted.start:
         yield "its start differs"

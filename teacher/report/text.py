@@ -28,6 +28,7 @@ def describe(study: Study) -> str:
         layout(bound_rows(study), left=2),
         lines(notes(study)),
         printable(verdict_sentence(study)),
+        lines((study.command_line or "").splitlines()),
     )
 
 
@@ -96,8 +97,10 @@ def notes(study: Study, groups: Groups | None = None) -> Iterator[str]:
     yield from group_notes(groups or find_groups(study))
     if summary.beyond_limit:
         yield f"Beyond the solver's limit in every run: {brief(summary.beyond_limit, 100)}."
+    if summary.capped:
+        yield f"Adaptive capping stopped {summary.capped:,} runs of evolution that were far behind."
     for status in ("censored", "unsolved", "failed"):
-        if count := summary.statuses.get(status):
+        if count := summary.statuses.get(status, 0) - summary.capped * (status == "censored"):
             of_pick = (
                 f", {summary.pick_failures:,} of them the pick's" if status == "failed" else ""
             )
