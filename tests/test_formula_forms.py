@@ -127,7 +127,11 @@ def test_bounds_clip_the_result():
 @pytest.mark.parametrize("text", ["2", "x", "x + y * z"])
 @pytest.mark.parametrize(
     "shapes",
-    [[(), (), (1000,)], [(2, 1), (), (3,)], [(), (), (0,)], [(0, 3), (), ()], [(), (), ()]],
+    [
+        *([(), (), (1000,)], [(2, 1), (), (3,)], [(), (), (0,)]),
+        *([(0, 3), (), ()], [(1,), (1,), (4,)]),
+        *([shape] * 3 for shape in [(), (1,), (300,), (2, 3)]),
+    ],
 )
 def test_arrays_give_a_fresh_array_of_the_broadcast_shape(text, shapes):
     inputs = dict(zip("xyz", map(np.random.default_rng(0).random, shapes), strict=True))

@@ -6,54 +6,86 @@ from typing import Any
 
 import numpy as np
 
-from teacher.formula.program import Program, encode
+from teacher.formula.program import BLOCK, MAX_STEPS, encode
 
 _SCALARS = frozenset({float, int, bool, *np.sctypeDict.values()})
-# Python itself then matches the keywords, and names any that is missing or misspelt.
+# Python itself then matches the keywords, and names any that is missing or misspelt. No variable
+# starts with an underscore.
 _KEYWORD_CALL = """
 def bind(_expression):
+    _function, _program = _expression.function, _expression.program
+
     def formula(*, {names}):
         if {are_scalars}:
-            return _expression.function({names})
-        return _on_arrays(_expression.program, _expression.variables_read, ({names},))
+            return _function({names})
+        _shape = {first}.shape if {are_alike} else _common_shape({names})
+        if _len(_shape) != 1:
+            return _flattened(_expression, _shape, ({names},))
+        _count = _shape[0]
+        _table, _scores = _empty(({rows}, _count)), _empty(_count)
+        {fill}
+        _run, _values = _interpreter()
+        _run(_program, _table, _count, _scores, _values)
+        return _scores
     formula.__qualname__ = "formula"
     return formula
 """
 
 
 @cache
-def keyword_binder(variables: tuple[str, ...]) -> Callable[[Any], Callable[..., Any]]:
-    """What turns any expression over these variables into a keyword-only function."""
-    are_scalars = " and ".join(f"_type({name}) in _scalars" for name in variables)
-    scope: dict[str, Any] = {"_type": type, "_scalars": _SCALARS, "_on_arrays": _on_arrays}
-    exec(_KEYWORD_CALL.format(names=", ".join(variables), are_scalars=are_scalars), scope)
+def keyword_binder(
+    variables: tuple[str, ...], read: tuple[int, ...]
+) -> Callable[[Any], Callable[..., Any]]:
+    """What turns any expression that reads these of the variables into a keyword-only function."""
+    types = " is ".join(f"_type({name})" for name in variables)
+    shapes = " == ".join(f"{name}.shape" for name in variables)
+    source = _KEYWORD_CALL.format(
+        names=", ".join(variables),
+        first=variables[0],
+        rows=len(variables),
+        are_scalars=" and ".join(f"_type({name}) in _scalars" for name in variables),
+        are_alike=f"{types} is _ndarray and {shapes}",
+        fill="; ".join(f"_table[{row}] = {variables[row]}" for row in read),
+    )
+    used = type, len, np.ndarray, np.empty, _common_shape, _flattened, _interpreter
+    scope: dict[str, Any] = {f"_{each.__name__.lstrip('_')}": each for each in used}
+    scope["_scalars"] = _SCALARS
+    exec(source, scope)
     return scope["bind"]
 
 
-def _on_arrays(program: Program, rows: Sequence[int], inputs: Sequence[Any]) -> Any:
+def _common_shape(*inputs: Any) -> tuple[int, ...]:
     try:
-        shape = np.broadcast(*inputs).shape
+        return np.broadcast(*inputs).shape
     except ValueError:  # too many for that quick way, or shapes to complain about
-        shape = np.broadcast_shapes(*map(np.shape, inputs))
+        return np.broadcast_shapes(*map(np.shape, inputs))
+
+
+def _flattened(expression: Any, shape: tuple[int, ...], inputs: Sequence[Any]) -> Any:
+    """The call on arrays of no dimension or of several."""
     table, scores = np.empty((len(inputs), *shape)), np.empty(shape)
-    for row in rows:
+    for row in expression.variables_read:
         table[row] = inputs[row]
-    if len(shape) == 1:
-        _interpreter()(program, table, shape[0], scores)
-        return scores
-    _interpreter()(program, table.reshape(len(inputs), scores.size), scores.size, scores.ravel())
+    run, values = _interpreter()
+    flat = table.reshape(len(inputs), scores.size)
+    run(expression.program, flat, scores.size, scores.ravel(), values)
     is_array = shape or any(isinstance(value, np.ndarray) for value in inputs)
     return scores if is_array else float(scores)
 
 
 @cache
-def _interpreter() -> Callable[..., None]:
-    """The kernel for exactly our types: finding out a Program's takes numba over a microsecond."""
+def _interpreter() -> tuple[Callable[..., None], np.ndarray]:
+    """The kernel for exactly our types, and room for any formula's steps.
+
+    Finding out a Program's type takes numba over a microsecond. All calls can share the room,
+    because the kernel holds the GIL, and it takes memory only as far as it is used.
+    """
     import numba
 
-    from teacher.formula.interpreter import evaluate_formula
+    from teacher.formula.interpreter import run_program
 
+    values = np.empty((MAX_STEPS, BLOCK))
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        return evaluate_formula
-    example = encode([0.0], ["x"], (0.0, 1.0)), np.empty((2, 2)), 2, np.empty(2)
-    return evaluate_formula.compile(tuple(map(numba.typeof, example)))
+        return run_program, values
+    example = encode([0.0], ["x"], (0.0, 1.0)), np.empty((2, 2)), 2, np.empty(2), values
+    return run_program.compile(tuple(map(numba.typeof, example))), values

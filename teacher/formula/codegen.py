@@ -70,11 +70,7 @@ def _as_c(source: str) -> str:
         match node:
             case ast.IfExp(condition, then, otherwise):
                 return f"{convert(condition)} ? {convert(then)} : {convert(otherwise)}"
-            case ast.Compare(left, signs, others):
-                sides = [convert(side) for side in (left, *others)]
-                links = zip(sides, signs, sides[1:], strict=False)
-                return " && ".join(f"{a} {SIGNS[type(sign)]} {b}" for a, sign, b in links)
-            case ast.BinOp(left, sign, right):
+            case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]):
                 return f"{convert(left)} {SIGNS[type(sign)]} {convert(right)}"
             case ast.UnaryOp(_, ast.UnaryOp() as negative):
                 return f"-({convert(negative)})"

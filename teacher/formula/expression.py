@@ -51,9 +51,9 @@ class Expression:
         return lower(self.tree, self.formula.macros)
 
     @cached_property
-    def variables_read(self) -> list[int]:
+    def variables_read(self) -> tuple[int, ...]:
         """The positions of the variables that `program` reads."""
-        return np.flatnonzero(self.program.uses).tolist()
+        return tuple(np.flatnonzero(self.program.uses).tolist())
 
     @cached_property
     def size(self) -> int:
@@ -98,7 +98,7 @@ class Expression:
 
     @cached_property
     def _by_keyword(self) -> Callable[..., Any]:
-        return keyword_binder(self.formula.variables)(self)
+        return keyword_binder(self.formula.variables, self.variables_read)(self)
 
     @cached_property
     def _text(self) -> str:

@@ -8,9 +8,7 @@ import numpy as np
 from teacher.compiled import kernel
 from teacher.formula import watching
 from teacher.formula.operators import CLIP, MATH, OPERATORS
-from teacher.formula.program import CONSTANT, LOAD, OPCODES, Program
-
-BLOCK = 256  # candidates at a time: enough to amortise each step, few enough to stay in cache
+from teacher.formula.program import BLOCK, CONSTANT, LOAD, OPCODES, Program
 
 
 def _operator_switch() -> str:
@@ -41,9 +39,10 @@ _sample = kernel(watching.sample, _nrt=False)
 
 
 @kernel(_nrt=False)  # nothing here allocates, and counting references would cost more than the sums
-def _run(
+def run_program(
     program: Program, table: np.ndarray, count: int, scores: np.ndarray, values: np.ndarray
 ) -> None:
+    """Unchecked. `values` is room to work in: a row for each step, as wide as a block."""
     code, constants = program.code, program.constants
     for start in range(0, count, BLOCK):
         width = min(BLOCK, count - start)
@@ -74,4 +73,4 @@ def evaluate_formula(program: Program, table: np.ndarray, count: int, scores: np
     """
     if len(table) < len(program.uses) or not 0 <= count <= min(table.shape[1], len(scores)):
         raise ValueError("the table needs a row for each variable, and `count` columns and scores")
-    _run(program, table, count, scores, np.empty((len(program.code), min(count, BLOCK))))
+    run_program(program, table, count, scores, np.empty((len(program.code), min(count, BLOCK))))

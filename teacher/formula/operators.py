@@ -54,4 +54,4 @@ OPERATORS = {
 }
 
 # Every formula ends with this, so its result is finite and in bounds. NaN becomes the lowest score.
-CLIP = Operator("a if b <= a <= c else (c if a > c else b)")
+CLIP = Operator("c if a > c else (a if a >= b else b)")

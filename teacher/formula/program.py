@@ -10,6 +10,7 @@ from teacher.formula.operators import OPERATORS
 from teacher.formula.tree import Macro, Tree
 
 MAX_STEPS = 10_000
+BLOCK = 256  # candidates at a time: enough to amortise each step, few enough to stay in cache
 LOAD, CONSTANT = 0, 1
 OPCODES = {name: code for code, name in enumerate(OPERATORS, start=2)}
 
