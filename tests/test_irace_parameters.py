@@ -64,6 +64,7 @@ def test_types_scales_and_the_stand_in(start):
         ("5 < as.numeric(mode)", "10", True),
         ("as.numeric(mode) < 5", "a", False),
         ("mode %in% c('a', 10) & sp.level %in% 1:2", "10", True),
+        ("mode %in% list('a', 10)", "10", True),
         ("mode == 'typo'", "a", False),
         ("off != 'x'", "a", False),  # off is NA
         ("!(off %in% c('x'))", "a", True),
@@ -127,6 +128,7 @@ def test_configurations(start):
         ('a "" c (1) n > 1', "or | and a condition"),
         ('n "" c (1)', "already defined at .*:4"),
         ('a "" c (1, 1)', "distinct"),
+        ('a "" c ("b\\"c", d)', "a comma must follow"),
         ('a "" o (2, 1)', "ascend"),
         ('a "" i (1, 2, 3)', "two bounds"),
         ('a "" i (1, 2.5)', "must be whole"),
@@ -166,6 +168,7 @@ def test_a_bad_line_is_named(start, line, cause):
         (BASE + "[forbidden]\nn > 0", None, "allow none"),
         (BASE + "[global]\ndigits = 16", None, ":7: digits must be"),
         (BASE, "mode,n", ":1: blanks or tabs"),
+        (BASE, "mode sp.level lambda n off", "no row of values"),
         (BASE, "mode n", ":1: the header lacks sp.level, lambda, off"),
         (BASE, "mode sp.level lambda n off\na 1 1 1 x", ":2: off is inactive"),
         (BASE, "mode sp.level lambda n off\na 1 NA 1 NA", ":2: lambda is active"),

@@ -106,6 +106,35 @@ def test_what_an_answer_means(folder, script, scenario, status, value):
     assert value in outcome.error if status == "failed" else outcome.value == value
 
 
+@pytest.mark.parametrize(
+    ("digits", "cap", "bound", "status"),
+    [(0, 1.21, 2, "finished"), (1, 1.21, 1.3, "finished"), (0, 4.5, 5, "censored")],
+)
+def test_a_cap_is_rounded_up_into_the_bound(folder, digits, cap, bound, status):
+    runner = "#!/bin/sh\necho $5 > told; echo 999 $5"  # it is stopped, and adds a penalty
+    path = folder(f"instances = 1:5; {CAPPING}; boundDigits = {digits}", runner)
+    problem, [instance, *_] = read_scenario(path), read_instances(Options(path), "train")
+    outcome = problem.solve_within(problem.space.default, instance, 7, cap)
+    assert float((path.parent / "told").read_text()) == bound
+    assert (outcome.status, outcome.value["cost"]) == (status, 50 if bound == 5 else bound)
+
+
+def test_capping_lowers_the_bound_in_a_study(folder):
+    runner = "#!/bin/sh\necho $5 >> told; t=$(($6 < $5 ? $6 : $5)); echo $t $t"
+    scenario = "instances = 1:20; maxExperiments = 100; boundMax = 500; capping = 1"
+    path = folder(scenario, runner, **{"parameters.txt": 'seconds "" i (1, 100)'})
+    study = learn(read_scenario(path), n_jobs=1)
+    bounds = list(map(int, (path.parent / "told").read_text().split()))
+    assert min(bounds) < 100 and bounds[-1] == 500 and study.pick["seconds"] < 10
+
+
+def test_a_study_is_not_resumed_with_another_runner(folder, tmp_path):
+    scenario = "instances = 1:5; maxExperiments = 20"
+    learn(read_scenario(folder(scenario)), n_jobs=1, path=tmp_path / "study")
+    with pytest.raises(InputError, match="`targetRunner` differs"):
+        learn(read_scenario(folder(scenario, "echo 2")), n_jobs=1, path=tmp_path / "study")
+
+
 def test_a_runner_needs_no_first_line(folder):
     assert run(folder(runner="echo $3")).value == {"cost": 7}
 
@@ -201,6 +230,7 @@ def test_the_spellings_of_irace_3(folder):
         ("maxExperiments = 1,000", "unexpected ','"),
         ("maxExperiments = 9; maxTime = 9", "maxTime cannot go with"),
         ("deterministic = 2", "must be 0, 1"),
+        ("deterministic = false", "FALSE capitals"),
         ("execDir = ./arena", "quotes"),
         ("execDir = 'C:\\Users'", "write / for"),
         ("execDir = 'arena'", "create the folder"),

@@ -93,6 +93,8 @@ def _rows(path: Path, draft: Draft, digits: int) -> Iterator[tuple[str, dict[str
             if (earlier := seen.setdefault(tuple(values.items()), place)) != place:
                 raise InputError(f"this configuration repeats the one at {earlier}")
         yield place, values
+    if not seen:
+        raise InputError(f"{path}: the header has no row of values below it")
 
 
 def _table(path: Path) -> Iterator[tuple[str, list[str]]]:

@@ -21,7 +21,7 @@ _FIELDS = {
     r"\(([^|]+)\)\s*": "a domain in parentheses, with no | or # in it",
     r"(?:\|\s*(\S.*))?$": "the end of the line, or | and a condition",
 }
-_CHOICE = re.compile(r'"([^"]*)"|([^,\s][^,]*)')
+_CHOICE = re.compile(r'"([^"]*)"([^,\s]?)|([^,\s][^,]*)')
 
 
 class Declaration(NamedTuple):
@@ -102,7 +102,10 @@ def _declaration(place: str, line: str) -> tuple[str, Declaration]:
 
 
 def _choices(domain: str, kind: str) -> tuple[str, ...]:
-    choices = tuple(quoted or bare for quoted, bare in _CHOICE.findall(domain.strip()))
+    found = _CHOICE.findall(domain.strip())
+    if any(glued for _, glued, _ in found):
+        raise InputError(f"a comma must follow a closing quote in {quote(domain)}; none is escaped")
+    choices = tuple(quoted or bare for quoted, _, bare in found)
     if not choices or len(set(choices)) < len(choices):
         raise InputError(f"the values in {quote(domain)} must be distinct, and at least one")
     numbers = [number for number in map(number_in, choices) if number is not None]

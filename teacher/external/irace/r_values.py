@@ -7,7 +7,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from teacher.errors import InputError, unknown
+from teacher.errors import InputError
 from teacher.external.irace.r_syntax import Call, Name, Scalar, Tree
 
 Vector = tuple[Scalar, ...]
@@ -42,9 +42,11 @@ def evaluate(tree: Tree, variables: Mapping[str, Vector] = CONSTANTS) -> Vector:
     match tree:
         case Name(name):
             if name not in variables:
-                raise InputError(f"{unknown('variable', name, variables)} (text needs quotes)")
+                raise InputError(
+                    f"`{name}` is not set; text needs quotes, and TRUE and FALSE capitals"
+                )
             return variables[name]
-        case Call("c", parts):
+        case Call("c" | "list", parts):
             return _combined([evaluate(part, variables) for part in parts])
         case Call(":", (first, last)):
             return _run(*(as_number(evaluate(end, variables)) for end in (first, last)))

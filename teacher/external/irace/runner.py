@@ -1,5 +1,6 @@
 """irace's protocol: what a target runner is told, and what its answer means."""
 
+import hashlib
 import math
 import re
 import shlex
@@ -11,6 +12,7 @@ from teacher.errors import InputError
 from teacher.external.irace import words
 from teacher.external.irace.instances import Instance
 from teacher.external.irace.options import Options
+from teacher.external.irace.parameters import MOST_DIGITS
 from teacher.external.irace.places import at
 from teacher.external.irace.r_values import number_in, without_exponent
 from teacher.external.problem import OutputError, RunError
@@ -32,6 +34,7 @@ class Runner:
         self.bound = options.number("boundMax", is_whole=False)
         self.is_capping = options.flag("capping", bool(self.bound and options.whole("maxTime")))
         self.penalty = options.number("boundPar", 1, is_whole=False)
+        self._bound_digits = min(options.whole("boundDigits"), MOST_DIGITS)
         if self.is_capping and not (self.bound and self.penalty >= 1):
             raise InputError(f"{options.place('capping')} needs boundMax, and boundPar from 1 up")
         with at(options.place("targetCmdline")):
@@ -46,7 +49,22 @@ class Runner:
             self._script = options.program("targetRunner", "./target-runner")
             self._program = _as_a_shell_starts(self._script)
 
-    def launch(self, switches: str, instance: Instance, seed: int) -> Launch:
+    def plain(self) -> dict[str, Any]:
+        with Path(self._script).open("rb") as script:
+            digest = hashlib.file_digest(script, "sha256").hexdigest()
+        return {
+            "targetRunner": digest,
+            "targetCmdline": self._line,
+            "boundMax": float(self.bound),
+            "boundPar": float(self.penalty * self.is_capping),
+        }
+
+    def bound_for(self, cap: float) -> float:
+        """Rounded up to boundDigits, as a runner may take only whole seconds."""
+        scale = 10**self._bound_digits
+        return min(math.ceil(min(cap, self.bound) * scale) / scale, self.bound)
+
+    def launch(self, switches: str, instance: Instance, seed: int, bound: float) -> Launch:
         values = {
             # Unlike irace, we may run two seeds of one configuration and instance at once, and
             # many runners name their temporary files after the two ids alone.
@@ -54,7 +72,7 @@ class Runner:
             "instanceID": instance.id,
             "seed": str(seed or _LARGEST),  # irace's seeds start at 1
             "instance": shlex.join(instance.words),
-            "bound": without_exponent(self.bound) if self.bound else "",
+            "bound": without_exponent(bound) if bound else "",
             "targetRunner": shlex.quote(self._script),
             "targetRunnerArgs": switches,
         }

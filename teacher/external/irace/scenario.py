@@ -1,5 +1,6 @@
 """An irace folder as a problem."""
 
+import math
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
@@ -22,10 +23,12 @@ from teacher.external.irace.places import at, lines_of
 from teacher.external.irace.r_syntax import parse
 from teacher.external.irace.runner import Runner, number_for
 from teacher.external.problem import External
-from teacher.external.process import Ended, Launch
+from teacher.external.process import Ended
 from teacher.outcome import Outcome
 from teacher.problem import Subdomain
 from teacher.space import Heuristic
+
+_CAPPING = 2
 
 
 class Irace(External):
@@ -45,6 +48,7 @@ class Irace(External):
             words.split(self.command_line(self.space.default))
         # irace never asks that a run repeat exactly, and many runners stop by the clock.
         self.noise = "none" if options.flag("deterministic") else "timed"
+        self.capping = _CAPPING if self._runner.is_capping and self.noise == "timed" else 0
         # Where irace makes one run at a time, a runner may well write to one fixed file.
         self.parallel_runs = min(options.whole("parallel") or 1, joblib.cpu_count())
         self.budget, total_seconds = _budget(options)
@@ -60,21 +64,31 @@ class Irace(External):
     def command_line(self, heuristic: Heuristic) -> str:
         return self._parameters.switches(heuristic)
 
-    def launch(self, heuristic: Heuristic, instance: Any, seed: int, scratch: Path) -> Launch:
-        return self._runner.launch(self.command_line(heuristic), instance, seed)
+    def plain(self) -> dict[str, Any]:
+        switches = [(name, each.switch) for name, each in self._parameters.declarations.items()]
+        return self._runner.plain() | {"switches": switches}
 
     def outcome(self, ended: Ended, scratch: Path) -> Outcome:
         return self._runner.outcome(ended)
 
     def solve(self, heuristic: Heuristic, instance: Any, seed: int) -> Outcome:
+        return self.solve_within(heuristic, instance, seed, math.inf)
+
+    def solve_within(self, heuristic: Heuristic, instance: Any, seed: int, cap: float) -> Outcome:
+        bound = self._runner.bound_for(cap)
+        launch = self._runner.launch(self.command_line(heuristic), instance, seed, bound)
         for _ in range(1 + self._runner.retries):
-            if (outcome := super().solve(heuristic, instance, seed)).status != "failed":
+            if (outcome := self.run(lambda scratch: launch)).status != "failed":
                 break
+        if outcome.status == "censored" and bound < self._runner.bound:
+            return Outcome({"cost": bound})  # the runner added a penalty of its own
         return outcome
 
     def _notes(self, options: Options) -> Iterator[str]:
         if options.whole("parallel") < 2:
             yield "As in irace, runs go one at a time, unless you set parallel or give --jobs."
+        if self._runner.is_capping:
+            yield "Capping is on, so the cost is taken for the run time; if not, set capping = 0."
         if self.budget_seconds:
             yield (
                 f"maxTime becomes --seconds {self.budget_seconds:.10g} with --jobs "
