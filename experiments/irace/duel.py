@@ -17,9 +17,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from folder import FAMILIES, TEST, write_folder
 from scipy import stats
-
-from irace_folder import FAMILIES, TEST, write_folder
 
 BUDGET = 2000  # as in the folder's scenario
 TEST_SEEDS = 2

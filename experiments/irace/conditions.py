@@ -6,7 +6,8 @@ import re
 import tempfile
 from pathlib import Path
 
-from irace_reading import ask_r, write_table
+from reading import ask_r, write_table
+
 from teacher.external.irace.genes import draft_of
 from teacher.external.irace.parameters import read_parameters
 
