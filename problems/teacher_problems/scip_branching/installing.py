@@ -24,12 +24,15 @@ def install(
     from pyscipopt import SCIP_STAGE, Model
 
     from teacher_problems.scip_branching.rule import FormulaRule
+    from teacher_problems.scip_branching.scoring import load_kernel
 
     if not isinstance(model, Model):
         raise InputError(f"install needs a pyscipopt.Model first, not a {type(model).__name__}")
     if model.getStage() > SCIP_STAGE.PROBLEM:
         raise InputError("install the rule before solving, or call model.freeTransform() first")
-    FormulaRule(_formula(rule)).include_in(model)
+    score = _formula(rule)
+    load_kernel(score.program)  # or the first node would spend seconds of the user's time limit
+    FormulaRule(score).include_in(model)
 
 
 def _formula(rule: "str | PathLike[str] | Expression | teacher.Study") -> Expression:

@@ -7,7 +7,7 @@ from functools import partial
 from importlib.util import find_spec
 from numbers import Real
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -104,7 +104,8 @@ def practice(generator: Callable[[int], str], seed: int) -> Instance:
     for draw in np.random.default_rng(seed).integers(2**31, size=_PRACTICE_DRAWS).tolist():
         instance = Instance(generator(draw), settings="tree", work_limit=most)
         solved = solve(_QUICK_RULE, instance, seed=0)
-        if solved.status == "finished" and (work := solved.value["work"]) >= least:  # type: ignore[index]
+        work = cast(dict[str, int], solved.value)["work"]
+        if solved.status == "finished" and work >= least:
             return instance._replace(work_limit=_PRACTICE_PATIENCE * work, start=solved.solution)
     raise InputError(f"no instance took {least:,} to {most:,} units of work; change the sizes")
 

@@ -15,6 +15,9 @@ _ONLY_NUMBERS = ("COLUMNS", "RHS", "RANGES")
 _BOUNDS_WITH_NUMBER = ("LO", "UP", "FX", "LI", "UI")
 _NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII | re.I)
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
+_LP_SENSE = re.compile(r"^[ \t]*(min|max)(imize|imum)?(?![^\s\\])(?![ \t]*:)", re.M | re.I)
+_LP_DECIMAL_COMMA = re.compile(r"(?<![^\s<>=+-])\d+,\d+")  # but x(1,2) is a name
+_STRAY_BYTE = re.compile(r"x[89a-f][0-9a-f]")  # as `read_text` escapes it, after the backslash
 _TRIAL = """
 import sys, pyscipopt
 model = pyscipopt.Model()
@@ -37,6 +40,8 @@ def read_program(path: Path) -> tuple[str, str]:
     if form == "mps":
         text = _tidied_mps(text)
         _check_mps_numbers(path, text)
+    else:
+        _check_lp(path, text)
     _try_in_scip(path, text, form)
     return text, form
 
@@ -70,9 +75,25 @@ def _check_mps_numbers(path: Path, text: str) -> None:
             first = [f for f in fields[-3:-2] if len(fields) > 3 and _DECIMAL_COMMA.fullmatch(f)]
             for field in [*first, fields[-1]]:
                 if not _NUMBER.fullmatch(field):
-                    raise InputError(
-                        f"{path}:{position}: expected a number such as -1.5e3, not {field[:40]!r}"
-                    )
+                    raise _not_a_number(path, position, field)
+
+
+def _check_lp(path: Path, text: str) -> None:
+    """Faults that SCIP would pass over, to solve another model than the one that was meant."""
+    sense = _LP_SENSE.search(text)
+    if not sense:  # it would take the objective for a title
+        raise InputError(f"{path}:1: no line starts with the word `Minimize` or `Maximize`")
+    first = text.count("\n", 0, sense.start()) + 1
+    for position, line in enumerate(text[sense.start() :].split("\n"), start=first):
+        content, _, comment = line.partition("\\")
+        if number := _LP_DECIMAL_COMMA.search(content):
+            raise _not_a_number(path, position, number[0])
+        if _STRAY_BYTE.match(comment):
+            raise InputError(f"{path}:{position}: a name is not UTF-8; save the file as UTF-8")
+
+
+def _not_a_number(path: Path, position: int, field: str) -> InputError:
+    return InputError(f"{path}:{position}: expected a number such as -1.5e3, not {field[:40]!r}")
 
 
 def _try_in_scip(path: Path, text: str, form: str) -> None:

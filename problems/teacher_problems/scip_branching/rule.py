@@ -36,7 +36,7 @@ class FormulaRule(Branchrule):
         self._program = score.program
         uses = score.program.uses
         self._is_constant = not uses.any()
-        self._reads_rows = uses[[TIGHT, SHARE, CROWDING]].any()
+        self._reads_rows = bool(uses[[TIGHT, SHARE, CROWDING]].any())
         self._reads_branchings = uses[BRANCHINGS]
         directions = {DOWN: SCIP_BRANCHDIR.DOWNWARDS, UP: SCIP_BRANCHDIR.UPWARDS}
         self._pseudocosts = [

@@ -18,6 +18,7 @@ from teacher_problems.scip_branching.variables import (
     SHARE,
     TIGHT,
     UP,
+    VARIABLES,
 )
 
 NO_PREFERENCE = -1
@@ -34,6 +35,13 @@ class Matrix(NamedTuple):
     starts: np.ndarray
     columns: np.ndarray
     coefficients: np.ndarray
+
+
+def load_kernel(program: Program) -> None:
+    """Have `choose` compiled or read from its cache now, by a call on one column and no rows."""
+    zero, index = np.zeros(1), np.zeros(1, np.int64)
+    matrix = Matrix(zero, zero, np.empty((0, 2)), index, index, zero)
+    choose(program, np.zeros((len(VARIABLES), 1)), matrix, index, zero)
 
 
 @kernel

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 from pyscipopt import SCIP_PARAMSETTING, Model
 
@@ -22,8 +22,8 @@ def solve(score: Expression, instance: Instance, seed: int) -> Outcome:
         _LimitedRule(score, instance.work_limit).include_in(model)
         with _errors_of_callbacks():
             model.optimize()
-        measures = effort(model) | {"value": None}
-        solution = None
+        measures, solution = effort(model), None
+        measures["value"] = None
         if model.getNSols() and model.getStatus() != "unbounded":
             measures["value"], solution = model.getObjVal(), _best_solution(model)
         if model.getStatus() == "userinterrupt":
@@ -106,9 +106,11 @@ def _apply_settings(model: Model, settings: str) -> None:
 
 
 def _best_solution(model: Model) -> dict[str, float]:
-    best, solution = model.getBestSol(), {}
+    solution = {}
     for variable in model.getVars():
-        value = best[variable] if variable.vtype() == "CONTINUOUS" else round(best[variable])
+        value = cast(float, model.getVal(variable))
+        if variable.vtype() != "CONTINUOUS":
+            value = round(value)
         if not model.isZero(value):
             solution[variable.name] = value
     return solution
