@@ -10,13 +10,18 @@ import math
 import sys
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from scipy import stats
 from scipy.optimize import least_squares
 
 from teacher_problems.scip_branching import ScipBranching, install
+from teacher_problems.scip_branching.instances import SETTINGS
+from teacher_problems.scip_branching.rule import PRIORITY, FormulaRule
 from teacher_problems.scip_branching.solving import (
     NODE_WORK,
     STRONG_ITERATION_WORK,
@@ -24,23 +29,51 @@ from teacher_problems.scip_branching.solving import (
     opened,
 )
 
-OWN_RULES = {"default": "relpscost", "pseudocost": "pscost", "most-fractional": "mostinf"}
+OWN_RULES = ("default", "pscost", "mostinf")
 SHIFTS = {"nodes": 10, "lp_iterations": 1000, "strong_iterations": 1000, "seconds": 1}
 
 
 def run(instance, rule, seed, limit):
     """SCIP's own rules run in C, with no Python in the tree."""
-    with opened(instance, seed) as model:
-        model.setParams({"timing/clocktype": 1, "limits/time": limit})  # in CPU seconds
+    with opened(instance, seed) as model, timed_callbacks() as calls:
         if rule not in OWN_RULES:
             install(model, rule)
         elif rule != "default":
-            model.setParam(f"branching/{OWN_RULES[rule]}/priority", 100_000)
+            model.setParam(f"branching/{rule}/priority", PRIORITY)
         start = time.process_time()
-        model.optimize()
-        seconds = time.process_time() - start
-        optimum = model.getObjVal() if model.getStatus() == "optimal" else None
-        return effort(model) | {"seconds": seconds, "optimum": optimum}
+        optimize_until(model, start + limit)
+        end = time.process_time()
+        return effort(model) | {
+            "seconds": min(end - start, limit),
+            "optimum": model.getObjVal() if model.getStatus() == "optimal" else None,
+            "root_seconds": (calls[0][0] if calls else end) - start,
+            "callback_seconds": sum(left - entered for entered, left in calls),
+        }
+
+
+def optimize_until(model, cpu_time):
+    """SCIP's own CPU clock would slow it, by a system call for each plugin that it times."""
+    with ThreadPoolExecutor(1) as pool:
+        solving = pool.submit(model.optimizeNogil)
+        while wait([solving], timeout=0.5).not_done:
+            if time.process_time() > cpu_time:
+                model.interruptSolve()
+        solving.result()
+
+
+@contextmanager
+def timed_callbacks():
+    """Gives the CPU times at which each call of a formula's rule began and ended."""
+    calls, branch = [], FormulaRule.branchexeclp
+
+    def timed(*arguments):
+        entered = time.process_time()
+        result = branch(*arguments)
+        calls.append((entered, time.process_time()))
+        return result
+
+    with patch.object(FormulaRule, "branchexeclp", timed):
+        yield calls
 
 
 def cases(settings, role, count):
@@ -50,55 +83,58 @@ def cases(settings, role, count):
         yield from ((s.name, number, s.instances(2**32 + number)) for s in subdomains)
 
 
-def load_kernel():
-    """Once for each process, so it is charged to no run."""
-    run(next(cases("tree", "learn", 1))[2], "crowding", 0, 10)
-
-
 def compare(options):
-    load_kernel()
     done = {}
     if options.log and options.log.exists():
         done = {tuple(key): row for key, row in map(json.loads, options.log.open())}
-    for settings in options.settings:
-        results = defaultdict(lambda: defaultdict(list))
-        for family, number, instance in cases(settings, "test", options.instances):
-            for rule in [*OWN_RULES, *options.rules]:  # side by side, under the same load
-                key = settings, family, number, rule, options.limit
-                if key not in done:
-                    done[key] = run(instance, rule, number, options.limit)
-                    if options.log:
-                        with options.log.open("a") as log:
-                            print(json.dumps([key, done[key]]), file=log)
-                for group in (family, "all"):
-                    results[group][rule].append(done[key])
-        results["all"] = results.pop("all")
-        check_optima(results["all"])
-        print_table(settings, results)
+    results = defaultdict(lambda: defaultdict(list))
+    for family, number, instance in cases(options.settings, "test", options.instances):
+        for rule in ["default", *options.rules]:  # side by side, under the same load
+            key = options.settings, family, number, rule, options.limit
+            if key not in done:
+                done[key] = run(instance, rule, number, options.limit)
+                if options.log:
+                    with options.log.open("a") as log:
+                        print(json.dumps([key, done[key]]), file=log)
+            for group in (family, "all"):
+                results[group][rule].append(done[key])
+    results["all"] = results.pop("all")
+    check_optima(results["all"])
+    print_table(results)
+    for rule in options.rules:
+        if rule not in OWN_RULES:
+            print_shares(results, rule)
 
 
 def check_optima(by_rule):
-    for rule, runs in by_rule.items():
-        for ours, theirs in zip(runs, by_rule["default"], strict=True):
-            optima = ours["optimum"], theirs["optimum"]
-            if None not in optima and not math.isclose(*optima, rel_tol=1e-7):
-                sys.exit(f"{rule} found the optimum {optima[0]}, and the default {optima[1]}")
+    for runs in zip(*by_rule.values(), strict=True):
+        optima = [run["optimum"] for run in runs if run["optimum"] is not None]
+        if optima and not math.isclose(min(optima), max(optima), rel_tol=1e-7):
+            sys.exit(f"The rules found different optima: {optima}")
+    print("All optima agree.\n")
 
 
-def print_table(settings, results):
-    print(f"\nSettings: {settings}. All optima agree.\n")
-    print(
-        "| instances | rule | solved | nodes | LP iterations | strong iterations | seconds "
-        "| time against default (95%) | against pseudocost |"
-    )
-    print("|---" * 9 + "|")
+def print_table(results):
+    rivals = [rule for rule in ("default", "pscost") if rule in results["all"]]
+    header = ["instances", "rule", "solved", *SHIFTS, *(f"against {rival}" for rival in rivals)]
+    print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
     for group, by_rule in results.items():
         for rule, runs in by_rule.items():
             solved = f"{sum(run['optimum'] is not None for run in runs)}/{len(runs)}"
             *counts, seconds = (shifted_mean(runs, measure) for measure in SHIFTS)
             cells = [group, rule, solved, *(f"{n:,.0f}" for n in counts), f"{seconds:.2f}"]
-            cells += [time_change(runs, by_rule[rival]) for rival in ("default", "pseudocost")]
+            cells += [time_change(runs, by_rule[rival]) for rival in rivals]
             print(f"| {' | '.join(cells)} |")
+
+
+def print_shares(results, rule):
+    print(f"\nShares of the time with {rule}: before the first branching, and in the callback")
+    for group, by_rule in results.items():
+        total, root, callback = (
+            sum(run[measure] for run in by_rule[rule])
+            for measure in ("seconds", "root_seconds", "callback_seconds")
+        )
+        print(f"{group}: {root / total:.0%}, {callback / total:.1%}")
 
 
 def shifted_logs(runs, measure):
@@ -120,8 +156,7 @@ def time_change(runs, reference):
 
 
 def calibrate(options):
-    load_kernel()
-    rules = ["default", "pseudocost", "balance * objective", *options.rules]
+    rules = ["default", "balance * objective", *options.rules]
     table = [
         [run(instance, rule, number, options.limit) for rule in rules]
         for _, number, instance in cases("tree", "learn", options.instances)
@@ -151,10 +186,15 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("job", choices=["compare", "calibrate"])
-    parser.add_argument("--rules", nargs="+", default=["learned"], help="names, studies, formulas")
-    parser.add_argument("--settings", nargs="+", default=["default", "root-cuts"])
-    parser.add_argument("--instances", type=int, default=6, help="of each family")
-    parser.add_argument("--limit", type=float, default=20, help="CPU seconds for a run")
+    parser.add_argument(
+        "--rules",
+        nargs="*",
+        default=["pscost", "mostinf", "learned"],
+        help="beside the default: pscost, mostinf, or anything that `install` takes",
+    )
+    parser.add_argument("--settings", choices=SETTINGS, default="default", help="for compare")
+    parser.add_argument("--instances", type=int, default=20, help="of each family")
+    parser.add_argument("--limit", type=float, default=30.0, help="CPU seconds for a run")
     parser.add_argument("--log", type=Path, help="keeps every run, and spares those that it holds")
     options = parser.parse_args()
     {"compare": compare, "calibrate": calibrate}[options.job](options)
