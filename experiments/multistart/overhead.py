@@ -44,7 +44,7 @@ if __name__ == "__main__":
     for owner, method in ((Bandit, "ask"), (Bandit, "tell"), (Multistart, "plain")):
         count_time(owner, method, "choosing")
     count_time(Tardiness, "solve", "solving")
-    policies = [(name, "gev") for name in (DEFAULT_POLICY, "discovery", "threshold-ascent")]
+    policies = [(name, "gev") for name in (DEFAULT_POLICY, "max-ucb", "threshold-ascent")]
     policies += [("double-exponential", model) for model in ("gev", "kde", "normal")]
     show(
         ["search", "policy", "model", "restarts", "choosing and fitting", "all but the solver"],

@@ -14,7 +14,7 @@ from common import interval, parser, replay, restart, show
 from teacher import Integer, Problem, Space, Subdomain
 from teacher.multistart.arms import as_arms
 from teacher.multistart.models import MODELS
-from teacher.multistart.policies import MODEL_FREE, SCHEDULES
+from teacher.multistart.policies import DEFAULT_POLICY, MODEL_FREE, SCHEDULES
 from teacher_problems.rcpsp_max import RcpspMax
 from teacher_problems.tardiness import Tardiness
 from teacher_problems.tardiness_setups import TardinessSetups
@@ -45,7 +45,7 @@ SCENARIOS = {  # a problem and its arms
     "rcpsp-max": (RcpspMax(), None),
     "dice": (Dice(), None),
 }
-POLICIES = {name: (name, "gev") for name in MODEL_FREE} | {
+POLICIES = {name: (name, "gev") for name in (DEFAULT_POLICY, *MODEL_FREE)} | {
     f"{schedule}, {model}": (schedule, model) for schedule, model in product(SCHEDULES, MODELS)
 }
 

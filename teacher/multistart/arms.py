@@ -14,8 +14,9 @@ def as_arms(problem: Problem, arms: Any) -> dict[str, Heuristic]:
     if arms is None:
         arms = problem.heuristics or "baseline"
     names: dict[Heuristic, str] = {}
-    for part in arms if is_list(arms) and not isinstance(arms, Mapping) else [arms]:
-        for name, changes in _named(problem, part).items():
+    parts = arms if is_list(arms) and not isinstance(arms, Mapping) else [arms]
+    for place, part in enumerate(parts, 1):
+        for name, changes in _named(problem, part, place).items():
             try:
                 heuristic = problem.space.heuristic(changes)
             except InputError as error:
@@ -29,7 +30,9 @@ def as_arms(problem: Problem, arms: Any) -> dict[str, Heuristic]:
     return {name: heuristic for heuristic, name in names.items()}
 
 
-def _named(problem: Problem, part: Any) -> Mapping[str, Any]:
+def _named(problem: Problem, part: Any, place: int) -> Mapping[str, Any]:
+    if isinstance(part, Heuristic):
+        return {f"arm {place}": part.plain()}
     if isinstance(part, Study):
         # As text, since the study's formulas were compiled for the space as it was then.
         learned = {**part.specialists, "best": part.best}
@@ -42,6 +45,6 @@ def _named(problem: Problem, part: Any) -> Mapping[str, Any]:
     if isinstance(part, Mapping) and all(isinstance(value, Mapping) for value in part.values()):
         return part
     raise InputError(
-        "arms must be a study, a heuristic's name, a mapping from names to heuristics such as "
-        f'{{"mine": {{"rate": 0.5}}}}, or a list of these, not {part!r}'
+        "arms must be a study, a heuristic or its name, a mapping from names to heuristics such "
+        f'as {{"mine": {{"rate": 0.5}}}}, or a list of these, not {part!r}'
     )

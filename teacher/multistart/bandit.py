@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from teacher.errors import InputError
-from teacher.multistart.policies import Policy, Record
+from teacher.errors import InputError, is_list
+from teacher.multistart.policies import Policy, Record, round_robin
 from teacher.outcome import SEVERITY, Result, Status
 
 WIDTH = 8  # the fewest restarts in a batch, unless the caller has a reason for another number
@@ -37,6 +37,7 @@ class Bandit:
         self.sign = 1 if maximize else -1
         self.records = [Record() for _ in names]
         self.statuses: list[Counter[str]] = [Counter() for _ in names]
+        self.errors: dict[int, str | None] = {}  # each arm's first failure
         self.restarts = 0
         self.best: Result | None = None
         self.best_arm = self.best_restart = 0
@@ -54,23 +55,20 @@ class Bandit:
         return max(width, self.restarts // _BATCHES_BEHIND)
 
     def ask(self, count: int) -> list[Restart]:
-        if untried := self.untried:
-            arms: Sequence[int] = [untried[turn % len(untried)] for turn in range(count)]
-        elif len(self.records) == 1:
-            arms = [0] * count
-        else:
-            arms = self._policy(self.records, count, self._rng)
-            if len(arms) != count or not set(arms) <= set(range(len(self.records))):
-                raise InputError(
-                    f"the policy must return {count} arms from 0 to {len(self.records) - 1}"
-                )
-        return [Restart(arm, self._seeds[arm].getrandbits(31)) for arm in arms]
+        numbers = range(len(self.records))
+        policy = round_robin if self.untried or len(numbers) == 1 else self._policy
+        arms = policy(self.records, count, self._rng)
+        if not is_list(arms) or len(arms) != count or not all(arm in numbers for arm in arms):
+            raise InputError(f"the policy must return {count} arms from 0 to {numbers[-1]}")
+        return [Restart(arm, self._seeds[arm].getrandbits(31)) for arm in map(int, arms)]
 
     def tell(self, arm: int, result: Result) -> None:
         """Tell results in the order of asking: of equal ones, the first is kept."""
         self.restarts += 1
         self.records[arm].pulls += 1
         self.statuses[arm][result.status] += 1
+        if result.status == Status.FAILED:
+            self.errors.setdefault(arm, result.error)
         if self.best is None or self._rank(result) < self._rank(self.best):
             if self.best and self.best.status != result.status:
                 for record in self.records:  # censored values are no match for a finished one

@@ -24,6 +24,7 @@ class Clock:
         self.spent = 0.0
         self._workers, self._limit = workers, limit
         self._restarts, self._solver_seconds = 0, 0.0
+        self._last_ended = time.perf_counter()
 
     @property
     def seconds_to_start(self) -> float:
@@ -43,6 +44,7 @@ class Clock:
         workers' timeout, and costs what their stopwatches say, which leave all that out.
         """
         started = time.perf_counter()
+        self.spent += started - self._last_ended  # the time taken to choose these tasks
         if is_cold:
             self._workers.run(tasks, results.__setitem__)
         else:
@@ -50,7 +52,8 @@ class Clock:
             self._workers.run(tasks, results.__setitem__, self.seconds_to_start, overtime)
         seconds = [result.seconds for result in results.values()]
         shared_out = max([sum(seconds) / self._workers.count, *seconds])
-        self.spent += shared_out if is_cold else time.perf_counter() - started
+        self._last_ended = time.perf_counter()
+        self.spent += shared_out if is_cold else self._last_ended - started
         self._restarts += len(seconds)
         self._solver_seconds += sum(seconds)
 

@@ -11,7 +11,7 @@ import numpy as np
 from teacher.errors import unknown
 from teacher.multistart.models import MODELS, Model
 
-_BENEFIT_OF_DOUBT = 0.2  # the credit of an arm that has found nothing good
+_WARM_UP = 10  # pulls of each arm before any model is trusted
 
 
 @dataclass
@@ -56,19 +56,6 @@ def max_ucb(arms: Sequence[Record], count: int, rng: np.random.Generator) -> lis
     return _by_index(arms, count, lambda arm, pulls: scaled[arm] + (bonus / pulls) ** 2)
 
 
-def discovery(arms: Sequence[Record], count: int, rng: np.random.Generator) -> list[int]:
-    """Thompson sampling on how many of the best *different* rewards each arm has found.
-
-    An arm that falls into one good local optimum again and again gets credit for it only once.
-    Dividing by the root of the pulls, not the pulls, leans towards the leader, which measured best.
-    """
-    found = [set(arm.rewards) for arm in arms]
-    elite = heapq.nlargest(1 + 2 * math.isqrt(_pulls(arms)) // 3, set().union(*found))
-    credits = [len(own.intersection(elite)) + _BENEFIT_OF_DOUBT for own in found]
-    draws = rng.gamma(credits, size=(count, len(arms))) / np.sqrt([arm.pulls for arm in arms])
-    return draws.argmax(axis=1).tolist()
-
-
 class Boltzmann:
     """Cicirello and Smith's: pull an arm in proportion to `exp(chance / temperature)`.
 
@@ -76,7 +63,6 @@ class Boltzmann:
     restarts with a solution. `log_coldness` gives `-log(temperature)` for each step from 1.
     """
 
-    WARM_UP = 10  # pulls of each arm before any model is trusted
     GROWTH = 1.5  # of an arm's sample between two fits of a GEV, the one costly model
 
     def __init__(self, log_coldness: Callable[[np.ndarray], np.ndarray], model: str) -> None:
@@ -84,7 +70,7 @@ class Boltzmann:
         self._fits: dict[int, tuple[list[float], int, Model]] = {}
 
     def __call__(self, arms: Sequence[Record], count: int, rng: np.random.Generator) -> list[int]:
-        step = _pulls(arms) - self.WARM_UP * len(arms) + 1
+        step = _pulls(arms) - _WARM_UP * len(arms) + 1
         if step < 1 or not any(arm.rewards for arm in arms):
             return round_robin(arms, count, rng)
         best = max(max(arm.rewards) for arm in arms if arm.rewards)
@@ -105,6 +91,24 @@ class Boltzmann:
         return model.chance_above(best) * size / arm.pulls
 
 
+class Hedged:
+    """MaxUCB, which needs few pulls, and later half of each batch by kernel densities.
+
+    MaxUCB alone all but drops an arm whose first few rewards are poor, however long its tail. Half
+    of the restarts are nearly as good as all, so the pair is close to the better of the two.
+    """
+
+    def __init__(self) -> None:
+        self._by_density = Boltzmann(SCHEDULES["double-exponential"], "kde")
+
+    def __call__(self, arms: Sequence[Record], count: int, rng: np.random.Generator) -> list[int]:
+        half = count // 2 if _pulls(arms) >= _WARM_UP * len(arms) else 0
+        chosen = [n for n, arm in enumerate(arms) for _ in range(_WARM_UP - arm.pulls)][:half]
+        if len(chosen) < half:
+            chosen += self._by_density(arms, half - len(chosen), rng)
+        return chosen + max_ucb(arms, count - half, rng)
+
+
 SCHEDULES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "exponential": np.log,
     "double-exponential": np.positive,
@@ -112,12 +116,11 @@ SCHEDULES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 MODEL_FREE: dict[str, Policy] = {
     "max-ucb": max_ucb,
-    "discovery": discovery,
     "round-robin": round_robin,
     "threshold-ascent": threshold_ascent,
 }
-POLICIES = (*MODEL_FREE, *SCHEDULES)
-DEFAULT_POLICY = "max-ucb"
+DEFAULT_POLICY = "hedged"
+POLICIES = (DEFAULT_POLICY, *MODEL_FREE, *SCHEDULES)
 
 
 def new_policy(policy: str | Policy, model: str) -> Policy:
@@ -128,7 +131,9 @@ def new_policy(policy: str | Policy, model: str) -> Policy:
         return policy
     if policy not in POLICIES:
         raise unknown("policy", policy, POLICIES)
-    return MODEL_FREE.get(policy) or Boltzmann(SCHEDULES[policy], model)
+    if policy in SCHEDULES:
+        return Boltzmann(SCHEDULES[policy], model)
+    return MODEL_FREE.get(policy) or Hedged()
 
 
 def _pulls(arms: Sequence[Record]) -> int:

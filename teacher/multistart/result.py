@@ -21,6 +21,7 @@ class Arm:
     name: str
     heuristic: Heuristic
     statuses: Mapping[str, int]  # how many restarts ended in each way
+    error: str | None  # of the first that failed
     values: np.ndarray
     maximize: bool
     kind: str  # of its model
@@ -43,8 +44,11 @@ class Arm:
         return {"kind": self.kind, **fitted._asdict(), "location": self._sign * fitted.location}
 
     def chance_to_beat(self, value: float | None) -> float | None:
-        """The model's chance that one more restart gives a solution better than this."""
-        if self._fitted is None or value is None:
+        """The model's chance that one more restart gives a solution better than this.
+
+        None with fewer than two values, which say nothing of their spread.
+        """
+        if self._fitted is None or len(self.values) < 2 or value is None:
             return None
         return self._fitted.chance_above(self._sign * value) * len(self.values) / self.pulls
 
@@ -89,9 +93,10 @@ class Multistart:
         self.arm, self.found_at = list(arms)[bandit.best_arm], bandit.best_restart
         self.restarts, self.seconds, self.stopped = bandit.restarts, seconds, stopped
         self.arms = {}
-        for name, record, statuses in zip(arms, bandit.records, bandit.statuses, strict=True):
-            values = bandit.sign * np.array(record.rewards)
-            self.arms[name] = Arm(name, arms[name], dict(statuses), values, bandit.sign > 0, kind)
+        for number, (name, heuristic) in enumerate(arms.items()):
+            statuses, error = dict(bandit.statuses[number]), bandit.errors.get(number)
+            values = bandit.sign * np.array(bandit.records[number].rewards)
+            self.arms[name] = Arm(name, heuristic, statuses, error, values, bandit.sign > 0, kind)
 
     @property
     def pulls(self) -> dict[str, int]:
@@ -109,6 +114,7 @@ class Multistart:
             "arms": {
                 name: {
                     "statuses": arm.statuses,
+                    "error": arm.error,
                     "best": arm.best,
                     "chance": arm.chance_to_beat(self.value),
                     "model": arm.model,

@@ -24,12 +24,18 @@ def describe(found: Multistart) -> str:
         headline = f"Best of {spent}: {_value(found.value)}{remark}, from {printable(found.arm)}"
     rows = [_arm_row(arm, found.value) for arm in found.arms.values()]
     header = ["arm", "model", "pulls", "unsolved", "failed", "best", "chance of better"]
-    return f"{headline}{ENDINGS.get(found.stopped, '')}.\n{layout([header, *rows], left=2)}"
+    failures = [
+        printable(f"{arm.name} first failed with {arm.error.splitlines()[-1]}")
+        for arm in found.arms.values()
+        if arm.error
+    ]
+    table = layout([header, *rows], left=2)
+    return "\n".join([f"{headline}{ENDINGS.get(found.stopped, '')}.", table, *failures])
 
 
 def describe_fits(fits: Sequence[Fit]) -> str:
-    if not fits:
-        return "too few different values to fit a distribution"
+    if not any(fit.freedom for fit in fits):
+        return "too few values, or too many equal ones, to test a fit"
     rows = [[fit.name, number(fit.chi_square), fit.freedom, _chance(fit.p_value)] for fit in fits]
     return layout([["distribution", "chi-square", "freedom", "p"], *rows])
 

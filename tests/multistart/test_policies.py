@@ -8,9 +8,9 @@ import pytest
 from dice import Dice, arms
 from teacher import InputError, run_multistart
 from teacher.multistart.models import MODELS
-from teacher.multistart.policies import MODEL_FREE, POLICIES, SCHEDULES, Record, new_policy
+from teacher.multistart.policies import POLICIES, SCHEDULES, Record, new_policy
 
-EVERY = [(name, "gev") for name in MODEL_FREE] + [(s, m) for s in SCHEDULES for m in MODELS]
+EVERY = [(name, model) for name in POLICIES for model in (MODELS if name in SCHEDULES else ["gev"])]
 pytestmark = pytest.mark.filterwarnings("error")
 
 
@@ -58,10 +58,17 @@ def test_boltzmann_follows_its_formula_and_then_turns_greedy():
     assert chosen("faster", records, 50) == {0: 50}
 
 
-def test_only_discovery_sees_that_one_value_again_is_no_gain():
-    records = [Record(100, [9.0] * 100), Record(100, np.linspace(0, 8, 100).tolist())]
-    assert chosen("discovery", records, 20)[1] > 15
-    assert chosen("max-ucb", records, 20) == chosen("threshold-ascent", records, 20) == {0: 20}
+def test_hedged_is_max_ucb_at_first_and_later_gives_half_to_the_longer_tail():
+    early = [Record(4, [9.0] * 4), Record(4, [0.0, 1, 2, 3])]
+    assert chosen("hedged", early, 8) == chosen("max-ucb", early, 8)
+    late = [Record(100, [9.0] * 100), Record(100, np.linspace(0, 8, 100).tolist())]
+    assert chosen("max-ucb", late, 20) == chosen("threshold-ascent", late, 20) == {0: 20}
+    assert chosen("hedged", late, 20) == {0: 10, 1: 10}
+
+
+def test_hedged_gives_an_arm_that_began_badly_ten_pulls():
+    records = [Record(100, np.linspace(8, 9, 100).tolist()), Record(4)]
+    assert (chosen("max-ucb", records, 20)[1], chosen("hedged", records, 20)[1]) == (0, 6)
 
 
 def test_a_policy_of_ones_own():
@@ -70,5 +77,7 @@ def test_a_policy_of_ones_own():
         return run_multistart(Dice(), 0, policy=policy, **settings)
 
     assert run(lambda records, count, rng: [0] * count).pulls == {"steady": 16, "wild": 4}
-    with pytest.raises(InputError, match="arms from 0 to 1"):
-        run(lambda records, count, rng: [2] * count)
+    assert run(lambda records, count, rng: np.ones(count)).pulls == {"steady": 4, "wild": 16}
+    for wrong in (lambda records, count, rng: [2] * count, lambda records, count, rng: None):
+        with pytest.raises(InputError, match="arms from 0 to 1"):
+            run(wrong)

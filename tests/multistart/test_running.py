@@ -52,6 +52,8 @@ def test_restarts_without_a_solution_are_ordinary():
     found = run(arms=arms("raises", "unsolved", "censored", "poor"), restarts=60)
     assert (found.arm, found.status) == ("poor", "finished") and found.pulls["poor"] > 40
     assert found.arms["raises"].statuses == {"failed": found.pulls["raises"]}
+    assert "raises first failed with RuntimeError: no luck" in str(found)
+    assert "Traceback" in found.plain()["arms"]["raises"]["error"]
     assert found.arms["censored"].model is None
     assert run(arms=arms("unsolved", "censored")).value == 0
     empty = run(arms=arms("raises", "unsolved"))
@@ -59,6 +61,15 @@ def test_restarts_without_a_solution_are_ordinary():
     assert "No solution from 16 restarts" in str(empty)
     with pytest.raises(SolverError, match="no luck"):
         run(arms=arms("raises"))
+
+
+def test_arms_that_overflow_the_first_batch_get_no_more_than_their_turn():
+    assert run(restarts=4, width=2).pulls == {"steady": 2, "wild": 1, "poor": 1}
+
+
+def test_one_value_gives_no_chance():
+    found = run(restarts=4)
+    assert [arm.chance_to_beat(0) for arm in found.arms.values()] == [0, None, None]
 
 
 def test_a_proof_or_a_target_ends_it_with_the_batch():
@@ -81,6 +92,11 @@ def test_arms_come_from_the_problem_a_study_or_the_caller():
     study = learn(Planted(), budget=100, n_jobs=1, method="paper")
     used = {arm.heuristic for arm in run(Planted(), 1.0, arms=study).arms.values()}
     assert used == {*study.specialists.values(), study.best}
+
+
+def test_a_bare_heuristic_is_named_by_its_place():
+    wild = Dice.space.heuristic({"kind": "wild"})
+    assert [*run(arms=wild).arms, *run(arms=["poor", wild]).arms] == ["arm 1", "poor", "arm 2"]
 
 
 def test_an_interrupt_gives_the_best_so_far():
@@ -107,7 +123,7 @@ def test_a_limit_on_seconds_ends_a_solver_that_hangs():
 
 
 def test_the_clock_leaves_out_start_up_and_starts_nothing_that_cannot_end(monkeypatch):
-    """Each batch takes 10 s, of which the solver has 1."""
+    """Each batch takes 2 s to choose and 10 s to run, of which the solver has 1."""
     now, limits = SimpleNamespace(seconds=0.0), []
 
     def work(tasks, report, *limit):
@@ -117,10 +133,11 @@ def test_the_clock_leaves_out_start_up_and_starts_nothing_that_cannot_end(monkey
 
     monkeypatch.setattr(clock, "time", SimpleNamespace(perf_counter=lambda: now.seconds))
     timer = clock.Clock(SimpleNamespace(run=work, count=1), limit=20)
-    for is_cold, spent in ((True, 1), (False, 11)):
+    for is_cold, spent in ((True, 3), (False, 15)):
+        now.seconds += 2
         timer.run([Task(0, Dice.space.default, 0, 0, 0)], {}, is_cold)
         assert timer.spent == spent
-    assert limits == [(), (18, 1 + clock.grace(20))]
+    assert limits == [(), (14, 1 + clock.grace(20))]
 
 
 @pytest.mark.parametrize(
