@@ -34,7 +34,7 @@ def test_the_streams_stay_apart_and_input_is_empty():
     assert not ended.is_cut_off
 
 
-@pytest.mark.parametrize("prefix", ["", "setsid"])
+@pytest.mark.parametrize("prefix", ["", "setsid", "timeout 600"])
 def test_a_cutoff_counts_the_cpu_time_of_children_and_ends_them(prefix):
     ended = shell(f"{prefix} sh -c 'echo $$; {BUSY}' & wait", cpu_limit=0.05)
     assert ended.is_cut_off and ended.cpu_seconds >= 0.05
@@ -44,6 +44,11 @@ def test_a_cutoff_counts_the_cpu_time_of_children_and_ends_them(prefix):
 def test_sleep_is_not_cpu_time_but_cannot_outlast_a_cutoff_for_long():
     assert not shell("sleep 0.2", cpu_limit=0.1).is_cut_off
     assert shell("sleep 600", cpu_limit=0.01).is_cut_off
+
+
+def test_a_cap_stops_work_but_does_not_hurry_a_program_that_waits():
+    assert shell(BUSY, cpu_limit=600, cpu_cap=0.02).is_cut_off
+    assert not shell("sleep 1.5", cpu_limit=600, cpu_cap=0.02).is_cut_off
 
 
 def test_a_wall_limit_holds_for_a_program_that_closed_its_output():

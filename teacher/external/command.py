@@ -14,14 +14,14 @@ from teacher.errors import InputError, is_finite, is_list, positive, unknown
 from teacher.external.inputs import Inputs
 from teacher.external.instances import find_subdomains, is_instance
 from teacher.external.measures import CLOCKS, Measure, Reader, pattern
-from teacher.external.problem import External, RunError, find_program
+from teacher.external.problem import USUAL_CAPPING, External, RunError, find_program
 from teacher.external.process import Ended, Launch
 from teacher.external.settings import SettingError, setting, table
 from teacher.outcome import Outcome
 from teacher.problem import Problem, Subdomain
 from teacher.space import Heuristic, Space
 
-_USUAL_PENALTY, _USUAL_CAPPING = 10, 2
+_USUAL_PENALTY = 10
 # In place of a run's own values, where a heuristic is shown.
 _SHOWN = {"instance": "INSTANCE", "seed": "SEED", "scratch": "SCRATCH", "folder": "."}
 
@@ -171,7 +171,7 @@ class Command(External):
         is_timed = self.objective in CLOCKS and self.noise == "timed"
         is_possible = bool(is_timed and self.cutoff and not self._bounded)
         given = self.capping if self._is_given("capping") else is_possible
-        factor = _USUAL_CAPPING * given if isinstance(given, bool) else given
+        factor = USUAL_CAPPING * given if isinstance(given, bool) else given
         if not is_finite(factor) or (factor and factor <= 1):
             raise InputError(f"must be a number above 1, true or false, not {given!r}")
         if factor and not is_possible:

@@ -1,9 +1,10 @@
 """What all problems share whose solver is another program."""
 
+import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,8 @@ from teacher.external.process import MAX_OUTPUT_BYTES, Ended, Launch, run
 from teacher.outcome import Outcome
 from teacher.problem import Problem
 from teacher.space import Heuristic
+
+USUAL_CAPPING = 2
 
 
 class RunError(Exception):
@@ -64,8 +67,8 @@ class External(Problem):
 
     def run(self, launch_in: Callable[[Path], Launch]) -> Outcome:
         """One run, from a function that is given the scratch folder."""
-        with tempfile.TemporaryDirectory(prefix="teacher-", ignore_cleanup_errors=True) as folder:
-            launch = launch_in(Path(folder))
+        with _scratch_folder() as folder:
+            launch = launch_in(folder)
             try:
                 ended = run(launch)
             except OSError as error:
@@ -73,7 +76,7 @@ class External(Problem):
             try:
                 if ended.is_flooding:
                     raise RunError(f"the program printed more than {MAX_OUTPUT_BYTES >> 20} MB")
-                outcome = self.outcome(ended, Path(folder))
+                outcome = self.outcome(ended, folder)
             except RunError as error:
                 # A study's summary takes the last line for the cause, as in a traceback.
                 return _failed(f"{ended.transcript()}\n{error}")
@@ -92,6 +95,19 @@ def find_program(name: str, folder: Path) -> str:
         raise InputError(f"the program {local} {cause}")
     hint = f"write ./{name} for the file of that name" if local.is_file() else "is it installed?"
     raise InputError(f"the program {name!r} is not on PATH; {hint}")
+
+
+@contextlib.contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    """Most stay empty, and are removed in a fraction of the time that TemporaryDirectory takes."""
+    folder = Path(tempfile.mkdtemp(prefix="teacher-"))
+    try:
+        yield folder
+    finally:
+        try:
+            folder.rmdir()
+        except OSError:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _why(error: OSError) -> str:

@@ -7,7 +7,9 @@ import selectors
 import shlex
 import signal
 import subprocess
+import threading
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +19,7 @@ import psutil
 MAX_OUTPUT_BYTES = 256 * 2**20
 _KEPT_BYTES = 4 * 2**20  # of the start of a stream, and as many of its end
 _SHOWN_CHARACTERS = 1000
-_SHORTEST_WAIT, _LONGEST_WAIT = 5e-5, 0.02
+_LONGEST_WAIT = 3600.0
 # A program that gets less of a core than one part in so many is waiting, not computing.
 _WORST_CROWDING = 20
 
@@ -86,44 +88,58 @@ def run(launch: Launch) -> Ended:
         bufsize=0,
         start_new_session=True,
     )
-    with process, contextlib.closing(_Printed(process)) as printed:
-        limits, pause, reaped = _Limits(launch, process.pid, started), _SHORTEST_WAIT, 0
+    with process, contextlib.closing(end := _End(process.pid)):
+        printed, limits = _Printed(process, end.pipe), _Limits(launch, process.pid, started)
         try:
-            while not (reaped or printed.is_flooding or limits.are_reached()):
-                # The pipes close as a program ends, so that is when to look soonest.
-                wait = min(_LONGEST_WAIT if printed.is_open else pause, limits.seconds_to_look())
-                pause = _SHORTEST_WAIT if printed.read(wait) else min(2 * pause, _LONGEST_WAIT)
-                reaped, status, usage = os.wait4(process.pid, os.WNOHANG)
+            while not (end.time or printed.is_flooding or limits.are_reached()):
+                printed.read(limits.seconds_to_look())
         finally:
-            wall_seconds = time.monotonic() - started
-            _kill(process.pid, is_running=not reaped)
-        if not reaped:
-            _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
+            is_stopped = not end.time
+            _kill(process.pid, is_running=is_stopped)
+            end.join()
+        process.returncode = os.waitstatus_to_exitcode(end.status)
         while not printed.is_flooding and printed.read(0):
             pass
-    cpu_seconds = max(usage.ru_utime + usage.ru_stime, limits.cpu_seconds)
+    cpu_seconds, wall_seconds = max(end.cpu_seconds, limits.cpu_seconds), end.time - started
     is_late = cpu_seconds >= launch.most_cpu or wall_seconds >= launch.wall_limit
-    is_cut_off = is_late or not (reaped or printed.is_flooding)
+    is_cut_off = is_late or (is_stopped and not printed.is_flooding)
     return Ended(
         launch, process.returncode, printed.text(0), printed.text(1), cpu_seconds, wall_seconds,
         is_cut_off, printed.is_flooding,
     )  # fmt: skip
 
 
-class _Printed:
-    """The start and the end of standard output and of standard error."""
+class _End(threading.Thread):
+    """Waits for the program. Its output cannot tell: it may close that, or a child keep it open."""
 
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+    def __init__(self, pid: int) -> None:
+        super().__init__(daemon=True)
+        self.time = self.cpu_seconds = 0.0
+        self.status, self._pid = 0, pid
+        self.pipe, self._other_end = os.pipe()  # readable once the program has ended
+        self.start()
+
+    def run(self) -> None:
+        try:
+            _, self.status, usage = os.wait4(self._pid, 0)
+            self.cpu_seconds = usage.ru_utime + usage.ru_stime
+        finally:
+            self.time = time.monotonic()
+            os.close(self._other_end)
+
+    def close(self) -> None:
+        os.close(self.pipe)
+
+
+class _Printed:
+    """The start and the end of standard output and error. `alarm` is a pipe that ends a wait."""
+
+    def __init__(self, process: subprocess.Popen[bytes], alarm: int) -> None:
         self._selector = selectors.PollSelector()
-        self._kept, self._total = (bytearray(), bytearray()), 0
-        for pipe, kept in zip((process.stdout, process.stderr), self._kept, strict=True):
+        self._kept, self._total = (bytearray(), bytearray(), bytearray()), 0
+        for pipe, kept in zip((process.stdout, process.stderr, alarm), self._kept, strict=True):
             assert pipe
             self._selector.register(pipe, selectors.EVENT_READ, kept)
-
-    @property
-    def is_open(self) -> bool:
-        return bool(self._selector.get_map())
 
     @property
     def is_flooding(self) -> bool:
@@ -131,10 +147,7 @@ class _Printed:
 
     def read(self, seconds: float) -> bool:
         """Wait so long for news, and say whether there was any."""
-        if not self.is_open:
-            time.sleep(seconds)  # the selector would round up to a millisecond
-            return False
-        ready = self._selector.select(seconds)
+        ready = self._selector.select(min(seconds, _LONGEST_WAIT))
         for key, _ in ready:
             if not (chunk := os.read(key.fd, 2**16)):
                 self._selector.unregister(key.fileobj)
@@ -146,9 +159,6 @@ class _Printed:
 
     def text(self, stream: int) -> str:
         return self._kept[stream].decode(errors="replace").replace("\r\n", "\n")
-
-    def close(self) -> None:
-        self._selector.close()
 
 
 class _Limits:
@@ -166,7 +176,7 @@ class _Limits:
         now, launch = time.monotonic(), self._launch
         if now < self._next_look:
             return False
-        self.cpu_seconds = _cpu_seconds(self._pid)
+        self.cpu_seconds = max(self.cpu_seconds, _cpu_seconds(self._pid))
         patience = launch.cpu_limit + 1 + _WORST_CROWDING * self.cpu_seconds
         wall_left = min(launch.wall_limit, patience) - (now - self._started)
         left = min(launch.most_cpu - self.cpu_seconds, wall_left)
@@ -175,24 +185,38 @@ class _Limits:
 
 
 def _cpu_seconds(pid: int) -> float:
+    """Children are slow to find, so they count only once the program is waiting for them."""
+    with contextlib.suppress(psutil.Error), (root := psutil.Process(pid)).oneshot():
+        if root.status() == psutil.STATUS_RUNNING:
+            return sum(root.cpu_times()[:4])  # its own, and its finished children's
     total = 0.0
-    for process in _tree(pid):
+    for member in _family(pid):
         with contextlib.suppress(psutil.Error):
-            total += sum(process.cpu_times()[:4])  # its own, and its finished children's
+            total += sum(psutil.Process(member).cpu_times()[:4])
     return total
 
 
-def _tree(pid: int) -> list[psutil.Process]:
-    with contextlib.suppress(psutil.Error):
-        return [root := psutil.Process(pid), *root.children(recursive=True)]
-    return []
+def _family(leader: int) -> list[int]:
+    """The processes of a session and of those begun from it. psutil's `children` is far slower."""
+    session_of = {}
+    for pid in psutil.pids():
+        with contextlib.suppress(OSError):
+            session_of[pid] = os.getsid(pid)
+    begun = defaultdict(list)
+    for session in {*session_of.values()} - {leader, 0}:
+        with contextlib.suppress(psutil.Error):
+            begun[session_of.get(psutil.Process(session).ppid())].append(session)
+    sessions = [leader]
+    for session in sessions:
+        sessions += begun.pop(session, [])
+    return [pid for pid, session in session_of.items() if session in sessions]
 
 
 def _kill(pid: int, is_running: bool) -> None:
     """The group, and children that have left it, as those of `timeout` and `mpirun` do."""
-    tree = _tree(pid) if is_running else []
+    family = _family(pid) if is_running else []
     with contextlib.suppress(OSError):
         os.killpg(pid, signal.SIGKILL)
-    for process in tree:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
+    for member in family:
+        with contextlib.suppress(OSError):
+            os.kill(member, signal.SIGKILL)

@@ -22,13 +22,11 @@ from teacher.external.irace.parameters import (
 from teacher.external.irace.places import at, lines_of
 from teacher.external.irace.r_syntax import parse
 from teacher.external.irace.runner import Runner, number_for
-from teacher.external.problem import External
+from teacher.external.problem import USUAL_CAPPING, External
 from teacher.external.process import Ended
 from teacher.outcome import Outcome
 from teacher.problem import Subdomain
 from teacher.space import Heuristic
-
-_CAPPING = 2
 
 
 class Irace(External):
@@ -48,7 +46,7 @@ class Irace(External):
             words.split(self.command_line(self.space.default))
         # irace never asks that a run repeat exactly, and many runners stop by the clock.
         self.noise = "none" if options.flag("deterministic") else "timed"
-        self.capping = _CAPPING if self._runner.is_capping and self.noise == "timed" else 0
+        self.capping = USUAL_CAPPING if self._runner.is_capping and self.noise == "timed" else 0
         # Where irace makes one run at a time, a runner may well write to one fixed file.
         self.parallel_runs = min(options.whole("parallel") or 1, joblib.cpu_count())
         self.budget, total_seconds = _budget(options)
