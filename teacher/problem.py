@@ -73,6 +73,7 @@ class Problem:
     start_from: Sequence[str] = ()  # the named rivals that a search begins with, by default
     budget: int | None = None  # the default number of runs
     budget_seconds: float | None = None  # the default wall-clock limit, in place of that
+    writes: Sequence[str] = ()  # the suffixes of the files that `write` can make, in lower case
     threads: int = 1  # the cores that one run uses
     parallel_runs: int | None = None  # the most at once, unless a number of workers is given
 
@@ -88,6 +89,10 @@ class Problem:
 
     def read(self, path: Path) -> Sequence[Any] | Mapping[str, Any]:
         """The instances in a file, as a list or by name. Raise InputError if it holds none."""
+        raise NotImplementedError
+
+    def write(self, instance: Any, solution: Any, path: Path) -> None:
+        """Save a solution, as JSON gives it back, for `--out`. The suffix is one of `writes`."""
         raise NotImplementedError
 
     def for_solving(self) -> "Problem":

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 import toys
 from teacher import Categorical, Formula, InputError, Integer, Real, Space
-from teacher.cli import listing
+from teacher.cli import listing, teacher
 from teacher.cli.problems import find_heuristic, find_problem
 
 ROW = {
@@ -228,3 +228,42 @@ def test_set_changes_one_gene_of_the_heuristic_in_use(setting, value):
 def test_a_mistake_in_using_or_set_is_named(using, setting, cause):
     with pytest.raises(InputError, match=cause):
         find_heuristic(Mixed(), using, [setting])
+
+
+WRITING = """
+from teacher import Outcome
+from toys import Planted
+
+class Writing(Planted):
+    writes = [".txt", ".csv"]
+
+    def read(self, path):
+        return [path.read_text()]
+
+    def solve(self, heuristic, instance, seed):
+        return Outcome(1, solution=[3, 4]) if instance else Outcome(status="unsolved")
+
+    def write(self, instance, solution, path):
+        path.write_text(f"{instance} {solution} {path.suffix}")
+"""
+
+
+def test_a_problem_writes_its_solution_to_each_file_and_replaces_none(tmp_path, monkeypatch):
+    def run(command, *arguments):
+        return CliRunner().invoke(teacher, [command, "saving.py", "--jobs", "1", *arguments])
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    for name, text in {"saving.py": WRITING, "in": "one", "none": ""}.items():
+        (tmp_path / name).write_text(text)
+    assert run("solve", "in", "--out", "a.txt", "--out", "a.csv").exit_code == 0
+    assert run("multistart", "in", "--restarts", "2", "--out", "b.txt").exit_code == 0
+    for arguments, cause in [
+        (["in", "--out", "a.txt"], "exists; give --force"),
+        (["in", "--out", "c.png"], "must end in .txt, .csv"),
+        (["in", "in", "--out", "c.txt"], "one instance's solution"),
+        (["none", "--out", "a.txt", "--force"], "no solution was found"),
+    ]:
+        assert cause in str(run("solve", *arguments).exception)
+    written = {f.name: f.read_text() for f in tmp_path.iterdir() if f.suffix in (".txt", ".csv")}
+    assert written == {name: f"one [3, 4] {name[1:]}" for name in ("a.txt", "a.csv", "b.txt")}

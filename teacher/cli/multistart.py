@@ -12,7 +12,7 @@ import click
 from teacher.cli.options import output_to_stderr, print_json, runs_a_solver
 from teacher.cli.problems import find_problem
 from teacher.cli.solve import read_files, result_line
-from teacher.cli.writing import force, new_file
+from teacher.cli.writing import force, new_file, solution_files, solution_out
 from teacher.errors import InputError, SolverError, unknown
 from teacher.multistart.models import MODELS
 from teacher.multistart.policies import DEFAULT_POLICY, POLICIES
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 @click.option("--width", type=int, metavar="N", help="The fewest restarts in a batch.")
 @click.option("--fit", "shows_fit", is_flag=True, help="Add each arm's chi-square table.")
 @click.option("--plot", type=click.Path(path_type=Path), metavar="FILE.svg", help="Draw the fits.")
+@solution_out
 @force
 @runs_a_solver
 def multistart(
@@ -48,6 +49,7 @@ def multistart(
     using: tuple[str, ...],
     shows_fit: bool,
     plot: Path | None,
+    out: tuple[Path, ...],
     force: bool,
     jobs: int,
     options: tuple[str, ...],
@@ -69,9 +71,11 @@ def multistart(
     with contextlib.closing(each), contextlib.ExitStack() as stack:
         picture = stack.enter_context(new_file(plot, force)) if plot else None
         for instance in names:
-            with output_to_stderr():
-                found = next(each)
-            (_print_json if as_json else _print_text)(instance, found, shows_fit)
+            with solution_files(problem, instances, out, force) as save:
+                with output_to_stderr():
+                    found = next(each)
+                (_print_json if as_json else _print_text)(instance, found, shows_fit)
+                save(found.solution)
             if found.status == "failed":
                 failures.append(f"every restart failed on {instance}. The first:\n{found.error}")
             if picture:

@@ -9,6 +9,7 @@ import click
 
 from teacher.cli.options import output_to_stderr, print_json, runs_a_solver
 from teacher.cli.problems import find_heuristic, find_problem
+from teacher.cli.writing import force, solution_files, solution_out
 from teacher.data import read_instances
 from teacher.errors import SolverError
 from teacher.outcome import Result
@@ -22,12 +23,16 @@ from teacher.problem import Problem, Subdomain
 )
 @click.option("--using", metavar="DIR|NAME", help="A study's best, or a named heuristic.")
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Change one gene.")
+@solution_out
+@force
 @runs_a_solver
 def solve(
     name: str,
     files: tuple[Path, ...],
     using: str | None,
     settings: tuple[str, ...],
+    out: tuple[Path, ...],
+    force: bool,
     seed: int,
     jobs: int,
     options: tuple[str, ...],
@@ -43,16 +48,20 @@ def solve(
         problem = find_problem(name, options).for_solving()
         heuristic = find_heuristic(problem, using, settings)
         names, instances = read_files(problem, files)
-        tasks = [Task(number, heuristic, 0, number, seed % 2**31) for number in range(len(names))]
-        job = Job(problem, [Subdomain("files", instances)])
-        job.stopwatch = PausingStopwatch()  # or the first run's seconds would hold its compilation
-        with Workers(job, 1 if len(tasks) == 1 and jobs == -1 else jobs, **limits) as workers:
-            results = workers.results(tasks)
-    for instance, result in zip(names, results, strict=True):
-        print_line(result_line(instance, result), as_json)
-    for instance, result in zip(names, results, strict=True):
-        if result.status == "failed":
-            raise SolverError(f"the solver failed on {instance}:\n{result.error}")
+    tasks = [Task(number, heuristic, 0, number, seed % 2**31) for number in range(len(names))]
+    with solution_files(problem, instances, out, force) as save:
+        with output_to_stderr():
+            job = Job(problem, [Subdomain("files", instances)])
+            job.stopwatch = PausingStopwatch()  # or the first run's seconds would hold compilation
+            with Workers(job, 1 if len(tasks) == 1 and jobs == -1 else jobs, **limits) as workers:
+                results = workers.results(tasks)
+        lines = list(map(result_line, names, results))
+        for line in lines:
+            print_line(line, as_json)
+        for instance, result in zip(names, results, strict=True):
+            if result.status == "failed":
+                raise SolverError(f"the solver failed on {instance}:\n{result.error}")
+        save(lines[0]["solution"])
 
 
 def read_files(problem: Problem, files: Iterable[Path]) -> tuple[list[str], list[Any]]:
