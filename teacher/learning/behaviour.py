@@ -39,6 +39,7 @@ class Behaviour:
         self._typical = float(np.median(np.abs(self._scores(formula.default.tree)))) or 1.0
         self.profile = lru_cache(20_000)(self._profile)
         self.spread = lru_cache(20_000)(self._spread)
+        self.effect = lru_cache(1000)(self._effect)
 
     def simplified(self, expression: Expression) -> Expression:
         """The shortest formula in reach that behaves the same: by sympy, and by pruning."""
@@ -52,6 +53,13 @@ class Behaviour:
             if same is None:
                 return self.formula.parse(str(Expression(self.formula, tree)))
             tree = same
+
+    def _effect(self, tree: Tree) -> np.ndarray:
+        """The scores on the probes; if only their order matters, less each decision's mean."""
+        scores = np.clip(self._scores(tree), -1e100, 1e100)
+        if self.formula.use == "rank":
+            scores -= (np.bincount(self._group, scores) / self._group_size)[self._group]
+        return scores
 
     def _scores(self, tree: Tree) -> np.ndarray:
         scores = np.empty(len(self._group))
@@ -76,10 +84,7 @@ class Behaviour:
 
     def _spread(self, tree: Tree) -> float:
         """The size of the formula's effect: what a term added to it must be measured against."""
-        scores = np.clip(self._scores(tree), -1e100, 1e100)
-        if self.formula.use == "rank":
-            scores -= (np.bincount(self._group, scores) / self._group_size)[self._group]
-        return float(np.abs(scores).mean())
+        return float(np.abs(self.effect(tree)).mean())
 
 
 def _mid_ranks(values: np.ndarray) -> np.ndarray:

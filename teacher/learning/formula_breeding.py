@@ -7,6 +7,7 @@ from teacher.formula import Expression
 from teacher.formula.tree import Tree, depth, replace, size, subtrees
 from teacher.learning.behaviour import Behaviour, prunings
 from teacher.learning.genetics import TreeOperators
+from teacher.learning.shortening import refitted, rounded
 from teacher.syntax import MAX_DEPTH
 
 _ATTEMPTS = 10
@@ -21,7 +22,7 @@ class FormulaBreeder:
         self._mutations = {
             self._add_term: 5 if self._signs else 0,
             self._tune_constant: 3,
-            self._prune: 2,
+            self._prune: 3,
             self._deap.insert_operator: 2,
             self._deap.regrow_subtree: 2,
             self._deap.replace_node: 1,
@@ -56,9 +57,9 @@ class FormulaBreeder:
         """Add a term, weighted to do anything from breaking ties to taking over."""
         term = self._deap.grow(0, random.choice([0, 1])) if term is None else term
         ours, theirs = self._behaviour.spread(tree), self._behaviour.spread(term)
-        weight = _rounded((ours or 1) / (theirs or 1) * 10 ** random.uniform(-1.5, 0.3))
+        weight = rounded((ours or 1) / (theirs or 1) * 10 ** random.uniform(-1.5, 0.3))
         if isinstance(term, float):
-            term = _rounded(abs(term) * weight)
+            term = rounded(abs(term) * weight)
         elif not 0.8 < weight < 1.25:
             term = ("*", weight, term)
         return (random.choice(self._signs), tree, term)
@@ -70,11 +71,8 @@ class FormulaBreeder:
         position, constant = random.choice(constants)
         width = random.choice([0.03, 0.2, 0.6, 1.5] if self._formula.use == "value" else [0.3, 1])
         tuned = (constant or 0.1) * math.exp(random.gauss(0, width))
-        return replace(tree, position, _rounded(tuned, digits=2 if width > 0.1 else 4))
+        return replace(tree, position, rounded(tuned, digits=2 if width > 0.1 else 4))
 
     def _prune(self, tree: Tree) -> Tree:
-        return random.choice(prunings(tree) or [tree])
-
-
-def _rounded(number: float, digits: int = 2) -> float:
-    return float(f"{min(max(number, -1e300), 1e300):.{digits}g}")
+        pruned = random.choice(prunings(tree) or [tree])
+        return min(refitted(self._behaviour, pruned, tree), pruned, key=size)

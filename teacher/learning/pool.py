@@ -4,15 +4,16 @@ import numpy as np
 
 from teacher.archive.records import BASELINE, Candidate
 from teacher.formula import Expression
-from teacher.learning.behaviour import prunings
 from teacher.learning.centring import centres
 from teacher.learning.evidence import gather
 from teacher.learning.model import Model
-from teacher.learning.search import Search
+from teacher.learning.search import Search, length
+from teacher.learning.shortening import shorter_forms
 from teacher.space import Heuristic
 
 _LARGEST_POOL = 40
 _APART = 0.15  # generalists nearer than this, in the model's lengths, are not worth two places
+_CUTS = (1, 0.7, 0.5, 0.35)  # the best shortening within each share of the length is raced
 
 
 def choose_pool(model: Model, runs: int) -> list[int]:
@@ -65,21 +66,26 @@ def generalists(model: Model, known_scores: np.ndarray, wanted: int) -> list[Can
     return [middles[index] for index in apart[:wanted]]
 
 
-def shortenings(model: Model, candidate: int, count: int = 3) -> list[Candidate]:
-    """Cut a candidate's formulas down, always where the model minds least. The best forms met."""
-    heuristic, met = model.search.heuristic(candidate), []
+def shortenings(model: Model, candidate: int) -> list[Candidate]:
+    """Cut a candidate's formulas down, always where the model minds least. Some forms on the way.
+
+    The model underrates what is far from its evidence, so deep cuts get places of their own.
+    """
+    search, met = model.search, dict[Heuristic, float]()
+    heuristic = whole = search.heuristic(candidate)
     while options := [
-        Heuristic({**heuristic, name: Expression(value.formula, tree)})
-        for name, value in heuristic.items()
-        if isinstance(value, Expression)
-        for tree in prunings(value.tree)
+        Heuristic({**heuristic, name: Expression(behaviour.formula, tree)})
+        for name, behaviour in search.behaviours.items()
+        if name in heuristic
+        for tree in shorter_forms(behaviour, heuristic[name].tree)
     ]:
         scores = model.scores(options)
         heuristic = options[scores.argmin()]
         if _fits(heuristic):
-            met.append((scores.min(), heuristic))
-    met.sort(key=lambda found: found[0])
-    return [Candidate(form, "offspring", (candidate,)) for _, form in met[:count]]
+            met[heuristic] = scores.min()
+    best_first = sorted(met, key=met.__getitem__)
+    within = ([f for f in best_first if length(f) <= share * length(whole)] for share in _CUTS)
+    return [Candidate(forms[0], "offspring", (candidate,)) for forms in within if forms]
 
 
 def _fits(heuristic: Heuristic) -> bool:

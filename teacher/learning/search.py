@@ -14,6 +14,7 @@ from teacher.learning.breeding import Breeder
 from teacher.space import Heuristic
 
 PARSIMONY = 0.015  # the score that a node of a formula must earn
+_READABLE, _SURCHARGE = 9, 3  # past so many nodes, each must earn so many times that on top
 _SURVEY_RUNS = 4
 
 
@@ -137,4 +138,12 @@ def length(heuristic: Heuristic) -> int:
 
 def length_charge(heuristics: Iterable[Heuristic]) -> np.ndarray:
     """Added to scores, so that of two formulas that do as well the shorter is preferred."""
-    return PARSIMONY * np.array([length(heuristic) for heuristic in heuristics])
+    return PARSIMONY * np.array([sum(map(_charged_nodes, h.values())) for h in heuristics])
+
+
+def _charged_nodes(value: object) -> int:
+    """Noise grows a formula by a term at a time, so nodes past a readable size cost more."""
+    if not isinstance(value, Expression):
+        return 0
+    readable = max(_READABLE, value.formula.default.size)
+    return value.size + _SURCHARGE * max(0, value.size - readable)
