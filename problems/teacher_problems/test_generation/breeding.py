@@ -47,7 +47,7 @@ def splice(child: np.ndarray, other: np.ndarray, rng: np.ndarray) -> None:
 
 @subroutine
 def mutate(child: np.ndarray, test: np.ndarray, rng: np.ndarray) -> None:
-    """From a random time on: new vectors, or some inputs fixed for a while, or a few bits flipped."""
+    """From a random time on: new vectors, some inputs fixed for a while, or a few bits flipped."""
     kind, start = below(rng, 3), below(rng, len(child))
     if kind == 0:
         invent(child[start:], test, rng)

@@ -131,7 +131,7 @@ def _by_level(builder: _Builder, netlist: Netlist) -> Graph:
     """Gates of one level do not wait for each other, which doubles the speed of a pass."""
     inputs, flip_flops, outputs = map(len, (netlist.inputs, netlist.flip_flops, netlist.outputs))
     levels, sites = np.array(builder.levels), np.array(builder.sites)
-    levels[-outputs - flip_flops :] = levels.max()
+    levels[-outputs - flip_flops :] = levels.max() + 1  # after a gate that nothing reads, too
     order = levels.argsort(kind="stable")
     nodes, operands = order.argsort(), np.array(builder.operands)[order]
     operands, sites = 2 * nodes[operands >> 1] + (operands & 1), 4 * nodes[sites >> 2] + (sites & 3)

@@ -79,28 +79,26 @@ class TestGeneration(Problem):
         return [read_circuit(path)]
 
     def solve(self, heuristic: Heuristic, instance: Circuit, seed: int) -> Outcome:
-        from teacher_problems.test_generation.fitness import new_novelty
         from teacher_problems.test_generation.search import Settings, generate
         from teacher_problems.test_generation.simulation import new_simulation
-        from teacher_problems.test_generation.targets import new_targets
 
-        graph = instance.graph
         settings = Settings(
+            stages=heuristic["stages"],
+            sensitivity=heuristic["sensitivity"] - 1.0,
             length=max(1, round(VECTORS_A_PIECE * heuristic["concatenation"])),
             generations=heuristic["generations"],
             patience=heuristic["patience"] * (1 if self.effort == "auto" else self.effort),
             survival=heuristic["survival"] / 100,
             splicing=float(heuristic["splicing"]),
+            max_vectors=self.max_vectors,
         )
-        novelty = new_novelty(graph, heuristic["stages"], float(heuristic["sensitivity"]))
-        simulation, rng = new_simulation(graph, self.start == "zero"), np.array([seed], np.uint64)
-        test = np.empty((self.max_vectors, -(-graph.inputs // 64)), np.int64)
-        trials = generate(simulation, new_targets(graph), novelty, settings, test, rng)
-        faults, length = len(instance.faults), simulation.detected_at.max() + 1
-        detected = faults - simulation.left[0]
+        simulation = new_simulation(instance.graph, self.start == "zero")
+        test, trials = generate(simulation, settings, seed)
+        faults = len(instance.faults)
+        detected = faults - int(simulation.left[0])
         measures = {"value": detected, "faults": faults, "coverage": 100 * detected / faults}
-        measures |= {"vectors": length, "cycles": trials * settings.length}
-        return Outcome(measures, solution=as_text(test[:length], graph.inputs))
+        measures |= {"vectors": len(test), "cycles": trials * settings.length}
+        return Outcome(measures, solution=as_text(test, instance.graph.inputs))
 
 
 def read_circuit(path: str | Path) -> Circuit:

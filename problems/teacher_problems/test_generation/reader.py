@@ -58,7 +58,7 @@ def _statements(path: Path) -> list[Line]:
     """Each as a line of one field, without comments, and without a title above the first."""
     texts = (text.partition("#")[0].strip().strip(",;\t ") for text in read_text(path).split("\n"))
     lines = [Line(path, position, [text]) for position, text in enumerate(texts, start=1) if text]
-    is_statement = re.compile(r"=|^\W*(in|out)put\b", re.IGNORECASE).search
+    is_statement = re.compile(r"=|^\W*(in|out)put\b|^\w+\(\S+\)$", re.IGNORECASE).search
     return lines[next((i for i, line in enumerate(lines) if is_statement(line.fields[0])), 0) :]
 
 

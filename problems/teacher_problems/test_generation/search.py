@@ -8,46 +8,75 @@ from teacher import kernel
 from teacher_problems.test_generation.breeding import invent, mutate, revive, splice
 from teacher_problems.test_generation.chance import below, happens
 from teacher_problems.test_generation.circuit import Graph
-from teacher_problems.test_generation.fitness import Novelty, judge
+from teacher_problems.test_generation.fitness import Novelty, judge, new_novelty
 from teacher_problems.test_generation.rows import WORDS
 from teacher_problems.test_generation.simulation import Simulation, advance
-from teacher_problems.test_generation.targets import Targets, aim
+from teacher_problems.test_generation.targets import Targets, aim, new_targets
 
 CHILDREN = WORDS
 PARENTS = 2
+ROUNDS_A_CALL = 32  # a kernel cannot hear Ctrl-C
 
 
 class Settings(NamedTuple):
+    stages: int  # flip-flops in a register, whose contents are novel or not
+    sensitivity: float  # the weight of that novelty
     length: int  # of a candidate
     generations: int  # in a round
     patience: int  # trials in a row that may detect nothing
     survival: float  # the share of children that come from the test
     splicing: float  # the share of the others that are spliced, not mutated
+    max_vectors: int
+
+
+class Progress(NamedTuple):
+    end: int = 0  # of the test
+    trials: int = 0
+    useful_end: int = 0  # these two, as they were at the last detection
+    useful_trials: int = 0
+
+
+def generate(simulation: Simulation, settings: Settings, seed: int) -> tuple[np.ndarray, int]:
+    """Advance the simulation by a new test. Return its packed vectors, and the number of trials."""
+    graph, rng = simulation.graph, np.array([seed], np.uint64)
+    targets, novelty = new_targets(graph), new_novelty(graph, settings.stages, settings.sensitivity)
+    test = np.empty((settings.max_vectors, -(-graph.inputs // 64)), np.int64)
+    before, progress = None, Progress()
+    while progress != before:
+        before, progress = (
+            progress,
+            _extend(simulation, targets, novelty, settings, test, progress, rng),
+        )
+    return test[: simulation.detected_at.max() + 1], progress.trials
 
 
 @kernel
-def generate(
+def _extend(
     simulation: Simulation,
     targets: Targets,
     novelty: Novelty,
     settings: Settings,
     test: np.ndarray,
+    progress: Progress,
     rng: np.ndarray,
-) -> int:
-    """Write vectors into `test` and apply them. Return the number of candidates tried."""
-    end = useful_end = trials = useful_trials = 0
-    while simulation.left[0] and trials - useful_trials < settings.patience and end < len(test):
+) -> Progress:
+    """Some rounds, or none if the search is over."""
+    end, trials, useful_end, useful_trials = progress
+    for _ in range(ROUNDS_A_CALL):
+        left = simulation.left[0]
+        if not left or trials - useful_trials >= settings.patience or end == len(test):
+            break
         aim(targets, simulation, rng)
         best = _evolve(simulation.graph, targets, novelty, settings, test[:useful_end], rng)
         trials += CHILDREN * settings.generations
         # Even a sequence that detects nothing leaves the next round a better place to start.
-        appended, left = test[end : end + len(best)], simulation.left[0]
+        appended = test[end : end + len(best)]
         _copy(appended, best)
         advance(simulation, appended, end)
         end += len(appended)
         if simulation.left[0] < left:
             useful_end, useful_trials = end, trials
-    return trials
+    return Progress(end, trials, useful_end, useful_trials)
 
 
 @kernel
