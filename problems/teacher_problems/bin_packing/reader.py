@@ -1,6 +1,7 @@
 """Bin packing files of OR-Library and of BPPLIB. Items arrive in the order of the file."""
 
 import math
+from decimal import Decimal
 from itertools import dropwhile
 from pathlib import Path
 
@@ -59,6 +60,7 @@ def _items(
     """Decimal sizes are scaled to whole numbers, so that a bin is full exactly."""
     count = count_line.whole(count_text, "the number of items", 1, MAX_ITEMS)
     capacity = capacity_line.number(capacity_text, "the capacity", 0, MAX_CAPACITY)
+    _check_work(count_line, count, capacity)
     sizes = []
     for line in body:
         for text in line.fields:
@@ -74,8 +76,12 @@ def _items(
         raise capacity_line.error(
             f"the sizes divide the capacity into over {MAX_CAPACITY:,} units; round them"
         )
-    if count * min(count, capacity * scale) > MAX_SCORES:
-        raise count_line.error(
+    _check_work(count_line, count, capacity * scale)
+    return Items(int(capacity * scale), np.array([int(size * scale) for size in sizes], np.int64))
+
+
+def _check_work(line: Line, count: int, units: Decimal) -> None:
+    if count * min(count, units) > MAX_SCORES:
+        raise line.error(
             f"items times units of capacity is past the limit of {MAX_SCORES:,}; round the sizes"
         )
-    return Items(int(capacity * scale), np.array([int(size * scale) for size in sizes], np.int64))
