@@ -137,6 +137,11 @@ def test_a_cutoff_is_a_penalty_for_time_and_no_solution_for_anything_else():
         assert (outcome.status, outcome.value) == ("censored" if value else "unsolved", value)
 
 
+def test_a_run_that_is_cut_off_has_nothing_to_hold_against_a_bound():
+    settings = {"measures": {"size": "(.)"}, "objective": "cpu_time", "at_most": {"size": 1}}
+    assert outcome_of("while :; do :; done", cutoff=0.02, **settings).status == "unsolved"
+
+
 def test_noise_follows_from_the_settings():
     cost = {"cost": "(.)"}
     assert shell("echo", measures=cost).noise == "none"

@@ -1,5 +1,6 @@
 """Running a program: its limits, its output, and what it leaves behind."""
 
+import os
 import time
 from pathlib import Path
 
@@ -55,9 +56,13 @@ def test_a_wall_limit_holds_for_a_program_that_closed_its_output():
     assert shell("exec >/dev/null 2>&1; sleep 600", wall_limit=0.05).is_cut_off
 
 
-def test_a_child_left_behind_neither_holds_the_run_up_nor_lives_on():
-    ended = shell("sleep 600 & echo $!")
+@pytest.mark.parametrize("has_pidfd", [True, False])
+def test_a_child_left_behind_neither_holds_the_run_up_nor_lives_on(has_pidfd, monkeypatch):
+    if not has_pidfd:
+        monkeypatch.delattr(os, "pidfd_open", raising=False)
+    ended = shell("sleep 600 & echo $!; sleep 0.05")
     assert ended.code == 0 and is_gone(ended.output)
+    assert shell("exec >/dev/null 2>&1; sleep 0.05; exit 3").code == 3
 
 
 @pytest.mark.parametrize("script", ["yes", "yes >&2"])

@@ -7,7 +7,6 @@ import selectors
 import shlex
 import signal
 import subprocess
-import threading
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -19,7 +18,7 @@ import psutil
 MAX_OUTPUT_BYTES = 256 * 2**20
 _KEPT_BYTES = 4 * 2**20  # of the start of a stream, and as many of its end
 _SHOWN_CHARACTERS = 1000
-_LONGEST_WAIT = 3600.0
+_POLL, _LONGEST_WAIT = 0.005, 3600.0
 # A program that gets less of a core than one part in so many is waiting, not computing.
 _WORST_CROWDING = 20
 
@@ -88,74 +87,64 @@ def run(launch: Launch) -> Ended:
         bufsize=0,
         start_new_session=True,
     )
-    with process, contextlib.closing(end := _End(process.pid)):
-        printed, limits = _Printed(process, end.pipe), _Limits(launch, process.pid, started)
+    with process, contextlib.closing(_Printed(process)) as printed:
+        limits, reaped = _Limits(launch, process.pid, started), 0
         try:
-            while not (end.time or printed.is_flooding or limits.are_reached()):
+            # Its output cannot tell that it has ended: it may close that, or a child keep it open.
+            while not (reaped or printed.is_flooding or limits.are_reached()):
                 printed.read(limits.seconds_to_look())
+                reaped, status, usage = os.wait4(process.pid, os.WNOHANG)
         finally:
-            is_stopped = not end.time
-            _kill(process.pid, is_running=is_stopped)
-            end.join()
-        process.returncode = os.waitstatus_to_exitcode(end.status)
+            wall_seconds = time.monotonic() - started
+            _kill(process.pid, is_running=not reaped)
+        if not reaped:
+            _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
         while not printed.is_flooding and printed.read(0):
             pass
-    cpu_seconds, wall_seconds = max(end.cpu_seconds, limits.cpu_seconds), end.time - started
+    cpu_seconds = max(usage.ru_utime + usage.ru_stime, limits.cpu_seconds)
     is_late = cpu_seconds >= launch.most_cpu or wall_seconds >= launch.wall_limit
-    is_cut_off = is_late or (is_stopped and not printed.is_flooding)
+    is_cut_off = is_late or not (reaped or printed.is_flooding)
     return Ended(
         launch, process.returncode, printed.text(0), printed.text(1), cpu_seconds, wall_seconds,
         is_cut_off, printed.is_flooding,
     )  # fmt: skip
 
 
-class _End(threading.Thread):
-    """Waits for the program. Its output cannot tell: it may close that, or a child keep it open."""
-
-    def __init__(self, pid: int) -> None:
-        super().__init__(daemon=True)
-        self.time = self.cpu_seconds = 0.0
-        self.status, self._pid = 0, pid
-        self.pipe, self._other_end = os.pipe()  # readable once the program has ended
-        self.start()
-
-    def run(self) -> None:
-        try:
-            _, self.status, usage = os.wait4(self._pid, 0)
-            self.cpu_seconds = usage.ru_utime + usage.ru_stime
-        finally:
-            self.time = time.monotonic()
-            os.close(self._other_end)
-
-    def close(self) -> None:
-        os.close(self.pipe)
-
-
 class _Printed:
-    """The start and the end of standard output and error. `alarm` is a pipe that ends a wait."""
+    """The start and the end of standard output and of standard error."""
 
-    def __init__(self, process: subprocess.Popen[bytes], alarm: int) -> None:
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self._selector = selectors.PollSelector()
-        self._kept, self._total = (bytearray(), bytearray(), bytearray()), 0
-        for pipe, kept in zip((process.stdout, process.stderr, alarm), self._kept, strict=True):
+        self._kept, self._total = (bytearray(), bytearray()), 0
+        for pipe, kept in zip((process.stdout, process.stderr), self._kept, strict=True):
             assert pipe
             self._selector.register(pipe, selectors.EVENT_READ, kept)
+        self._end: int | None = None  # readable once the program has ended
+        with contextlib.suppress(AttributeError, OSError):  # only Linux from 5.3 has it
+            self._end = os.pidfd_open(process.pid)
+            self._selector.register(self._end, selectors.EVENT_READ)
 
     @property
     def is_flooding(self) -> bool:
         return self._total > MAX_OUTPUT_BYTES
 
     def read(self, seconds: float) -> bool:
-        """Wait so long for news, and say whether there was any."""
-        ready = self._selector.select(min(seconds, _LONGEST_WAIT))
-        for key, _ in ready:
+        """Wait at most so long for output or the program's end. True if a stream had news."""
+        ready = self._selector.select(min(seconds, _POLL if self._end is None else _LONGEST_WAIT))
+        streams = [key for key, _ in ready if key.fd != self._end]
+        for key in streams:
             if not (chunk := os.read(key.fd, 2**16)):
                 self._selector.unregister(key.fileobj)
             self._total += len(chunk)
             key.data.extend(chunk)
             if len(key.data) > 3 * _KEPT_BYTES:
                 key.data[_KEPT_BYTES:-_KEPT_BYTES] = b"[...]\n[...]"
-        return bool(ready)
+        return bool(streams)
+
+    def close(self) -> None:
+        if self._end is not None:
+            os.close(self._end)
 
     def text(self, stream: int) -> str:
         return self._kept[stream].decode(errors="replace").replace("\r\n", "\n")
