@@ -1,6 +1,9 @@
-"""Learn a deterministic dispatch rule for weighted tardiness, against R&M.
+"""Learn the dispatch rule that `tardiness` ships as `learned`.
 
-Try it on your own files with
+The search mostly adds terms to a formula, and these rules are products. So it works on their
+logarithms, which put the jobs in the same order.
+
+Try the study on your own files with
     teacher solve tardiness FILE --using runs/tardiness-rule --option sampler=greedy \
         --option search=none
 """
@@ -8,7 +11,16 @@ Try it on your own files with
 from teacher import learn
 from teacher_problems.tardiness import Tardiness
 
+
+class LogTardiness(Tardiness):
+    heuristics = {
+        "R&M": {"priority": "log(weight / time) - slack / (3 * mean_time)", "exponent": 2},
+        "WMDD": {"priority": "log(weight) - log(time + slack)"},
+    }
+
+
 if __name__ == "__main__":
-    # For a rule to restart from instead, try Tardiness(search="dynasearch", best_of=8).
-    problem = Tardiness(sampler="greedy", search="none")
-    print(learn(problem, budget=40_000, seed=1, path="runs/tardiness-rule"))
+    problem = LogTardiness(sampler="greedy", search="none")
+    study = learn(problem, budget=40_000, seed=1, start=["WMDD"], path="runs/tardiness-rule")
+    print(study)
+    print(f"exp({study.best['priority']})")

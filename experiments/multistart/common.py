@@ -7,11 +7,15 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
+from teacher import Outcome
 from teacher.multistart.bandit import Bandit
 from teacher.multistart.policies import new_policy
 from teacher.outcome import as_result
 from teacher.report.formatting import layout
 from teacher_problems.tardiness import Tardiness
+
+CICIRELLOS_RULES = ["R&M", "COVERT", "WSPT", "EDD"]
+PROJECT_RULES = ["LST", "MST", "MTS", "LPF", "RSM"]
 
 
 def parser(description, seeds=None, data=True):
@@ -38,8 +42,10 @@ def listed_values(folder):
 
 
 def restart(problem, heuristic, instance, seed):
-    result = as_result(problem.solve(heuristic, instance, seed), problem.objective)
-    return result._replace(solution=None)
+    outcome = problem.solve(heuristic, instance, seed)
+    if isinstance(outcome, Outcome):  # encoding the solution would take a good part of the time
+        outcome = Outcome(outcome.value, status=outcome.status)
+    return as_result(outcome, problem.objective)
 
 
 def replay(draw, names, policy, model, seed, budgets, target=None):

@@ -9,7 +9,7 @@ import random
 from itertools import product
 
 import numpy as np
-from common import interval, parser, replay, restart, show
+from common import CICIRELLOS_RULES, PROJECT_RULES, interval, parser, replay, restart, show
 
 from teacher import Integer, Problem, Space, Subdomain
 from teacher.multistart.arms import as_arms
@@ -40,9 +40,9 @@ class Dice(Problem):
 
 BUDGETS = (50, 200, 800)
 SCENARIOS = {  # a problem and its arms
-    "tardiness": (Tardiness(), None),
+    "tardiness": (Tardiness(), CICIRELLOS_RULES),
     "setups": (TardinessSetups(), {f"ATCS^{n}": {"exponent": n} for n in (2, 5, 12, 30, 80)}),
-    "rcpsp-max": (RcpspMax(), None),
+    "rcpsp-max": (RcpspMax(), PROJECT_RULES),
     "dice": (Dice(), None),
 }
 POLICIES = {name: (name, "gev") for name in (DEFAULT_POLICY, *MODEL_FREE)} | {

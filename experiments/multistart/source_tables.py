@@ -1,14 +1,15 @@
 """Cicirello's tables on wt100: the goodness of fit, and the schedules at 400 and 1,600 restarts.
 
 A restart is VBSS and a descent by swap dynasearch. All policies draw on the same restarts, and a
-trial stops at the value of list b, which is optimal. With --using, only that study's arms are run.
+trial stops at the value of list b, which is optimal.
+With --using, only those arms are run, under the default policy.
 """
 
 from collections import defaultdict
 from functools import cache
 
 import numpy as np
-from common import interval, parser, percent_above, replay, restart, show, wt100
+from common import CICIRELLOS_RULES, interval, parser, percent_above, replay, restart, show, wt100
 
 from teacher import goodness_of_fit, load
 from teacher.multistart.arms import as_arms
@@ -17,29 +18,33 @@ from teacher_problems.tardiness import Tardiness
 
 PROBLEM = Tardiness(search="dynasearch", moves="swap")
 POLICIES = [(schedule, model) for model in ("kde", "gev") for schedule in SCHEDULES]
-POLICIES += [("round-robin", "gev"), (DEFAULT_POLICY, "gev")]
+POLICIES += [("round-robin", "gev"), ("max-ucb", "gev")]
 SAMPLE, LEVEL = 1000, 0.001
 
 
-def fit_table(problem, instances):
-    """Over the instances with enough different values for all five tests."""
-    rows, tested, rule = defaultdict(list), 0, problem.space.default
-    for number, jobs in enumerate(instances):
-        seeds = range(number * SAMPLE, (number + 1) * SAMPLE)
-        fits = goodness_of_fit([restart(problem, rule, jobs, seed).value for seed in seeds])
+def fit_figures(problem, instances, seed):
+    """By distribution, over the instances with enough different values for all five tests."""
+    rows, rule, rng = defaultdict(list), problem.space.default, np.random.default_rng(seed)
+    for jobs in instances:
+        seeds = rng.integers(2**31, size=SAMPLE).tolist()
+        fits = goodness_of_fit([restart(problem, rule, jobs, own).value for own in seeds])
         if len(fits) == 5 and all(fit.freedom for fit in fits):
-            tested += 1
             closest = min(fits, key=lambda fit: (-fit.p_value, fit.chi_square))
             for fit in fits:
                 rows[fit.name].append((fit.chi_square, fit.p_value >= LEVEL, fit is closest))
-    print(f"R&M, search {problem.search}: {tested} instances, {SAMPLE} restarts on each")
-    columns = {name: np.array(row).T for name, row in rows.items()}
+    return {
+        name: (len(kept), np.median(chi_squares), 100 * kept.mean(), 100 * closest.mean())
+        for name, row in rows.items()
+        for chi_squares, kept, closest in [np.transpose(row)]
+    }
+
+
+def fit_table(problem, instances, seeds, every):
+    found = [fit_figures(problem, instances[seed % every :: every], seed) for seed in range(seeds)]
+    print(f"R&M, search {problem.search}, {SAMPLE} restarts on each instance")
     show(
-        ["distribution", "median chi-square", f"not rejected at {LEVEL}", "fits best"],
-        *(
-            [n, f"{np.median(x):.1f}", int(k.sum()), int(b.sum())]
-            for n, (x, k, b) in columns.items()
-        ),
+        ["distribution", "instances", "median chi-square", f"% kept at {LEVEL}", "% fits best"],
+        *([name, *map(interval, np.transpose([f[name] for f in found]))] for name in found[0]),
     )
 
 
@@ -76,13 +81,18 @@ def schedule_table(arms, data, seeds, policies, budgets):
 
 if __name__ == "__main__":
     options = parser(__doc__, seeds=10)
-    options.add_argument("--using", help="a study's folder")
+    options.add_argument("--only", choices=["fit", "schedules"])
+    options.add_argument("--every", type=int, default=1, help="fit every nth instance in a seed")
+    options.add_argument("--using", nargs="+", help="studies' folders and named heuristics")
     arguments = options.parse_args()
     trials = arguments.data, arguments.seeds
     if arguments.using:
-        learned = as_arms(PROBLEM, load(arguments.using))
-        schedule_table(learned, *trials, [(DEFAULT_POLICY, "gev")], (100, 200, 400, 800))
+        given = [name if name in PROBLEM.heuristics else load(name) for name in arguments.using]
+        budgets = (100, 200, 400, 800)
+        schedule_table(as_arms(PROBLEM, given), *trials, [(DEFAULT_POLICY, "gev")], budgets)
     else:
-        for problem in (Tardiness(search="none"), PROBLEM):
-            fit_table(problem, wt100(arguments.data)[0])
-        schedule_table(as_arms(PROBLEM, None), *trials, POLICIES, (400, 800, 1600))
+        if arguments.only != "schedules":
+            for problem in (Tardiness(search="none"), PROBLEM):
+                fit_table(problem, wt100(arguments.data)[0], arguments.seeds, arguments.every)
+        if arguments.only != "fit":
+            schedule_table(as_arms(PROBLEM, CICIRELLOS_RULES), *trials, POLICIES, (400, 800, 1600))
