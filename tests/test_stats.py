@@ -45,6 +45,12 @@ def test_pwin_averages_a_half_in_each_subdomain(rng):
     assert table.mean(axis=0) == pytest.approx([0.5] * 3)
 
 
+def test_pwin_of_a_large_pool_is_eq_2(rng):
+    means, stds = rng.normal(size=100), rng.random(100)
+    chances = ndtr((means[:, None] - means) / np.sqrt((stds[:, None] ** 2 + stds**2) / 5))
+    assert pwin(means, stds, 5, maximize=True) == pytest.approx((chances.sum(axis=1) - 0.5) / 99)
+
+
 def test_pwin_without_noise_or_rivals():
     assert pwin([1, 2, 2], 0, 1, maximize=True).tolist() == [0, 0.75, 0.75]
     assert pwin([3], [1], [5], maximize=True).tolist() == [0.5]

@@ -1,5 +1,7 @@
 """Probability of win (Ieumwananonthachai and Wah, 1995)."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
@@ -7,7 +9,9 @@ from scipy.special import ndtr
 from teacher.errors import InputError
 
 _RELIABLE = 1e-8  # a variance that is a smaller share of the mean square has lost its digits
-_BLOCK = 48  # heuristics at a time, so that a large pool's work stays in cache
+_BLOCK = 32  # heuristics at a time, so that a large pool's work stays in cache
+# Rows against rows: the lead, its standard error, and whether the two can be compared.
+_Duels = tuple[np.ndarray, np.ndarray, np.ndarray | bool]
 
 
 def pwin(means: ArrayLike, stds: ArrayLike, counts: ArrayLike, *, maximize: bool) -> np.ndarray:
@@ -25,13 +29,14 @@ def pwin(means: ArrayLike, stds: ArrayLike, counts: ArrayLike, *, maximize: bool
     if mean.ndim > 1:
         columns = zip(*(x.swapaxes(0, 1) for x in (mean, std, count)), strict=True)
         return np.stack([pwin(*column, maximize=maximize) for column in columns], axis=1)
-    if len(mean) == 1:
-        return np.array([0.5])
-    lead = (mean[:, None] - mean) * (1 if maximize else -1)
-    error = std / np.sqrt(count)
-    chances = _chance(lead, np.hypot(error[:, None], error))
-    np.fill_diagonal(chances, 0)
-    return chances.sum(axis=1) / (len(mean) - 1)
+    merit, error = mean if maximize else -mean, std / np.sqrt(count)
+
+    def against_later_rows(start: int) -> _Duels:
+        block = slice(start, start + _BLOCK)
+        errors = np.hypot(error[block, None], error[start:])
+        return merit[block, None] - merit[start:], errors, True
+
+    return _mean_chances(len(mean), against_later_rows)
 
 
 def paired_pwin(values: ArrayLike, *, maximize: bool = False) -> np.ndarray:
@@ -43,45 +48,53 @@ def paired_pwin(values: ArrayLike, *, maximize: bool = False) -> np.ndarray:
     table = np.array(values, float) * (1 if maximize else -1)
     if table.ndim != 2 or np.isinf(table).any():
         raise InputError("paired_pwin needs finite values, a row a heuristic and a column a case")
-    if len(table) == 1:
-        return np.array([0.5])
     table = table[:, ~np.isnan(table).all(axis=0)]
     # A power of two, so that nothing is rounded and no square overflows.
     table = np.ldexp(table, -np.frexp(np.nanmax(np.abs(table), initial=0))[1])
     # Sums of products lose digits to what a case has in common, so take that out first.
     centred = np.nan_to_num(table - np.nanmedian(table, axis=0)) if table.size else table
-    wins, rivals = np.zeros((2, len(table)))
-    for start in range(0, len(table), _BLOCK):
-        chances, compared = _against_later_rows(table[start:], centred[start:])
+    return _mean_chances(len(table), lambda start: _paired(table[start:], centred[start:]))
+
+
+def _mean_chances(heuristics: int, against_later_rows: Callable[[int], _Duels]) -> np.ndarray:
+    """Each pair is worked out once: one's chance is what the other's leaves."""
+    if heuristics == 1:
+        return np.array([0.5])
+    wins, rivals = np.zeros((2, heuristics))
+    for start in range(0, heuristics, _BLOCK):
+        lead, error, is_known = against_later_rows(start)
+        compared = ~np.tri(*lead.shape, dtype=bool) & is_known
+        with np.errstate(all="ignore"):  # with no noise, the means decide
+            chances = ndtr(np.where(lead == 0, 0, lead / error))
+        chances *= compared
+        opponents = compared.sum(axis=0)
         wins[start : start + _BLOCK] += chances.sum(axis=1)
-        wins[start:] += (compared - chances).sum(axis=0)
+        wins[start:] += opponents - chances.sum(axis=0)
         rivals[start : start + _BLOCK] += compared.sum(axis=1)
-        rivals[start:] += compared.sum(axis=0)
+        rivals[start:] += opponents
     return wins / np.where(rivals, rivals, np.nan)
 
 
-def _against_later_rows(table: np.ndarray, centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For the first block of rows: the chance of beating each later row, and which can be told."""
-    ran, squares = (~np.isnan(table)).astype(float), centred**2
+def _paired(table: np.ndarray, centred: np.ndarray) -> _Duels:
+    """The first block of rows against all of them, on the cases that each two share."""
+    ran = (~np.isnan(table)).astype(float)
+    is_complete = ran.all()
+    shared = np.array(table.shape[1]) if is_complete else ran[:_BLOCK] @ ran.T
+    share = 1 / np.maximum(shared, 1)
 
-    def over_cases(own: np.ndarray, other: np.ndarray) -> np.ndarray:
-        return own[:_BLOCK] @ other.T
+    def means(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of each side of each pair."""
+        if is_complete:
+            each = values.sum(axis=1) * share
+            return each[:_BLOCK, None], each
+        return values[:_BLOCK] @ ran.T * share, ran[:_BLOCK] @ values.T * share
 
-    shared = over_cases(ran, ran)
-    compared, count = np.triu(shared > 0, 1), np.maximum(shared, 1)
-    lead = (over_cases(centred, ran) - over_cases(ran, centred)) / count
-    size = (over_cases(squares, ran) + over_cases(ran, squares)) / count
-    variance = size - 2 * over_cases(centred, centred) / count - lead**2
+    lead, size = np.subtract(*means(centred)), np.add(*means(centred**2))
+    variance = size - centred[:_BLOCK] @ centred.T * (2 * share) - lead**2
     # That fails for two rows that share a huge penalty, so work those out directly.
-    doubtful = compared & (variance < _RELIABLE * size)
+    doubtful = (variance < _RELIABLE * size) & ~np.tri(*lead.shape, dtype=bool)
     for row in np.flatnonzero(doubtful.any(axis=1)):
         differences = table[row] - table[doubtful[row]]
         lead[row, doubtful[row]] = np.nanmean(differences, axis=1)
         variance[row, doubtful[row]] = np.nanvar(differences, axis=1)
-    error = np.sqrt(np.maximum(variance, 0) / np.maximum(shared - 1, 1))
-    return _chance(lead, error) * compared, compared
-
-
-def _chance(lead: np.ndarray, error: np.ndarray) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        return ndtr(np.where(lead == 0, 0, lead / error))  # with no noise, the means decide
+    return lead, np.sqrt(np.abs(variance) / np.maximum(shared - 1, 1)), shared > 0
