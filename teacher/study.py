@@ -32,7 +32,7 @@ class Study:
         stored = database.document("summary")
         seconds = self.progress.seconds_spent
         summary = (
-            Summary(**stored)
+            Summary.unsealed(stored)
             if stored
             else summarise_counts(database, self.progress.round, seconds)
         )

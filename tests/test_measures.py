@@ -120,7 +120,8 @@ def test_a_bound_that_excludes_the_baseline_is_met_at_a_loss():
     problem.cost = lambda h, _: 2 - h["x"]
     study = run(problem)
     assert 0.03 < study.pick["x"] <= 0.04 and study.verdict == "worse"
-    assert "baseline itself is outside" in str(study)
+    assert "baseline itself is outside" in str(study) and "Keep the baseline" not in str(study)
+    assert "outside a bound" in teacher.export(study, "python")
 
 
 def test_a_bound_that_nothing_meets_leaves_the_baseline():
@@ -134,6 +135,20 @@ def test_a_bound_broken_in_validation_is_never_better():
     assert study.best == study.baseline != study.pick
     assert "is broken in unseen" in str(study).replace("'", "")
     assert "breaks a bound" in teacher.export(study, "python", heuristic="pick")
+
+
+def test_a_bound_broken_on_two_held_out_instances_is_worse():
+    homes = [named("a"), Subdomain("unseen", ["odd", "even"], role="test")]
+    study = run(Costly(lambda x, home: x**2 if home in ("odd", "even") else x, homes=homes))
+    assert study.verdict == "worse" and study.bounds[-1]["status"] == "broken"
+
+
+def test_a_pick_far_past_a_bound_on_too_few_cases_is_not_better():
+    homes = [named("a"), *(named(f"b{n}", role="test") for n in range(9))]
+    study = run(Costly(lambda x, home: x**2 if home == "b0" else x, homes=homes), 400)
+    assert study.summary.test["enough"] and study.summary.test["low"] > 0
+    assert study.verdict == "inconclusive" and study.bounds[1]["status"] == "suspect"
+    assert "may break a bound" in str(study) and "looks broken in b0" in str(study)
 
 
 def test_a_missing_measure_is_a_failure_that_names_it():
@@ -272,6 +287,14 @@ def test_evaluate_gives_each_measure_and_bound():
     wins = {row["heuristic"]: row["wins"] for row in result.tally if row["measure"] == "moves"}
     assert wins == {"base": 0, "inside": 0, "past": 0, "cheap": 2}
     assert "bound moves <= 5" in str(result)
+
+
+def test_evaluate_holds_bounds_to_the_baseline_whichever_comes_first():
+    field = {"past": {"x": 0.6}, "further": {"x": 0.9}, "inside": {"x": 0.3}}
+    result = teacher.evaluate(Costly(spread=0.002), field, cases=12, n_jobs=1)
+    assert [row["status"] for row in result.bounds] == ["broken", "broken", "held"]
+    assert result.overall[1]["gain"] > 0 and result.overall[1]["verdict"] == "worse"
+    assert str(result).count("broken") == 2
 
 
 @pytest.mark.parametrize(

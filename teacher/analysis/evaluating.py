@@ -16,7 +16,7 @@ from teacher.evaluation.cases import Cases, plan_cases, restart_seeds
 from teacher.evaluation.instances import instance_digests, instance_names
 from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains, named_heuristics
 from teacher.space import Heuristic
-from teacher.stats.bounds import bound_rows
+from teacher.stats.bounds import bound_rows, bounded_verdict
 from teacher.stats.choice import mean_pwin, pwin_table
 from teacher.stats.comparison import LEVEL
 from teacher.stats.grouping import Sample
@@ -25,7 +25,7 @@ from teacher.study import Choice, Study, load
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Every test, gain, win and tie is against the first heuristic."""
+    """Tests, gains, wins and ties are against the first heuristic; bounds, against the baseline."""
 
     table: Table  # a row for each subdomain and heuristic
     overall: Table  # a row for each heuristic; its p-value is adjusted by Holm's method
@@ -116,6 +116,11 @@ def evaluate(
         notes.append(f"Fewer than {count} cases, as seeds change nothing: {brief(short)}.")
     with trials_on(problem, subdomains, n_jobs=n_jobs, timeout=timeout, memory=memory) as trials:
         samples = trials.samples(list(field.values()), plan)
+        bounds = Table(
+            {"heuristic": name, **row}
+            for name, heuristic in field.items()
+            for row in bound_rows(trials.measurements(problem.space.default, heuristic, plan))
+        )
     pwins, table, runs = pwin_table([sample.costs for sample in samples]), Table(), Table()
     for column, (index, sample) in enumerate(zip(plan, samples, strict=True)):
         for row, (name, heuristic) in enumerate(field.items()):
@@ -126,17 +131,10 @@ def evaluate(
             figures["pwin"] = float(pwins[row, column])
             table.append(place | figures | duel([sample.pairs(0, row)]))
     best, measures = best_rows(trials, field, plan, seeds), measure_rows(trials, field, plan)
-    first, *_ = field.values()
-    bounds = Table(
-        {"heuristic": name, **row}
-        for name, heuristic in field.items()
-        for row in bound_rows(trials.measurements(first, heuristic, plan))
-    )
     overall, counts = _overall(list(field), samples, pwins), tally(table, best, measures)
-    past = {bound["heuristic"] for bound in bounds if bound["status"] == "broken"}
     for rival in overall[1:]:
-        if rival["heuristic"] in past:
-            rival["verdict"] = "worse"
+        own = (bound for bound in bounds if bound["heuristic"] == rival["heuristic"])
+        rival["verdict"] = bounded_verdict(rival["verdict"], own)
     return Evaluation(table, overall, runs, notes, problem.maximize, best, measures, bounds, counts)
 
 

@@ -1,8 +1,10 @@
 """The result of a round, worked out once and stored, so that showing it needs no pass over runs."""
 
+import json
+import zlib
 from collections import Counter
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from teacher.archive.doubts import gain_figures, stored_mixtures, stored_split
 from teacher.archive.history import History
 from teacher.archive.records import BASELINE, Block, Round
 from teacher.outcome import CAPPED
-from teacher.stats.bounds import bound_rows, broken
+from teacher.stats.bounds import bound_rows, bounded_verdict, broken
 from teacher.stats.choice import distinct_rows, pwin_table
 from teacher.stats.comparison import (
     Pairs,
@@ -58,6 +60,22 @@ class Summary:
     def best(self) -> int:
         return BASELINE if self.verdict == "worse" else self.pick
 
+    def sealed(self) -> Row:
+        """With a checksum, since every output trusts that the parts of a summary fit together."""
+        fields = asdict(self)
+        return fields | {"checksum": _checksum(fields)}
+
+    @classmethod
+    def unsealed(cls, stored: Row) -> Self:
+        fields = {name: value for name, value in stored.items() if name != "checksum"}
+        if stored.get("checksum") not in (None, _checksum(fields)):
+            raise ValueError("its summary was changed after it was written")
+        return cls(**fields)
+
+
+def _checksum(fields: Row) -> int:
+    return zlib.crc32(json.dumps(fields, sort_keys=True).encode())
+
 
 def summarise_counts(database: Database, this: Round, seconds: float) -> Summary:
     """What can be said of a round at any moment."""
@@ -86,10 +104,9 @@ def summarise(database: Database, history: History, this: Round, seconds: float)
     summary.split, summary.mixed = stored_split(history, this), stored_mixtures(history, this)
     if setup.validation:
         summary.validation, pairs = against_baseline(history, this.number, this.pick)
-        summary.verdict = verdict(pairs)
         summary.bounds = _validated_bounds(history, this.number, this.pick)
-        if this.pick != BASELINE and any(row["status"] == "broken" for row in summary.bounds):
-            summary.verdict = "worse"
+        binding = summary.bounds if this.pick != BASELINE else []
+        summary.verdict = bounded_verdict(verdict(pairs), binding)
         summary.test = {**gain_figures(pairs), "enough": has_enough_pairs(pairs)}
         for name, rival in this.rivals.items():
             summary.rivals[name] = against_baseline(history, this.number, rival)[0]

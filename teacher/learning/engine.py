@@ -3,7 +3,6 @@
 import math
 import time
 import warnings
-from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 from typing import Any, NoReturn, Self
@@ -46,10 +45,14 @@ class Engine:
         seconds: float | None,
         path: str | PathLike[str] | None,
         method: str | Method,
+        start: Any,
         since: float,
         **settings: Any,
     ) -> None:
         self.job, self.method = job, as_method(method)
+        settings["start"] = job.problem.start_from if start == () else start
+        if budget is None and seconds is None:
+            seconds = job.problem.budget_seconds
         with random_state_kept():
             setup = make_setup(job.problem, job.subdomains, method=self.method, **settings)
         usual = (self.method.own_budget(setup) or 0) * setup.best_of or job.problem.budget
@@ -84,7 +87,8 @@ class Engine:
     @property
     def study(self) -> Study:
         self.writer.flush()
-        return Study(self.writer.database)
+        with self.writer.database.damage_reported():
+            return Study(self.writer.database)
 
     def tasks(self) -> list[Task]:
         """The current batch's unanswered runs, deciding a new batch if need be. None at the end."""
@@ -163,7 +167,7 @@ class Engine:
         summary = summarise(self.writer.database, search.history, search.round, seconds)
         if isinstance(self.job.problem, External):
             summary.command_line = self.job.problem.command_line(search.heuristic(summary.best))
-        self.ledger.save(summary=asdict(summary))
+        self.ledger.save(summary=summary.sealed())
 
     def _decide(self, runs: int) -> list[Block]:
         match self.search.round.step:

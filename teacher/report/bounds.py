@@ -38,12 +38,23 @@ def ratio(mean: float | None, low: float | None, high: float | None) -> str:
     return f"{mean:.3f}" + ("" if low is None else f" ({low:.3f} to {high:.3f})")
 
 
+def statuses(study: Study) -> set[str]:
+    """Those of the pick's bounds in validation."""
+    return {bound["status"] for bound in study.summary.bounds}
+
+
+def excluding_baseline(study: Study) -> list[str]:
+    return [str(bound) for bound in study.setup.bounds if not bound.admits_baseline]
+
+
 def bound_notes(study: Study) -> Iterator[str]:
-    for bound in study.setup.bounds:
-        if not bound.admits_baseline:
-            way_on = "No heuristic of the pool met it." * (study.pick == study.baseline)
-            way_on = way_on or "The verdict compares objectives; to meet the bound, use the pick."
-            yield f"The baseline itself is outside the bound {bound}. {way_on}"
+    if outside := excluding_baseline(study):
+        note = f"The baseline itself is outside {brief(outside)}."
+        if study.pick == study.baseline:
+            note += " No heuristic of the pool met it." * study.finished
+        elif study.verdict == "worse" and "broken" not in statuses(study):
+            note += " The verdict compares objectives; to meet the bound, use the pick."
+        yield note
     for name, bounds in study.summary.rival_bounds.items():
         if past := [limit(bound) for bound in bounds if bound["status"] == "broken"]:
             yield f"The rival {name} breaks {brief(past)}."
@@ -57,6 +68,8 @@ def bound_sentences(study: Study) -> Iterator[str]:
             yield f"{bound} held."
         elif row["status"] == "broken":
             yield f"{bound} is broken {f'in {brief(names)}' if names else 'on the whole'}."
+        elif row["status"] == "suspect":
+            yield f"{bound} looks broken in {brief(names)}; more cases would tell."
         elif names:
             yield f"{bound} is not clearly broken, but is within noise in {brief(names)}."
         else:

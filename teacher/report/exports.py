@@ -13,6 +13,7 @@ from typing import IO, Any
 from teacher.errors import InputError, is_finite, unknown
 from teacher.formula import Expression
 from teacher.formula.latex import escape, latex
+from teacher.report.bounds import excluding_baseline, statuses
 from teacher.report.formatting import printable
 from teacher.space import Heuristic
 from teacher.study import Study
@@ -51,9 +52,10 @@ def standing(study: Study, heuristic: Heuristic) -> str:
     """What is known of the heuristic, in a line that is safe in any comment."""
     problem = re.sub(r"\W", "_", study.setup.problem)
     if heuristic == study.baseline:
-        return f"The baseline of {problem}."
+        is_outside = bool(excluding_baseline(study))
+        return f"The baseline of {problem}." + " It is outside a bound." * is_outside
     if heuristic == study.pick and study.verdict:
-        is_past = any(bound["status"] == "broken" for bound in study.summary.bounds)
+        is_past = "broken" in statuses(study)
         verdict = f"Verdict against the baseline: {study.verdict}."
         return f"Learned for {problem}. {verdict}" + " It breaks a bound." * is_past
     is_past = heuristic in map(study.heuristic, study.summary.breaking)

@@ -73,21 +73,21 @@ def _parts(
     titles = ("wins/ties/losses", "scaled gain (95%)", "p (Holm)")
     columns = zip(*map(duel_cells, overall[1:]), strict=True)
     footer += [[title, "", "", *cells] for title, cells in zip(titles, columns, strict=False)]
-    footer += [[title, "", "", *cells] for title, cells in _tallies(evaluation).items()]
+    footer += [[title, "", *cells] for title, cells in _tallies(evaluation).items()]
     return [["subdomain", "n", *(name(row["heuristic"]) for row in overall)]], body, footer
 
 
 def _tallies(evaluation: "Evaluation") -> dict[str, list[str]]:
     """Rows under the table, if it has more to say than the mean of one measure."""
-    rivals, found = [row["heuristic"] for row in evaluation.overall[1:]], {}
-    if not rivals or not (_has_best(evaluation) or evaluation.measures):
-        return {}
+    names, found = [row["heuristic"] for row in evaluation.overall], {}
+    has_best = _has_best(evaluation)
     for row in evaluation.tally:
-        if row["by"] == "mean" or _has_best(evaluation):
+        is_telling = has_best or (row["by"] == "mean" and evaluation.measures)
+        if is_telling and row["heuristic"] != names[0]:
             title = f"subdomains by {row['by']} {row['measure'] or ''}".strip()
             found[title, row["heuristic"]] = f"{row['wins']}/{row['ties']}/{row['losses']}"
     found |= {(f"bound {limit(r)}", r["heuristic"]): r["status"] for r in evaluation.bounds}
-    return {title: [found.get((title, rival), "-") for rival in rivals] for title, _ in found}
+    return {title: [found.get((title, name), "") for name in names] for title, _ in found}
 
 
 def _has_best(evaluation: "Evaluation") -> bool:

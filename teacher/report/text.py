@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 from teacher.analysis.groups import Groups, find_groups
 from teacher.errors import brief
-from teacher.report.bounds import bound_notes, bound_rows, bound_sentences
+from teacher.report.bounds import (
+    bound_notes,
+    bound_rows,
+    bound_sentences,
+    excluding_baseline,
+    statuses,
+)
 from teacher.report.findings import group_notes
 from teacher.report.formatting import (
     Rows,
@@ -134,16 +140,20 @@ def _verdict(study: Study) -> str:
     cases = f"{test['pairs']:,} fresh cases" + (
         f", in {failed:,} of which it failed" if failed else ""
     )
-    if any(bound["status"] == "broken" for bound in study.summary.bounds):
-        found = f"scaled gain {gain(test)}"
-        return f"Verdict: worse. Keep the baseline: the pick breaks a bound on {cases}; {found}."
+    can_go_back = not excluding_baseline(study)
+    the_pick = "Keep the baseline: the pick" if can_go_back else "The pick"
+    found = f"a bound on {cases}; scaled gain {gain(test)}."
+    if "broken" in statuses(study):
+        return f"Verdict: worse. {the_pick} breaks {found}"
+    if "suspect" in statuses(study) and study.verdict == "inconclusive":
+        return f"Verdict: inconclusive. The pick may break {found}"
     if not test["enough"]:
         return f"Verdict: inconclusive. {cases} are too few to tell; add runs or instances."
     mean, low, high = (percent(test[key]) for key in ("gain", "low", "high"))
     size = f"scaled gain {mean}, 95% interval {low} to {high}"
     claim = {
         "better": "The pick beats the baseline",
-        "worse": "Keep the baseline: the pick loses to it",
+        "worse": f"{the_pick} loses to {'it' if can_go_back else 'the baseline'}",
         "inconclusive": "The pick cannot be told from the baseline",
     }[study.verdict]
     return f"Verdict: {study.verdict}. {claim} on {cases} ({size})."

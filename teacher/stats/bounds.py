@@ -1,6 +1,6 @@
 """Bounds on the mean of a measure in each subdomain, relative to the baseline's on shared cases."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,8 @@ from teacher.stats.comparison import LEVEL, Estimate, estimate
 from teacher.stats.probability import paired_pwin
 
 DOUBTFUL = 0.5  # a level for choosing, where it is better to err inside a bound
+_FAR = 0.1  # a mean so far past its limit, as a share of it, is suspect however noisy it is
+_STATUSES = ("held", "unclear", "suspect", "broken")  # the first and the last are beyond noise
 _ROUNDING = 1e-9
 _LEAST_UNITS = 3  # two counts are too often off by the same amount, which looks like no noise
 
@@ -84,6 +86,14 @@ def bound_rows(measurements: Measurements) -> list[dict[str, Any]]:
     return rows
 
 
+def bounded_verdict(verdict: str, bounds: Iterable[Mapping[str, Any]]) -> str:
+    """The verdict on the objective, as far as the rows of `bound_rows` let it stand."""
+    statuses = {bound["status"] for bound in bounds}
+    if "broken" in statuses:
+        return "worse"
+    return "inconclusive" if verdict == "better" and "suspect" in statuses else verdict
+
+
 def ratio_figures(values: Measured, sign: int) -> dict[str, Any]:
     """The two means, their ratio with Fieller's 95% interval, and the new one's Pwin.
 
@@ -114,7 +124,7 @@ def _fieller(residuals: np.ndarray, base: np.ndarray, units: np.ndarray) -> tupl
 
 
 def _standings(measurements: Measurements, level: float) -> dict[Bound, tuple[str, dict[str, str]]]:
-    """Each bound overall and by subdomain: "held", "broken", or "unclear" if noise hides which.
+    """Each bound overall and by subdomain: "held", "unclear", "suspect" or "broken".
 
     A heuristic that sits at every bound is called broken with a chance of at most `level`. Half
     of that goes to the subdomains' own tests, and half to a test for a small excess in them all.
@@ -123,25 +133,31 @@ def _standings(measurements: Measurements, level: float) -> dict[Bound, tuple[st
     least = _LEAST_UNITS if level <= LEVEL else 2
     for bound, subdomains in measurements.items():
         known = {name: values for name, values in subdomains.items() if len(values.base)}
-        each = {n: _standing(_excess(bound, [v], least), level / tests) for n, v in known.items()}
-        pooled = _standing(_excess(bound, [*known.values()], least), level / len(measurements))
-        overall = "held" if set(each.values()) == {"held"} else "unclear"
-        found[bound] = "broken" if "broken" in (pooled, *each.values()) else overall, each
+        each = {n: _standing(bound, [v], least, level / tests) for n, v in known.items()}
+        pooled = _standing(bound, [*known.values()], least, level / len(measurements))
+        statuses = [*each.values(), "broken" if pooled == "broken" else "held"]
+        found[bound] = max(statuses, key=_STATUSES.index) if known else "unclear", each
     return found
+
+
+def _standing(bound: Bound, subdomains: Sequence[Measured], least_units: int, level: float) -> str:
+    excess = _excess(bound, subdomains, least_units)
+    if excess.mean <= 0:
+        return "held" if excess.p_value < LEVEL else "unclear"
+    if excess.p_value < level:
+        return "broken"
+    return "suspect" if excess.mean > _FAR * bound.ratio else "unclear"
 
 
 def _excess(bound: Bound, subdomains: Sequence[Measured], least_units: int) -> Estimate:
     if not subdomains:
         return estimate(np.empty(0))
     values = np.concatenate([bound.excess(each.base, each.new) for each in subdomains])
-    units = np.concatenate([m.units * len(subdomains) + n for n, m in enumerate(subdomains)])
-    excess = estimate(values, units)
     if all(each.is_exact for each in subdomains):
-        return excess._replace(error=0.0)
-    return excess if len(np.unique(units)) >= least_units else excess._replace(error=np.inf)
-
-
-def _standing(excess: Estimate, level: float) -> str:
-    if excess.mean > 0:
-        return "broken" if excess.p_value < level else "unclear"
-    return "held" if excess.p_value < LEVEL else "unclear"
+        return Estimate(float(values.mean()), 0.0, 1.0)
+    units = np.concatenate([m.units * len(subdomains) + n for n, m in enumerate(subdomains)])
+    if len(np.unique(units)) >= least_units:
+        return estimate(values, units)
+    # So few instances speak for themselves only, as one does, and their seeds are the evidence.
+    excess = estimate(values)
+    return excess if len(values) >= least_units else excess._replace(error=np.inf)
