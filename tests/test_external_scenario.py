@@ -80,6 +80,7 @@ def test_a_file_saved_on_windows(scenario, tmp_path):
         ("./solve it", "./s.toml", ":1: .* is not executable"),
         ('"data [1]"', '"empty"', ":3: instances: the folder .*empty holds no instances"),
         ('"data [1]"', '{ a = "*.cnf" }', r":3: instances.a: no file matches .*\*.cnf"),
+        ('"data [1]"', '""', ":3: instances: is empty"),
         ('["b"]', '["c"]', ":2: hold_out: unknown subdomain to hold out 'c'"),
         ("{rate}", "{rat}", ":1: command: unknown placeholder 'rat'; did you mean 'rate'"),
         ("{rate}", "1", ":1: command: nothing passes on rate"),

@@ -146,8 +146,8 @@ class Command(External):
             with setting(key):
                 used[key] = list(table(getattr(self, key)))
         for key, names in used.items():
-            for name in (name for name in names if name not in known):
-                raise SettingError((key,), str(unknown("measure", name, known)))
+            if strange := [name for name in names if name not in known]:
+                raise SettingError((key,), str(unknown("measure", strange[0], known)))
         self._clocks = [clock for clock in CLOCKS if any(clock in names for names in used.values())]
         with setting("unsolved"):
             self._unsolved = None if self.unsolved is None else pattern(self.unsolved)
@@ -200,4 +200,5 @@ class Command(External):
                 raise unknown("setting", name, SETTINGS)
 
 
-SETTINGS = (*Command.__annotations__, "capping", *Problem.__annotations__)
+_INHERITED = (name for name in Problem.__annotations__ if name != "writes")  # it needs a method
+SETTINGS = (*Command.__annotations__, "capping", *_INHERITED)

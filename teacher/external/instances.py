@@ -79,4 +79,6 @@ def _matches(root: Path, pattern: str) -> list[Path]:
 
 
 def _path(place: Any, folder: Path) -> Path:
+    if place == "":
+        raise InputError("is empty; give a folder, a glob or a list of files")
     return folder / Path(place if isinstance(place, os.PathLike) else text(place)).expanduser()

@@ -31,9 +31,9 @@ def followers(history: History) -> set[tuple[int, int, int]]:
     }
 
 
-def caps(history: History) -> dict[tuple[int, int], float]:
+def caps(history: History) -> dict[tuple[int, ...], float]:
     """By subdomain and case of the last batch. They follow from stored runs alone."""
-    found: dict[tuple[int, int], float] = {}
+    found: dict[tuple[int, ...], float] = {}
     for block in history.batches[-1].blocks:
         # Or one lucky run would stop all the others, and the case would tell nothing.
         paces = np.maximum(_paces(history, block), _usual_pace(history, block.subdomain))

@@ -68,9 +68,6 @@ def learn(
         Called with an `Update` after every run, one call at a time, but from any thread.
     """
     since, job = time.monotonic(), job_of(problem)
-    if budget is None and seconds is None:
-        seconds = problem.budget_seconds
-    start = problem.start_from if start == () else start
     settings: dict[str, Any] = {"seed": seed, "validation": validation, "start": start}
     settings |= {"method": method, "width": width, "budget": budget, "seconds": seconds}
     # Workers first: they start up while the study is prepared, and refuse bad limits before it is.
