@@ -52,8 +52,9 @@ class Simulated(External):
 
 def tuned(seed, budget, *settings):
     problem = Simulated(*settings)
-    pick = learn(problem, budget=budget, seed=seed, n_jobs=1).pick
-    return problem.spent, problem.true_cost(pick) / problem.true_cost(problem.space.default)
+    study = learn(problem, budget=budget, seed=seed, n_jobs=1)
+    cost = problem.true_cost(study.pick) / problem.true_cost(study.baseline)
+    return problem.spent, cost, study.verdict == "better" and cost > 1
 
 
 def ratio(new, base):
@@ -66,16 +67,17 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--budget", type=int, default=400)
-    parser.add_argument("--capping", type=float, nargs="+", default=[2, 4])
+    parser.add_argument("--capping", type=float, nargs="+", default=[2])
     given = parser.parse_args()
-    print("| run times | capping | solver's time / uncapped | pick's PAR-10 / baseline's |")
-    print("|---|---|---|---|")
+    print("| run times | capping | time / uncapped | pick's PAR-10 / baseline's | false 'better' |")
+    print("|---|---|---|---|---|")
     kinds = {"steady": (0.2, False), "erratic": (0.8, False), "with a trap": (0.2, True)}
     for name, kind in kinds.items():
         found = {
             factor: np.array([tuned(s, given.budget, factor, *kind) for s in range(given.seeds)]).T
             for factor in (0, *given.capping)
         }
-        for factor, (spent, cost) in found.items():
+        for factor, (spent, cost, is_false) in found.items():
             saving = ratio(spent, found[0][0]) if factor else "1"
-            print(f"| {name} | {factor or 'off'} | {saving} | {ratio(cost, 1)} |", flush=True)
+            row = name, f"{factor or 'off'}", saving, ratio(cost, 1), f"{is_false.sum():.0f}"
+            print(f"| {' | '.join(row)} |", flush=True)
