@@ -57,6 +57,7 @@ class Placement(Problem):
 
     space = SPACE
     budget = 1000
+    writes = (".pl", ".png", ".svg", ".pdf")
     heuristics = {"paper": dict(zip(SPACE, PAPER, strict=True))}
 
     def __post_init__(self) -> None:
@@ -103,13 +104,10 @@ class Placement(Problem):
         return [read_netlist(lines)]
 
     def write(self, instance: Circuit, solution: Solution, path: Path) -> None:
-        """Save a solution as a .pl file or as a picture, according to the suffix."""
         if path.suffix.lower() == ".pl":
             path.write_text(pl_text(instance, solution), encoding="utf-8")
-        elif path.suffix.lower() in (".png", ".svg", ".pdf"):
-            draw(self._as_chosen(instance), solution).savefig(path)
         else:
-            raise InputError(f"{path}: a placement is written as .pl, .png, .svg or .pdf")
+            draw(self._as_chosen(instance), solution).savefig(path)
 
     def _as_chosen(self, circuit: Circuit) -> Circuit:
         circuit = circuit._replace(fast=self.fast or circuit.fast)
