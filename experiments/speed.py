@@ -1,13 +1,15 @@
 """Runs per second of `learn` against the textbook set-up, on the same cores and subdomains.
 
 Two searches try different formulas, and a bad formula makes a long run. So the solvers are also
-timed alone on the same runs: a sample of the formulas that `learn` tried.
+timed alone on the same runs: a sample of the formulas that `learn` tried. With `--jobs 1`, every
+time is CPU time, which suits a busy machine.
 """
 
 import argparse
 import operator
 import random
 import time
+from contextlib import nullcontext
 from functools import cache, partial
 from multiprocessing import get_context
 
@@ -61,6 +63,10 @@ def textbook_toolbox(primitives):
     return toolbox, grow
 
 
+def clock(options):
+    return time.process_time() if options.jobs == 1 else time.perf_counter()
+
+
 def time_textbook(name, options):
     """The runs, nodes and seconds of DEAP's own loop with its usual operators."""
     _, _, primitives, instances = set_up(name)
@@ -69,37 +75,39 @@ def time_textbook(name, options):
     toolbox.register("evaluate", textbook_nodes, name)
     population = [creator.Individual(grow()) for _ in range(options.population)]
     costs = []
-    with get_context("spawn").Pool(options.jobs, set_up, [name]) as pool:
+    spawn = get_context("spawn")
+    with spawn.Pool(options.jobs, set_up, [name]) if options.jobs > 1 else nullcontext() as pool:
+        mapper = partial(pool.map, chunksize=1) if pool else map
 
         def recording_map(function, individuals):
-            found = pool.map(function, individuals, chunksize=1)
+            found = list(mapper(function, individuals))
             costs.extend(nodes for (nodes,) in found)
             return found
 
         toolbox.register("map", recording_map)
-        start = time.perf_counter()
+        start = clock(options)
         algorithms.eaSimple(population, toolbox, 0.8, 0.2, options.generations, verbose=False)
-        return len(costs) * len(instances), sum(costs), time.perf_counter() - start
+        return len(costs) * len(instances), sum(costs), clock(options) - start
 
 
 def time_learn(name, options):
     """The same for `learn`, the start of its workers included, and then the study."""
-    start = time.perf_counter()
+    start = clock(options)
     study = learn(set_up(name)[0], budget=options.budget, validation=0, n_jobs=options.jobs)
-    seconds = time.perf_counter() - start
+    seconds = clock(options) - start
     return (len(study.runs), sum(run.value for run in study.runs), seconds), study
 
 
 def time_solvers(name, heuristics):
     """The same in CPU time for each solver alone, which must agree on the nodes."""
     problem, twin, primitives, instances = set_up(name)
+    trees = {h: textbook.as_deap_tree(*h.values(), primitives) for h in heuristics}
 
     def with_kernel(heuristic, instance):
         return problem.solve(heuristic, instance, 0).value["nodes"]
 
     def with_twin(heuristic, instance, skips=True):
-        [formula] = heuristic.values()
-        score, used = textbook.compiled(textbook.as_deap_tree(formula, primitives), primitives)
+        score, used = textbook.compiled(trees[heuristic], primitives)
         return twin(score, used if skips else set(primitives.arguments), instance, 0)[0]
 
     solvers = {

@@ -10,38 +10,51 @@ GRID = 64.0  # penalties are multiples of 1/64, so sums of penalised whole dista
 
 
 @subroutine
-def spanning_tree(
-    distances: np.ndarray,
-    penalties: np.ndarray,
-    cities: np.ndarray,
-    count: int,
-    links: np.ndarray,
-    costs: np.ndarray,
-) -> float:
-    """The least penalised length of a tree on `cities[:count]`, by Prim's method; infinite if none.
+def penalise(distances: np.ndarray, penalties: np.ndarray, prices: np.ndarray) -> None:
+    """A road's price is its length plus the penalties of its two ends."""
+    for city in range(len(distances)):
+        penalty = penalties[city]
+        for other in range(len(distances)):
+            prices[city, other] = distances[city, other] + penalties[other] + penalty
 
-    Reorders those cities, and joins each but the last to `links[i]` at the cost `costs[i]`.
+
+@subroutine
+def spanning_tree(prices: np.ndarray, cities: np.ndarray, count: int, costs: np.ndarray) -> float:
+    """The least price of a tree on `cities[:count]`, by Prim's method; infinite if there is none.
+
+    Reorders those cities, so that each but the last joins a later one at the price `costs[i]`.
+    Most of a search is spent here. Noting the links and the nearest city on the way would put
+    branches that cannot be predicted into the inner loop, and triple its time.
     """
     for i in range(count):
         costs[i] = np.inf
     total = 0.0
     for outside in range(count - 1, 0, -1):
-        newest = cities[outside]
-        roads, penalty = distances[newest], penalties[newest]
-        nearest, least = 0, np.inf
-        for i in range(outside):
-            cost = roads[cities[i]] + penalties[cities[i]] + penalty
-            is_closer = cost < costs[i]
-            links[i] = newest if is_closer else links[i]
-            costs[i] = cost = cost if is_closer else costs[i]
-            if cost < least:
-                nearest, least = i, cost
-        last = outside - 1
+        last = np.uintp(outside - 1)  # unsigned, as numba checks any other index for a sign
+        newest, least = cities[outside], np.inf
+        for i in range(np.uintp(outside)):
+            price, known = prices[newest, cities[i]], costs[i]
+            costs[i] = cost = price if price < known else known
+            least = cost if cost < least else least
+        nearest = np.uintp(0)
+        while costs[nearest] != least:
+            nearest += np.uintp(1)
         cities[nearest], cities[last] = cities[last], cities[nearest]
-        links[nearest], links[last] = links[last], links[nearest]
         costs[nearest], costs[last] = costs[last], costs[nearest]
         total += least
     return total
+
+
+@subroutine
+def find_links(
+    prices: np.ndarray, cities: np.ndarray, count: int, costs: np.ndarray, links: np.ndarray
+) -> None:
+    """After `spanning_tree`, the city that each but the last joins: of equals, the first in it."""
+    for i in range(count - 1):
+        city, cost, link = cities[i], costs[i], cities[i]
+        for later in range(np.uintp(i + 1), np.uintp(count)):
+            link = cities[later] if prices[city, cities[later]] == cost else link
+        links[i] = link
 
 
 @subroutine
@@ -66,12 +79,14 @@ def ascend(distances: np.ndarray, rounds: int) -> tuple[np.ndarray, np.ndarray]:
     cities, links = np.zeros(size, np.uintp), np.zeros(size, np.uintp)
     penalties, best_penalties, costs = np.zeros(size), np.zeros(size), np.zeros(size)
     excess, direction = np.zeros(size), np.zeros(size)
-    support = np.zeros((size, size))
+    support, prices = np.zeros((size, size)), np.empty((size, size))
     best_bound, step, counted = -np.inf, 0.0, rounds // 2
     for round_ in range(rounds):
         for i in range(size - 1):
             cities[i] = i + 1
-        bound = spanning_tree(distances, penalties, cities, size - 1, links, costs)
+        penalise(distances, penalties, prices)
+        bound = spanning_tree(prices, cities, size - 1, costs)
+        find_links(prices, cities, size - 1, costs, links)
         first, there, second, back = two_nearest(distances[HOME], penalties, cities, size - 1)
         bound += there + back
         if bound == np.inf:

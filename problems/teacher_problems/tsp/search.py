@@ -4,7 +4,7 @@ import numpy as np
 
 from teacher import Program, evaluate_formula, kernel
 from teacher_problems.kernels import subroutine
-from teacher_problems.tsp.bound import HOME, spanning_tree, two_nearest
+from teacher_problems.tsp.bound import HOME, find_links, penalise, spanning_tree, two_nearest
 
 LENGTH, REMAINDER, STEP, SUPPORT, TREE_DEGREE, EXITS = range(6)
 
@@ -28,6 +28,8 @@ def search(
     unvisited, links, costs = np.zeros(size, np.uintp), np.zeros(size, np.uintp), np.zeros(size)
     tree_degrees = np.zeros(size, np.int64)
     table, scores = np.zeros((len(program.uses), size)), np.zeros(size)
+    prices = np.empty((size, size))
+    penalise(distances, penalties, prices)
     for city in range(size):
         _count_exits(distances[city], exits, 1)
 
@@ -40,8 +42,8 @@ def search(
             unvisited[left] = city
             left += 1 - is_visited[city]
         count = _branch(
-            distances, penalties, here, lengths[depth], best_length, exits,
-            unvisited, left, links, costs, children[depth], bounds[depth],
+            distances, penalties, prices, here, lengths[depth], best_length, exits,
+            unvisited, left, costs, children[depth], bounds[depth],
         )  # fmt: skip
         if count and left == 1:  # the bound on the last step is the length of the tour
             path[size - 1], count = children[depth, 0], 0
@@ -50,6 +52,7 @@ def search(
             best_length = bounds[depth, 0] - _untangle(distances, best_tour)
         if count > 1:
             if program.uses[TREE_DEGREE]:
+                find_links(prices, unvisited, left, costs, links)
                 _count_degrees(unvisited, links, left, tree_degrees)
             for i in range(count):
                 city = children[depth, i]
@@ -86,13 +89,13 @@ def search(
 def _branch(
     distances: np.ndarray,
     penalties: np.ndarray,
+    prices: np.ndarray,
     here: int,
     length: float,
     best_length: float,
     exits: np.ndarray,
     unvisited: np.ndarray,
     left: int,
-    links: np.ndarray,
     costs: np.ndarray,
     children: np.ndarray,
     bounds: np.ndarray,
@@ -108,7 +111,7 @@ def _branch(
         refund += 2 * penalties[unvisited[i]]
     if stranded > 1:
         return 0
-    shared = length + spanning_tree(distances, penalties, unvisited, left, links, costs) - refund
+    shared = length + spanning_tree(prices, unvisited, left, costs) - refund
     nearest, homeward, _, second_homeward = two_nearest(distances[HOME], penalties, unvisited, left)
     count = 0
     for i in range(left):
