@@ -12,6 +12,7 @@ from teacher_problems.placement.circuit import Circuit
 
 GAP, WALL = -1, -2
 BIN_WIDTH = 0.9  # of the mean cell
+MOST_BINS = 300  # for each cell, or a nearly empty chip would cost time by its size
 
 
 class Floor(NamedTuple):
@@ -46,7 +47,7 @@ def lay_floor(circuit: Circuit) -> tuple[Floor, np.ndarray]:
     widths = rows.sites_for(circuit.sizes[: circuit.cells, 0])
     common = np.gcd.reduce(widths)
     widths, lengths, unit = widths // common, rows.sites // common, common * rows.spacing
-    bin_width = max(BIN_WIDTH * widths.mean(), 1)
+    bin_width = max(BIN_WIDTH * widths.mean(), lengths.sum() / (MOST_BINS * len(widths)), 1)
     walls = int(2 * bin_width) + 1  # so thick that no bin serves two rows
     ends = np.cumsum(lengths + walls)
     ys = (rows.bottom - rows.bottom[0]) / unit
