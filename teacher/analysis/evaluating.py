@@ -133,8 +133,8 @@ def evaluate(
     best, measures = best_rows(trials, field, plan, seeds), measure_rows(trials, field, plan)
     overall, counts = _overall(list(field), samples, pwins), tally(table, best, measures)
     for rival in overall[1:]:
-        own = (bound for bound in bounds if bound["heuristic"] == rival["heuristic"])
-        rival["verdict"] = bounded_verdict(rival["verdict"], own)
+        its_bounds = (bound for bound in bounds if bound["heuristic"] == rival["heuristic"])
+        rival["verdict"] = bounded_verdict(rival["verdict"], its_bounds)
     return Evaluation(table, overall, runs, notes, problem.maximize, best, measures, bounds, counts)
 
 

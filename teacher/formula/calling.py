@@ -47,9 +47,9 @@ def keyword_binder(
         are_alike=f"{types} is _ndarray and {shapes}",
         fill="; ".join(f"_table[{row}] = {variables[row]}" for row in read),
     )
-    used = type, len, np.ndarray, np.empty, _common_shape, _flattened, _interpreter
-    scope: dict[str, Any] = {f"_{each.__name__.lstrip('_')}": each for each in used}
-    scope["_scalars"] = _SCALARS
+    scope: dict[str, Any] = {"_type": type, "_len": len, "_scalars": _SCALARS}
+    scope |= {"_ndarray": np.ndarray, "_empty": np.empty, "_interpreter": _interpreter}
+    scope |= {"_common_shape": _common_shape, "_flattened": _flattened}
     exec(source, scope)
     return scope["bind"]
 

@@ -63,7 +63,7 @@ def _mean_chances(heuristics: int, against_later_rows: Callable[[int], _Duels]) 
     wins, rivals = np.zeros((2, heuristics))
     for start in range(0, heuristics, _BLOCK):
         lead, error, is_known = against_later_rows(start)
-        compared = ~np.tri(*lead.shape, dtype=bool) & is_known
+        compared = _is_later(*lead.shape) & is_known
         with np.errstate(all="ignore"):  # with no noise, the means decide
             chances = ndtr(np.where(lead == 0, 0, lead / error))
         chances *= compared
@@ -92,9 +92,13 @@ def _paired(table: np.ndarray, centred: np.ndarray) -> _Duels:
     lead, size = np.subtract(*means(centred)), np.add(*means(centred**2))
     variance = size - centred[:_BLOCK] @ centred.T * (2 * share) - lead**2
     # That fails for two rows that share a huge penalty, so work those out directly.
-    doubtful = (variance < _RELIABLE * size) & ~np.tri(*lead.shape, dtype=bool)
+    doubtful = (variance < _RELIABLE * size) & _is_later(*lead.shape)
     for row in np.flatnonzero(doubtful.any(axis=1)):
         differences = table[row] - table[doubtful[row]]
         lead[row, doubtful[row]] = np.nanmean(differences, axis=1)
         variance[row, doubtful[row]] = np.nanvar(differences, axis=1)
     return lead, np.sqrt(np.abs(variance) / np.maximum(shared - 1, 1)), shared > 0
+
+
+def _is_later(rows: int, columns: int) -> np.ndarray:
+    return np.arange(rows)[:, None] < np.arange(columns)
