@@ -66,7 +66,7 @@ class Breeder:
                 ordered = genetics.blend(ordered, father.ordered)
                 unordered = genetics.mix(unordered, father.unordered)
             share = parameters ** -random.random()  # from one gene to all of them
-            ordered = genetics.jitter(ordered, 0.4 * 10 ** -random.random(), share)
+            ordered = genetics.jitter(ordered, 0.55 * 10 ** -random.random(), share)
             unordered = [random.random() if random.random() < share / 2 else p for p in unordered]
         parents = tuple(dict.fromkeys(mother.parents + father.parents))
         return Genome(ordered, unordered, formulas, parents)

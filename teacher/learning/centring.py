@@ -15,15 +15,14 @@ from teacher.space import Categorical
 
 _MEMBERS = 250
 _TEMPERATURE = 0.2  # a candidate whose score is this much worse counts 1/e as much
-_REACH = 1.5  # and so does one at this squared distance
+_REACH = 3.0  # and so does one at this squared distance
 _SHIFTS = 4
 
 
 def centres(model: Model, known_scores: np.ndarray, starts: Sequence[int]) -> list[Candidate]:
     """For each starting candidate, the middle of the good region around it, by mean shift."""
     search, space = model.search, model.search.space
-    ordered = {n: g for n, g in space.parameters.items() if not isinstance(g, Categorical)}
-    if not ordered:
+    if all(isinstance(gene, Categorical) for gene in space.parameters.values()):
         return [search.history.candidates[start] for start in starts]
     best = known_scores.argsort(kind="stable")[:_MEMBERS]
     members = search.heuristics(model.known[index] for index in best)
@@ -35,16 +34,21 @@ def centres(model: Model, known_scores: np.ndarray, starts: Sequence[int]) -> li
             logits = fitness - ((points - here) ** 2).sum(axis=1) / _REACH
             weights = np.exp(logits - logits.max())
             here = weights @ points / weights.sum()
-        # Choices and formulas have no average, so the weightiest member lends its own.
+        # Formulas have no average, so the weightiest member lends its own.
         anchor = int(weights.argmax())
         votes = weights[:, None] * (is_active + 1e-9)
-        middle = (votes * positions).sum(axis=0) / votes.sum(axis=0)
         values = {name: members[anchor].get(name, gene.default) for name, gene in space.items()}
-        for column, name in enumerate(space.parameters):
-            if name in ordered:
-                values[name] = ordered[name].values_at(middle[[column]])[0]
+        for column, (name, gene) in enumerate(space.parameters.items()):
+            middle = _commonest if isinstance(gene, Categorical) else np.average
+            position = middle(positions[:, column], weights=votes[:, column])
+            values[name] = gene.values_at(np.array([position]))[0]
         centre = space.admit(values)
         parents = tuple(dict.fromkeys([start, model.known[best[anchor]]]))
         fallback = search.history.candidates[start]
         found.append(fallback if centre is None else Candidate(centre, "centre", parents))
     return found
+
+
+def _commonest(positions: np.ndarray, weights: np.ndarray) -> float:
+    distinct, which = np.unique(positions, return_inverse=True)
+    return distinct[np.bincount(which, weights).argmax()]

@@ -39,9 +39,14 @@ def generation_size(search: Search, runs_left: int) -> Size | None:
     candidates = int(np.clip(runs / round(replicates), 2, WINDOW))
     if search.setup.start and not stage and not search.round.number:
         # Every given heuristic gets a run, though each heat gives a place to the leader.
-        candidates = max(candidates, min(int(1.1 * len(search.setup.start)) + 2, runs_left // 2))
-        runs = min(runs_left, max(runs, candidates + candidates // HEAT))
+        candidates = max(candidates, min(int(1.12 * len(search.setup.start)) + 3, runs_left // 2))
+        runs = min(runs_left, max(runs, candidates + 2 * candidates // HEAT))
     return Size(runs, candidates)
+
+
+def heat_count(candidates: int, subdomains: int) -> int:
+    """Heats shrink to half size to reach more subdomains, lest one of them lead the search off."""
+    return max(1, candidates // HEAT, min(subdomains, 2 * candidates // HEAT))
 
 
 def first_generation(search: Search, count: int) -> list[Candidate]:

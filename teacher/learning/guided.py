@@ -21,6 +21,7 @@ from teacher.stats import choose
 RACE_SHARE, VERIFY_SHARE = 0.15, 0.04
 _RUNS_TO_VERIFY = 1000  # for each subdomain; with fewer, its share cannot part four candidates
 _FIRST_HEAT_CASES = 5  # enough to see whether the subdomains want different picks
+_LAST_REFILL = 2  # after this heat, too few runs are left to vouch for a latecomer
 _CENTRE_CREDIT = 0.15  # the model flatters the points that it was fitted to; a centre is not one
 
 
@@ -40,7 +41,7 @@ class Guided(Method):
         homes = generation.take_turns(
             {subdomain: model.mix[subdomain] for subdomain in search.learning},
             {subdomain: heats[subdomain] for subdomain in search.learning},
-            max(1, size.candidates // generation.HEAT),
+            generation.heat_count(size.candidates, len(search.learning)),
         )
         if model.known:
             chosen = generation.next_generation(model, homes, size.candidates)
@@ -89,7 +90,9 @@ class Guided(Method):
         costs = [search.history.costs(block) for block in blocks]
         scores = _merit_scores(model, field)
         this.pick = field[choose(costs, search.setup.weights(search.picking), -scores)]
-        if lacks_entrant(search, field) and (blocks_again := _with_latecomer(model, field, runs)):
+        is_emptied = len(field) == 1 and this.stage <= _LAST_REFILL
+        needs_entrant = is_emptied or lacks_entrant(search, field)
+        if needs_entrant and (blocks_again := _with_latecomer(model, field, runs)):
             return blocks_again
         if is_decided(search, blocks, this.pick) or this.stage > 2 * _heats_left(this.pool):
             return []
@@ -108,7 +111,7 @@ class Guided(Method):
 
 
 def _with_latecomer(model: Model, field: list[int], runs: int) -> list[Block]:
-    """A heat with the best outside the pool, now that the model has seen where bounds break."""
+    """A heat with the best outside the pool, now that the model has seen where the pool fails."""
     search, this = model.search, model.search.round
     ranked = map(search.simplified, model.ranking(model.known_scores()[0]))
     latecomer = next((candidate for candidate in ranked if candidate not in this.pool), BASELINE)

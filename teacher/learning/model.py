@@ -20,6 +20,9 @@ from teacher.space import Heuristic
 # That is also the evidence from the good region.
 WINDOW, FIT_WINDOW = 800, 300
 MOST_STAKE = 3.0  # so that a large constant in its costs cannot silence a subdomain
+# A setting far from all runs is expected to score this much worse than the good ones, which draws
+# the model's optimum to where the evidence is. A pruned formula is far off, and often no worse.
+PESSIMISM = 2.0
 
 
 class Model:
@@ -29,6 +32,8 @@ class Model:
         self.search = search
         batches = [batch for batch in reversed(search.history.batches) if batch.step != "validate"]
         evidence = gather(search.history, (b for batch in batches for b in batch.blocks), WINDOW)
+        if not search.space.formulas:
+            evidence = evidence._replace(score=evidence.score - PESSIMISM)
         known, entry = np.unique(evidence.candidate, return_inverse=True)
         self.known: list[int] = known.tolist()  # the candidates that the evidence speaks of
         self.mix = _importance(search, evidence)
