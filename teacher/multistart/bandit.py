@@ -42,6 +42,7 @@ class Bandit:
         self.best: Result | None = None
         self.best_arm = self.best_restart = 0
         self.ending: str | None = None  # a proof's name, or "target"
+        self._best_rank = (0, 0.0, False)
         self._policy, self._target = policy, target
         self._rng = np.random.default_rng(seed)
         self._seeds = [random.Random(f"{seed} {name}") for name in names]
@@ -69,7 +70,9 @@ class Bandit:
         self.statuses[arm][result.status] += 1
         if result.status == Status.FAILED:
             self.errors.setdefault(arm, result.error)
-        if self.best is None or self._rank(result) < self._rank(self.best):
+        rank = self._rank(result)
+        if self.best is None or rank < self._best_rank:
+            self._best_rank = rank
             if self.best and self.best.status != result.status:
                 for record in self.records:  # censored values are no match for a finished one
                     record.rewards = []

@@ -57,11 +57,14 @@ Model = Normal | GEV | KernelDensity
 
 
 def fit_normal(rewards: np.ndarray) -> Normal:
-    low, span = rewards.min(), np.ptp(rewards)
-    if not span:
+    low = rewards.min()
+    if not (span := rewards.max() - low):
         return Normal(float(low), 0.0)
     shares = (rewards - low) / span  # whose squares cannot overflow
-    return Normal(float(low + span * shares.mean()), float(span * shares.std(ddof=1)))
+    mean = shares.sum() / len(shares)
+    shares -= mean  # by hand, as numpy's `std` would be most of the cost of choosing an arm
+    deviation = math.sqrt(shares @ shares / (len(shares) - 1))
+    return Normal(float(low + span * mean), float(span * deviation))
 
 
 def fit_kernel_density(rewards: np.ndarray) -> KernelDensity:

@@ -4,12 +4,13 @@ import heapq
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Protocol
 
 import numpy as np
 
 from teacher.errors import unknown
-from teacher.multistart.models import MODELS, Model
+from teacher.multistart.models import MODELS
 
 _WARM_UP = 10  # pulls of each arm before any model is trusted
 
@@ -67,7 +68,7 @@ class Boltzmann:
 
     def __init__(self, log_coldness: Callable[[np.ndarray], np.ndarray], model: str) -> None:
         self._log_coldness, self._model = log_coldness, model
-        self._fits: dict[int, tuple[list[float], int, Model]] = {}
+        self._fits: dict[int, tuple[list[float], int, Callable[[float], float]]] = {}
 
     def __call__(self, arms: Sequence[Record], count: int, rng: np.random.Generator) -> list[int]:
         step = _pulls(arms) - _WARM_UP * len(arms) + 1
@@ -83,12 +84,12 @@ class Boltzmann:
     def _chance(self, number: int, arm: Record, best: float) -> float:
         if not (size := len(arm.rewards)):
             return 0.0
-        sample, fitted, model = self._fits.get(number, (None, 0, None))
+        sample, fitted, chance_above = self._fits.get(number, (None, 0, None))
         growth = self.GROWTH if self._model == "gev" else 1
-        if model is None or sample is not arm.rewards or size > growth * fitted:
-            model = MODELS[self._model](np.array(arm.rewards))
-            self._fits[number] = arm.rewards, size, model
-        return model.chance_above(best) * size / arm.pulls
+        if chance_above is None or sample is not arm.rewards or size > growth * fitted:
+            chance_above = cache(MODELS[self._model](np.array(arm.rewards)).chance_above)
+            self._fits[number] = arm.rewards, size, chance_above
+        return chance_above(best) * size / arm.pulls
 
 
 class Hedged:
