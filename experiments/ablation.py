@@ -9,10 +9,13 @@ from scipy import stats
 
 from landscapes import Landscape
 from paper import measure
+from small_solvers import SOLVERS
 from teacher import learn
 from teacher.learning import generation, guided, model, pool, search
 from teacher.learning.formula_breeding import FormulaBreeder
 from teacher_problems.vertex_cover import VertexCover
+
+FIRST = 100_000  # the defaults were chosen on lower seeds, and on landscapes with lower numbers
 
 
 def at_random(self, heuristics, count, boldness):
@@ -27,6 +30,7 @@ FOR_PARAMETERS = {
     "the model's choice of offspring": patch.object(model.Model, "most_promising", at_random),
     "centring": patch.object(pool, "centres", uncentred),
     "weighting by what is at stake": patch.object(model, "MOST_STAKE", 1.0),
+    "pessimism far from all runs": patch.object(model, "PESSIMISM", 0.0),
     "doubled doubt": patch.object(generation, "BOLDNESS", 1.0),
     "the race (one case each instead)": patch.object(guided, "RACE_SHARE", 0.001),
 }
@@ -34,35 +38,51 @@ FOR_FORMULAS = {
     "the model's choice of offspring": FOR_PARAMETERS["the model's choice of offspring"],
     "the solver's own inputs as probes": patch.object(search.Search, "survey", lambda self: []),
     "weighted new terms": patch.object(FormulaBreeder, "_add_term", lambda self, tree, _=0: tree),
+    "shortened forms in the race": patch.object(pool, "shortenings", lambda *_: []),
     "the charge for length": patch.object(search, "PARSIMONY", 0.0),
 }
 
 
-def parameter_figures(problem, seed, method):
-    pick = learn(problem, budget=500, seed=seed, n_jobs=1, validation=0, method=method).pick
-    return [problem.regret(pick)]
+def learned(problem, budget, seed, method):
+    return learn(problem, budget=budget, seed=seed, n_jobs=1, validation=0, method=method).pick
+
+
+def landscape_figures(problem, seed, method):
+    return [problem.regret(learned(problem, 500, seed, method))]
+
+
+def solver_figures(problem, seed, method):
+    pick = learned(problem, 500, seed, method)
+    return [problem.test_cost(problem.space.default) - problem.test_cost(pick)]
+
+
+def as_share(gains, whole):
+    """The solvers' gains differ a hundredfold, so each is set against its own usual gain."""
+    by_solver = (-1, len(SOLVERS))
+    return (100 * gains.reshape(by_solver) / whole.reshape(by_solver).mean(axis=0)).reshape(-1, 1)
 
 
 def formula_figures(problem, seed, method):
-    pick = learn(problem, budget=1000, seed=seed, n_jobs=1, validation=0, method=method).pick
+    pick = learned(problem, 1000, seed, method)
     held_out = [s for s in problem.subdomains() if s.role == "test" and "large" not in s.name]
     rivals = [problem.space.default, pick]
     nodes = np.array([measure(problem, s, rivals, 15, seed)[..., 0].mean(axis=1) for s in held_out])
     return [100 * np.mean(nodes[:, 1] / nodes[:, 0]), pick["priority"].size]
 
 
-def print_table(columns, figures, problems, switches):
+def print_table(columns, figures, problems, switches, rescale=lambda results, whole: results):
     def run(switch, method="guided"):
         with switch:
-            return np.array([figures(each, seed, method) for seed, each in enumerate(problems)])
+            return np.array([figures(p, seed, method) for seed, p in enumerate(problems, FIRST)])
 
     whole = run(nullcontext())
     print(f"\n| without | {' | '.join(f'{name} | change' for name in columns)} |")
     print("|---" * (1 + 2 * len(columns)) + "|")
     variants = {"nothing": whole} | {name: run(switch) for name, switch in switches.items()}
     variants['all of it: `method="paper"`'] = run(nullcontext(), "paper")
-    for name, results in variants.items():
-        change = results - whole
+    for name, raw in variants.items():
+        results = rescale(raw, whole)
+        change = results - rescale(whole, whole)
         reach = stats.sem(change) * stats.t.ppf(0.975, len(change) - 1)
         cells = zip(results.mean(axis=0), change.mean(axis=0), reach, strict=True)
         row = " | ".join(
@@ -73,14 +93,17 @@ def print_table(columns, figures, problems, switches):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--landscapes", type=int, default=60)
-    parser.add_argument("--seeds", type=int, default=8, help="for vertex cover")
+    parser.add_argument("--landscapes", type=int, default=30)
+    parser.add_argument("--solver-seeds", type=int, default=12, help="for each small solver")
+    parser.add_argument("--formula-seeds", type=int, default=8, help="for vertex cover")
     options = parser.parse_args()
-    # The defaults were chosen on landscapes numbered below 100.
-    landscapes = [Landscape(100 + number) for number in range(options.landscapes)]
-    print_table(["regret"], parameter_figures, landscapes, FOR_PARAMETERS)
-    columns = ["nodes, % of the baseline's", "formula size"]
-    print_table(columns, formula_figures, [VertexCover()] * options.seeds, FOR_FORMULAS)
+    if solvers := SOLVERS * options.solver_seeds:
+        print_table(["gain, %"], solver_figures, solvers, FOR_PARAMETERS, as_share)
+    if landscapes := [Landscape(FIRST + number) for number in range(options.landscapes)]:
+        print_table(["regret"], landscape_figures, landscapes, FOR_PARAMETERS)
+    if covers := [VertexCover()] * options.formula_seeds:
+        columns = ["nodes, % of the baseline's", "formula size"]
+        print_table(columns, formula_figures, covers, FOR_FORMULAS)
 
 
 if __name__ == "__main__":

@@ -89,7 +89,7 @@ def main():
     parser.add_argument(
         "--budget", type=int, default=2000, help="ours; the textbook gets twice this"
     )
-    parser.add_argument("--fixed-cases", type=int, nargs="+", default=[1, 3])
+    parser.add_argument("--fixed-cases", type=int, nargs="*", default=[1, 3])
     parser.add_argument("--seeds", type=int, default=8)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
