@@ -94,7 +94,7 @@ if __name__ == "__main__":
     add_options(parser)
     parser.add_argument("--out", type=Path, default=Path("runs/iscas89"))
     parser.add_argument(
-        "--large-budget", type=int, default=150, help=f"runs for each specialist of {LARGE}"
+        "--large-budget", type=int, default=100, help=f"runs for each specialist of {LARGE}"
     )
     arguments = parser.parse_args()
     main()

@@ -59,6 +59,17 @@ class TestGeneration(Problem):
             "splicing": Real(0.1, 1, default=0.55),
         }
     )
+    heuristics = {
+        "learned": {  # by experiments/circuits/generator_protocol.py
+            "stages": 6,
+            "sensitivity": 22,
+            "survival": 29,
+            "concatenation": 8.80946,
+            "patience": 784,
+            "generations": 1,
+            "splicing": 0.695243,
+        }
+    }
 
     def __post_init__(self) -> None:
         _check_start(self.start)

@@ -43,7 +43,8 @@ class _Design:
         ]
 
     def counter(self, state: list[str]) -> list[str]:
-        carry, is_kept, next_state = self.condition(), self.gate("NOT", self.condition()), []
+        carry, is_kept = self.condition(), self.gate("NOT", self.condition())
+        next_state: list[str] = []
         for bit in state:
             if next_state:
                 carry = self.gate("AND", carry, state[len(next_state) - 1])
