@@ -1,7 +1,7 @@
-"""A learned branching rule beside SCIP's own, on the held-out instances of scip-branching.
+"""A learned branching rule beside SCIP's own, on fresh instances of scip-branching.
 
 compare     nodes, LP iterations and CPU seconds, and a check that the optima agree
-calibrate   how well `work` follows CPU seconds on the instances for learning, and the best weights
+calibrate   how well `work` follows CPU seconds, and the weights that would do so best
 """
 
 import argparse
@@ -12,6 +12,7 @@ import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
@@ -20,14 +21,8 @@ from scipy import stats
 from scipy.optimize import least_squares
 
 from teacher_problems.scip_branching import ScipBranching, install
-from teacher_problems.scip_branching.instances import SETTINGS
 from teacher_problems.scip_branching.rule import PRIORITY, FormulaRule
-from teacher_problems.scip_branching.solving import (
-    NODE_WORK,
-    STRONG_ITERATION_WORK,
-    effort,
-    opened,
-)
+from teacher_problems.scip_branching.solving import WEIGHTS, effort, opened
 
 OWN_RULES = ("default", "pscost", "mostinf")
 SHIFTS = {"nodes": 10, "lp_iterations": 1000, "strong_iterations": 1000, "seconds": 1}
@@ -43,7 +38,7 @@ def run(instance, rule, seed, limit):
         start = time.process_time()
         optimize_until(model, start + limit)
         end = time.process_time()
-        return effort(model) | {
+        return effort(model, instance.settings) | {
             "seconds": min(end - start, limit),
             "optimum": model.getObjVal() if model.getStatus() == "optimal" else None,
             "root_seconds": (calls[0][0] if calls else end) - start,
@@ -76,42 +71,41 @@ def timed_callbacks():
         yield calls
 
 
-def cases(settings, role, count):
-    """One of each family in turn, from seeds above any that a study draws."""
-    subdomains = [s for s in ScipBranching(settings=settings).subdomains() if s.role == role]
-    for number in range(count):
-        yield from ((s.name, number, s.instances(2**32 + number)) for s in subdomains)
-
-
-def compare(options):
+def side_by_side(options):
+    """Yields a family's name and every rule's run on one of its instances."""
     done = {}
     if options.log and options.log.exists():
         done = {tuple(key): row for key, row in map(json.loads, options.log.open())}
-    results = defaultdict(lambda: defaultdict(list))
-    for family, number, instance in cases(options.settings, "test", options.instances):
+    families = [s for s in ScipBranching().subdomains() if s.role == options.role]
+    for number, family in product(range(options.instances), families):
+        instance, runs = family.instances(2**32 + number), {}  # above any seed that a study draws
         for rule in ["default", *options.rules]:  # side by side, under the same load
-            key = options.settings, family, number, rule, options.limit
-            if key not in done:
-                done[key] = run(instance, rule, number, options.limit)
-                if options.log:
-                    with options.log.open("a") as log:
-                        print(json.dumps([key, done[key]]), file=log)
-            for group in (family, "all"):
-                results[group][rule].append(done[key])
+            key = instance.settings, family.name, number, rule, options.limit
+            runs[rule] = done.get(key) or run(instance, rule, number, options.limit)
+            if options.log and key not in done:
+                with options.log.open("a") as log:
+                    print(json.dumps([key, runs[rule]]), file=log)
+        yield family.name, runs
+
+
+def compare(options):
+    results = defaultdict(lambda: defaultdict(list))
+    for family, runs in side_by_side(options):
+        check_optima(runs.values())
+        for group, rule in product([family, "all"], runs):
+            results[group][rule].append(runs[rule])
     results["all"] = results.pop("all")
-    check_optima(results["all"])
+    print("All optima agree.\n")
     print_table(results)
     for rule in options.rules:
         if rule not in OWN_RULES:
             print_shares(results, rule)
 
 
-def check_optima(by_rule):
-    for runs in zip(*by_rule.values(), strict=True):
-        optima = [run["optimum"] for run in runs if run["optimum"] is not None]
-        if optima and not math.isclose(min(optima), max(optima), rel_tol=1e-7):
-            sys.exit(f"The rules found different optima: {optima}")
-    print("All optima agree.\n")
+def check_optima(runs):
+    optima = [run["optimum"] for run in runs if run["optimum"] is not None]
+    if optima and not math.isclose(min(optima), max(optima), rel_tol=1e-7):
+        sys.exit(f"The rules found different optima: {optima}")
 
 
 def print_table(results):
@@ -122,7 +116,7 @@ def print_table(results):
         for rule, runs in by_rule.items():
             solved = f"{sum(run['optimum'] is not None for run in runs)}/{len(runs)}"
             *counts, seconds = (shifted_mean(runs, measure) for measure in SHIFTS)
-            cells = [group, rule, solved, *(f"{n:,.0f}" for n in counts), f"{seconds:.2f}"]
+            cells = [group, rule, solved, *(f"{n:z,.0f}" for n in counts), f"{seconds:.2f}"]
             cells += [time_change(runs, by_rule[rival]) for rival in rivals]
             print(f"| {' | '.join(cells)} |")
 
@@ -156,11 +150,7 @@ def time_change(runs, reference):
 
 
 def calibrate(options):
-    rules = ["default", "balance * objective", *options.rules]
-    table = [
-        [run(instance, rule, number, options.limit) for rule in rules]
-        for _, number, instance in cases("tree", "learn", options.instances)
-    ]
+    table = [runs.values() for _, runs in side_by_side(options)]
     nodes, iterations, strong, seconds = (
         np.array([[run[measure] for run in runs] for runs in table]) for measure in SHIFTS
     )
@@ -173,7 +163,7 @@ def calibrate(options):
     def weighted(weights):
         return errors(iterations + weights[0] * strong + weights[1] * nodes)
 
-    in_use = STRONG_ITERATION_WORK, NODE_WORK
+    in_use = WEIGHTS["tree" if options.role == "learn" else "default"]
     fitted = least_squares(weighted, in_use, bounds=(0, np.inf)).x
     print(f"Root mean square error in the logarithm of seconds, over {seconds.size} runs:")
     print(f"{errors(nodes).std():.2f} for nodes, {errors(iterations).std():.2f} for LP iterations")
@@ -192,7 +182,7 @@ if __name__ == "__main__":
         default=["pscost", "mostinf", "learned"],
         help="beside the default: pscost, mostinf, or anything that `install` takes",
     )
-    parser.add_argument("--settings", choices=SETTINGS, default="default", help="for compare")
+    parser.add_argument("--role", choices=["test", "learn"], default="test", help="of the families")
     parser.add_argument("--instances", type=int, default=20, help="of each family")
     parser.add_argument("--limit", type=float, default=30.0, help="CPU seconds for a run")
     parser.add_argument("--log", type=Path, help="keeps every run, and spares those that it holds")

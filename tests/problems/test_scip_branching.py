@@ -66,7 +66,7 @@ def solved(score, instance, seed=0):
 def plain_scip(instance, seed=0):
     with solving.opened(instance, seed) as model:
         model.optimize()
-        return solving.effort(model) | {"value": model.getObjVal()}
+        return solving.effort(model, instance.settings) | {"value": model.getObjVal()}
 
 
 def knapsacks(seed, size=7):
@@ -237,15 +237,10 @@ def test_install_changes_no_setting_and_leaves_nothing_to_compile():
     assert scoring.choose.signatures == compiled
 
 
-@pytest.mark.parametrize(
-    ("name", "changes"),
-    [("default", set()), ("root-cuts", {"separating/maxrounds", "presolving/maxrestarts"})],
-)
-def test_held_out_instances_meet_scips_own_defaults(name, changes):
-    held_out = [s for s in ScipBranching(settings=name).subdomains() if s.role == "test"]
-    instance = held_out[0].instances(0)
-    with solving.opened(instance, 0) as model:
-        assert dict(model.getParams().items() - scip.Model().getParams().items()).keys() == changes
+def test_held_out_instances_meet_scips_own_defaults():
+    held_out = next(s for s in PROBLEM.subdomains() if s.role == "test")
+    with solving.opened(held_out.instances(0), 0) as model:
+        assert model.getParams() == scip.Model().getParams()
         assert model.getNSols() == 0
 
 
@@ -317,7 +312,7 @@ def test_a_study_can_be_installed(tmp_path):
         with solving.opened(AUCTION, 0) as model:
             install(model, given_as)
             model.optimize()
-            assert solving.effort(model)["work"] == expected
+            assert solving.effort(model, "tree")["work"] == expected
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-SETTINGS = ("default", "root-cuts", "tree")
+SETTINGS = ("default", "tree")
 
 
 class Instance(NamedTuple):

@@ -38,8 +38,8 @@ class ScipBranching(Problem):
     Parameters
     ----------
     settings
-        For files and held-out instances: `"default"`; `"root-cuts"`, which has no restarts and cuts
-        only at the root; or `"tree"`, which is branch and bound alone.
+        For files and held-out instances: `"default"`, which is SCIP as it comes, or `"tree"`,
+        which is branch and bound alone.
     work_limit
         Where a run on those stops, in LP iterations: 500,000 in learning, and never in solving.
     """

@@ -13,16 +13,17 @@ from teacher import Expression, Outcome
 from teacher_problems.scip_branching.instances import Instance
 from teacher_problems.scip_branching.rule import PASS, FormulaRule
 
-# In LP iterations. `experiments/scip_rules.py calibrate` fits them to CPU seconds.
-STRONG_ITERATION_WORK, NODE_WORK = 0.7, 3.0
+# What an iteration of strong branching and a node cost, in ordinary LP iterations, under each of
+# the settings. `experiments/scip_rules.py calibrate` fits them to CPU seconds.
+WEIGHTS = {"default": (0.3, 15.0), "tree": (0.7, 3.0)}
 
 
 def solve(score: Expression, instance: Instance, seed: int) -> Outcome:
     with opened(instance, seed) as model:
-        _LimitedRule(score, instance.work_limit).include_in(model)
+        _LimitedRule(score, instance).include_in(model)
         with _errors_of_callbacks():
             model.optimize()
-        measures, solution = effort(model), None
+        measures, solution = effort(model, instance.settings), None
         measures["value"] = None
         if model.getNSols() and model.getStatus() != "unbounded":
             measures["value"], solution = model.getObjVal(), _best_solution(model)
@@ -46,7 +47,8 @@ def opened(instance: Instance, seed: int) -> Iterator[Model]:
             file.write_text(instance.text, encoding="utf-8")
             model.readProblem(str(file))
         model.setParam("randomization/randomseedshift", seed)
-        _apply_settings(model, instance.settings)
+        if instance.settings == "tree":
+            _keep_only_the_tree(model)
         if instance.start is not None:
             start = model.createSol()
             for variable in model.getVars():
@@ -57,12 +59,13 @@ def opened(instance: Instance, seed: int) -> Iterator[Model]:
         model.free()  # a model and its rule refer to each other, which would keep both for long
 
 
-def effort(model: Model) -> dict[str, Any]:
+def effort(model: Model, settings: str) -> dict[str, Any]:
     """Counts that repeat exactly, and `work`, their sum weighted to follow CPU time."""
     nodes, iterations = model.getNTotalNodes(), model.getNLPIterations()
     strong = model.getNStrongbranchLPIterations()
+    strong_weight, node_weight = WEIGHTS[settings]
     return {
-        "work": round(iterations + STRONG_ITERATION_WORK * strong + NODE_WORK * nodes),
+        "work": round(iterations + strong_weight * strong + node_weight * nodes),
         "nodes": nodes,
         "lp_iterations": iterations,
         "strong_iterations": strong,
@@ -72,12 +75,12 @@ def effort(model: Model) -> dict[str, Any]:
 class _LimitedRule(FormulaRule):
     """SCIP's own limit on nodes would be kindest to the rule that spends most on each."""
 
-    def __init__(self, score: Expression, work_limit: float) -> None:
+    def __init__(self, score: Expression, instance: Instance) -> None:
         super().__init__(score)
-        self._work_limit = work_limit
+        self._instance = instance
 
     def branchexeclp(self, allowaddcons: bool) -> dict[str, Any]:
-        if effort(self.model)["work"] > self._work_limit:
+        if effort(self.model, self._instance.settings)["work"] > self._instance.work_limit:
             self.model.interruptSolve()
             return PASS
         return super().branchexeclp(allowaddcons)
@@ -96,13 +99,10 @@ def _errors_of_callbacks() -> Iterator[None]:
         sys.unraisablehook = usual_hook
 
 
-def _apply_settings(model: Model, settings: str) -> None:
-    if settings == "root-cuts":
-        model.setParams({"separating/maxrounds": 0, "presolving/maxrestarts": 0})
-    elif settings == "tree":
-        for switch in (model.setPresolve, model.setSeparating, model.setHeuristics):
-            switch(SCIP_PARAMSETTING.OFF)
-        model.setParams({"misc/usesymmetry": 0, "conflict/enable": False})
+def _keep_only_the_tree(model: Model) -> None:
+    for switch in (model.setPresolve, model.setSeparating, model.setHeuristics):
+        switch(SCIP_PARAMSETTING.OFF)
+    model.setParams({"misc/usesymmetry": 0, "conflict/enable": False})
 
 
 def _best_solution(model: Model) -> dict[str, float]:
