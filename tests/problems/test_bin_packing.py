@@ -12,7 +12,7 @@ from problems.branch_and_bound import damaged, quick, steer
 from teacher import InputError, learn
 from teacher_problems.bin_packing import VARIABLES, BinPacking, Items, random_items
 from teacher_problems.bin_packing.distributions import DISTRIBUTIONS
-from teacher_problems.bin_packing.forecast import PATIENCE, new_forecast, revise
+from teacher_problems.bin_packing.forecast import PATIENCE, PRIOR, new_forecast, revise
 
 PROBLEM = BinPacking().for_solving()
 NAMED = {name: PROBLEM.space.heuristic(changes) for name, changes in PROBLEM.heuristics.items()}
@@ -96,14 +96,15 @@ def test_a_variable_does_not_depend_on_which_others_are_used():
 
 
 def test_the_forecast_solves_the_stopping_problem():
-    forecast, seen = new_forecast(12), 10**12  # so many that the prior counts for nothing
-    forecast.met[[3, 5]] = 0.25 * seen, 0.75 * seen
+    forecast, seen = new_forecast(12), 40
+    forecast.met[[3, 5]] = 10, 30
+    odds = (np.array([10, 0, 30]) + PRIOR / 3) / (seen + PRIOR)
     for _ in range(3):
         revise(forecast, seen)
-    ends, goes_on = np.arange(13.0), PATIENCE / (PATIENCE + 1)
-    for _ in range(8000):  # value iteration
-        after = [np.minimum(ends, np.r_[[np.inf] * size, ends[:-size]]) for size in (3, 5)]
-        ends = (1 - goes_on) * np.arange(13) + goes_on * (0.25 * after[0] + 0.75 * after[1])
+    ends, goes_on = np.arange(13.0), 1 - 1 / (PATIENCE + seen / 2 + 1)
+    for _ in range(3000):  # value iteration
+        after = [np.minimum(ends, np.r_[[np.inf] * size, ends[:-size]]) for size in (3, 4, 5)]
+        ends = (1 - goes_on) * np.arange(13) + goes_on * (odds @ after)
     assert forecast.lone_waste * np.arange(13) == pytest.approx(ends, abs=1e-5)
     assert forecast.fits.tolist() == [0] * 3 + [0.25] * 2 + [1] * 8
 

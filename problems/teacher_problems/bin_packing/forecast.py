@@ -11,7 +11,7 @@ from teacher import kernel
 from teacher_problems.kernels import subroutine
 
 MOST_CELLS = 200  # up to this capacity, a cell is one unit of size
-PATIENCE = 300  # the mean number of items that a lone bin expects to be offered
+PATIENCE = 100  # a lone bin expects to be offered so many items, and half of those seen so far
 PRIOR = 200  # imagined items, spread evenly over the range of the real ones
 REACH = 0.02  # a bin whose room differs by this share of the capacity is 1/e of a rival
 
@@ -49,9 +49,9 @@ def revise(forecast: Forecast, seen: int) -> None:
         least += 1
     while not met[most]:
         most -= 1
-    offers = np.zeros(cells + 1)
+    offers, to_come = np.zeros(cells + 1), PATIENCE + seen / 2
     for size in range(least, most + 1):
-        offers[size] = (met[size] + PRIOR / (most + 1 - least)) * PATIENCE / (seen + PRIOR)
+        offers[size] = (met[size] + PRIOR / (most + 1 - least)) * to_come / (seen + PRIOR)
     ends = np.zeros(cells + 1)  # by falling room, so that the inner loop runs forwards
     fitting = 0.0
     for room in range(1, cells + 1):

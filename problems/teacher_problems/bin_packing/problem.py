@@ -25,7 +25,11 @@ SUBDOMAINS = {
         *(generated(name, 500, "test") for name in UNSEEN),
     ],
     "uniform": [generated("uniform", count) for count in (120, 250, 500, 1000)],
-    "weibull": [generated("weibull", 5000), generated("weibull", 10_000, "test")],
+    "weibull": [
+        generated("weibull", 5000),
+        generated("weibull", 10_000, "test"),
+        generated("weibull", 20_000, "pick"),
+    ],
 }
 
 
@@ -48,6 +52,7 @@ class BinPacking(Problem):
     space = Space({"priority": Formula(VARIABLES, default="-gap", use="rank")})
     objective = "excess"
     noise = "none"
+    start_from = ("sum-of-squares",)
     budget = 60_000
     heuristics = {
         "first-fit": {"priority": "-position"},
