@@ -28,7 +28,7 @@ SUBDOMAINS = {
     "weibull": [
         generated("weibull", 5000),
         generated("weibull", 10_000, "test"),
-        generated("weibull", 20_000, "pick"),
+        generated("weibull", 20_000, "pick", weight=0.5),
     ],
 }
 
@@ -53,7 +53,7 @@ class BinPacking(Problem):
     objective = "excess"
     noise = "none"
     start_from = ("sum-of-squares",)
-    budget = 60_000
+    budget = 100_000
     heuristics = {
         "first-fit": {"priority": "-position"},
         "best-fit": {"priority": "-gap"},

@@ -1,0 +1,156 @@
+"""Learned packing rules beside the classical ones and FunSearch's, over several learning seeds.
+
+Studies are kept under runs/, so a second call only measures. Prints a Markdown table for each part.
+"""
+
+import argparse
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
+
+from teacher import evaluate, learn
+from teacher_problems.bin_packing import BinPacking, Items, random_items
+from teacher_problems.bin_packing.problem import UNSEEN
+
+BUDGETS = {"uniform": 60_000, "weibull": 25_000, "mixed": BinPacking.budget}
+CLASSICAL = ("first-fit", "best-fit", "sum-of-squares")
+FRESH = 2**40  # instance seeds from here on are past any that a study draws
+
+
+def funsearch_or(rooms, size):
+    """The rules of Romera-Paredes et al. (Nature, 2024) score all the bins that an item fits."""
+    scores = np.array([4, 3, 2, 1, 0.9, 0.95, 0.97, 0.98, 0.99])
+    return scores[np.searchsorted([2, 3, 5, 7, 9, 12, 15, 21], rooms - size)]
+
+
+def funsearch_weibull(rooms, size):
+    values = (rooms - rooms.max()) ** 2 / size + rooms**2 / size**2 + rooms**2 / size**3
+    return np.diff(np.where(rooms > size, -values, values), prepend=0)
+
+
+def bins_by_scores(score, items):
+    rooms, reach = np.full(len(items.sizes), items.capacity), 0
+    for size in items.sizes.tolist():
+        # Past the second empty bin at the end, neither rule's score changes.
+        fitting = np.flatnonzero(rooms[: reach + 2] >= size)
+        chosen = fitting[score(rooms[fitting], size).argmax()]
+        rooms[chosen] -= size
+        reach = max(reach, chosen + 1)
+    return np.count_nonzero(rooms < items.capacity)
+
+
+def packer(changes):
+    problem = BinPacking()
+    heuristic = problem.space.heuristic(changes)
+    return lambda items: problem.solve(heuristic, items, 0).value["value"]
+
+
+def excesses(bins_used, instances):
+    """Each instance's share of FunSearch's measure, which is their mean."""
+    bounds = np.array([items.bound for items in instances])
+    return 100 * (np.array([bins_used(items) for items in instances]) - bounds) / bounds.mean()
+
+
+def half_width(values):
+    return stats.sem(values) * stats.t.ppf(0.975, len(values) - 1)
+
+
+def fresh(distribution, count, instances):
+    return [random_items(distribution, count, FRESH + seed) for seed in range(instances)]
+
+
+def rounded_down(count, seed):
+    sizes = 45 * np.random.default_rng(FRESH + seed).weibull(3, count)
+    return Items(100, sizes.astype(int).clip(1, 100))
+
+
+def random_distribution(seed, count=500, instances=30):
+    """A mixture of up to three beta distributions, on a random range of a random capacity."""
+    rng = np.random.default_rng([FRESH, seed])
+    capacity, parts = int(20 * 50 ** rng.random()), rng.integers(1, 4)
+    low, high = rng.uniform(0, 0.3), rng.uniform(0.4, 1)
+    shapes = 0.5 * 20 ** rng.random((2, parts))
+    shares = rng.beta(*shapes[:, rng.integers(parts, size=(instances, count))])
+    sizes = np.ceil(capacity * (low + (high - low) * shares)).astype(int)
+    return [Items(capacity, row) for row in sizes]
+
+
+def learned_rules(sizes, options):
+    """Each seed's pick. The one to ship is chosen on new cases of the learning subdomains."""
+    problem, budget, picks = BinPacking(sizes=sizes), BUDGETS[sizes], {}
+    for seed in range(options.seeds):
+        start, path = time.process_time(), f"runs/bin-packing/{sizes}-{budget}-{seed}"
+        study = learn(problem, budget=budget, seed=seed, n_jobs=1, path=path)
+        picks[f"seed {seed}"] = study.best
+        print(f"seed {seed}, {time.process_time() - start:.0f} CPU s: {study.best['priority']}")
+    learning = [each for each in problem.subdomains() if each.role != "test"]
+    problem.subdomains = lambda: learning
+    overall = evaluate(problem, picks, cases=100, n_jobs=1).overall
+    print("highest Pwin:", max(overall, key=lambda row: row["pwin"])["heuristic"])
+    return {name: packer(pick) for name, pick in picks.items()}
+
+
+def print_row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_excesses(rivals, learned, sets, digits):
+    print_row("excess, %", *sets)
+    print_row(*["---"] * (len(sets) + 1))
+    means = {}
+    for name, rule in (rivals | learned).items():
+        results = [excesses(rule, instances) for instances in sets.values()]
+        means[name] = np.array([each.mean() for each in results])
+        print_row(name, *(f"{r.mean():.{digits}f} ± {half_width(r):.{digits}f}" for r in results))
+    medians = np.median([means[name] for name in learned], axis=0)
+    print_row("median seed", *(f"{median:.{digits}f}" for median in medians))
+
+
+def print_leads(rules, sets):
+    """Against best fit, on each distribution by a paired t-test at 5%."""
+    best_fit = [excesses(packer({}), instances) for instances in sets]
+    print(f"\n{len(sets)} distributions, on which best fit's mean is {np.mean(best_fit):.2f}%")
+    print_row("rule", "change in excess", "better", "level", "worse", "worst change")
+    print_row(*["---"] * 6)
+    for name, rule in rules.items():
+        changes = np.array([excesses(rule, instances) for instances in sets]) - best_fit
+        means, margins = changes.mean(axis=1), np.array([half_width(row) for row in changes])
+        counts = (means < -margins).sum(), (abs(means) <= margins).sum(), (means > margins).sum()
+        change = f"{means.mean():+.2f} ± {half_width(means):.2f}"
+        print_row(name, change, *map(str, counts), f"{means.max():+.2f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=BUDGETS, default=list(BUDGETS))
+    parser.add_argument("--or-library", type=Path, help="a folder with binpack1.txt to 4")
+    parser.add_argument("--seeds", type=int, default=5)
+    options = parser.parse_args()
+    rivals = {name: packer(BinPacking.heuristics[name]) for name in CLASSICAL}
+    or_rule = {"FunSearch, OR": partial(bins_by_scores, funsearch_or)}
+    weibull_rule = {"FunSearch, Weibull": partial(bins_by_scores, funsearch_weibull)}
+    for part in options.parts:
+        print(f"\n{part}, {BUDGETS[part]:,} runs a seed")
+        learned = learned_rules(part, options)
+        if part == "uniform":
+            sets = {f"{n} items": fresh(part, n, 60_000 // n) for n in (120, 250, 500, 1000)}
+            for number in range(1, 5) if options.or_library else ():
+                named = BinPacking().read(options.or_library / f"binpack{number}.txt")
+                sets[f"OR{number}"] = list(named.values())
+            print_excesses(rivals | or_rule, learned, sets, digits=2)
+        elif part == "weibull":
+            sizes = {5000: 50, 10_000: 25, 100_000: 5}
+            sets = {f"{n:,} items": fresh(part, n, count) for n, count in sizes.items()}
+            sets["5,000, rounded down"] = [rounded_down(5000, seed) for seed in range(50)]
+            print_excesses(rivals | weibull_rule, learned, sets, digits=3)
+        else:
+            print_leads(rivals | learned, [fresh(name, 500, 100) for name in UNSEEN])
+            randoms = [random_distribution(seed) for seed in range(50)]
+            print_leads(rivals | weibull_rule | learned, randoms)
+
+
+if __name__ == "__main__":
+    main()
