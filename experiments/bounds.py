@@ -3,16 +3,15 @@
 import argparse
 import math
 import random
-import time
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
 
-from teacher import Problem, Real, Space, Subdomain, learn
+from teacher import Problem, Real, Space, Study, Subdomain, learn
 
 GENES = ("effort", "care", "a", "b", "c")
+VERDICTS = ("better", "inconclusive", "worse")
 
 
 @dataclass(eq=False)
@@ -67,32 +66,40 @@ PLANTED = {
     "moves with 10% noise": Tradeoff(noise_of_moves=0.1),
     "subdomains that differ": Tradeoff(noise_of_moves=0.03, prices=(0.5, 1.0, 1.5)),
     "the tightest only picks": Tradeoff(1.0, 0.03, (0.5, 1.0, 1.5), last_role="pick"),
+    "the tightest is held out": Tradeoff(1.0, 0.03, (0.5, 1.0, 1.5), last_role="test"),
     "baseline outside (0.6)": Tradeoff(ratio=0.6, noise_of_moves=0.03),
     "every heuristic at the bound": Tradeoff(noise_of_moves=0.1, slope=0),
 }
+
+
+def cells(problem: Tradeoff, studies: list[Study]) -> list[str]:
+    usual, least = problem.area(problem.space.default), problem.least_area()
+    shares = [(usual - problem.area(study.pick)) / (usual - least) for study in studies]
+    excesses = np.array([problem.excess(study.pick) for study in studies])
+    verdicts = np.array([study.verdict for study in studies])
+    passed = excesses[verdicts == "better"]
+    return [
+        f"{np.median(shares):.0%} ({min(shares):.0%})",
+        f"{np.median(excesses):+.1%} ({max(excesses):+.1%})",
+        "/".join(str(sum(verdicts == verdict)) for verdict in VERDICTS),
+        f"{max(passed):+.1%}" if len(passed) else "",
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--budget", type=int, default=1000)
-    parser.add_argument("--method", default="guided")
+    parser.add_argument("--methods", nargs="+", default=["guided", "paper"])
     options = parser.parse_args()
+    columns = ["share of gain", "excess", "/".join(VERDICTS), "largest excess called better"]
+    print("| Problem | Method |", " | ".join(columns), "|")
+    print("|---" * (2 + len(columns)) + "|")
     for name, problem in PLANTED.items():
-        started, settings = time.process_time(), {"budget": options.budget, "n_jobs": 1}
-        studies = [
-            learn(problem, seed=seed, method=options.method, **settings)
-            for seed in range(options.seeds)
-        ]
-        usual, least = problem.area(problem.space.default), problem.least_area()
-        shares = [(usual - problem.area(study.pick)) / (usual - least) for study in studies]
-        excesses = [problem.excess(study.pick) for study in studies]
-        print(
-            f"{name}: share of the possible gain {np.median(shares):.0%} (least {min(shares):.0%}),"
-            f" excess {np.median(excesses):+.1%} (most {max(excesses):+.1%}),"
-            f" {dict(Counter(study.verdict for study in studies))},"
-            f" {(time.process_time() - started) / options.seeds:.1f} CPU s a study"
-        )
+        for method in options.methods:
+            settings = {"budget": options.budget, "method": method, "n_jobs": 1}
+            studies = [learn(problem, seed=seed, **settings) for seed in range(options.seeds)]
+            print(f"| {name} | {method} |", " | ".join(cells(problem, studies)), "|", flush=True)
 
 
 if __name__ == "__main__":
