@@ -170,7 +170,7 @@ def test_a_study_finds_the_optimum_and_keeps_the_picks_command_line(tmp_path):
     learn(problem(2), budget=120, path=tmp_path, n_jobs=1)
     study = load(tmp_path)
     assert study.best["n"] == 7 and "(7 - 7) ^ 2" in study.command_line
-    assert study.command_line in str(study)
+    assert str(study).endswith(f"To run the pick:\n{study.command_line}")
     assert study.plain()["command_line"] == study.command_line
     with pytest.raises(InputError, match="another study: its setting `command` differs"):
         learn(problem(4), budget=120, path=tmp_path, n_jobs=1)

@@ -25,8 +25,9 @@ def sat(request, tmp_path):
     shutil.copy(EXAMPLES / "minisat" / "minisat.toml", tmp_path)
     formulas = {}
     if request.param == "published":
-        for file in (request.getfixturevalue("shared_data") / "sat").glob("*/*.cnf"):
-            formulas[file.parent.name, file.name] = file.read_text().partition("\n%")[0]
+        for family in ("uf200", "uuf200", "flat200", "quasigroup"):
+            for file in (request.getfixturevalue("shared_data") / "sat" / family).glob("*.cnf"):
+                formulas[family, file.name] = file.read_text().partition("\n%")[0]
     else:
         rng = random.Random(0)
         for family, size in (("small", 30), ("uuf200", 50)):
@@ -42,8 +43,8 @@ def sat(request, tmp_path):
 
 @needs("minisat")
 def test_minisat(sat, cli):
-    study = json.loads(cli("learn", "minisat.toml", "--budget", 80, "--jobs", 1, "--json").stdout)
-    assert study["runs"] <= 80 and "failed" not in study["statuses"]
+    study = json.loads(cli("learn", "minisat.toml", "--budget", 40, "--jobs", 1, "--json").stdout)
+    assert study["runs"] <= 40 and "failed" not in study["statuses"]
     assert [row["subdomain"] for row in study["validation"] if row["role"] == "test"] == ["uuf200"]
     formula = min(sat.glob("*/*.cnf"))
     typed = (

@@ -38,7 +38,7 @@ class Graywolf(Command):
     )
     measures = {"wire_length": wire_length}
     cutoff = 30
-    budget = 120
+    budget = 200
     instances = {
         "map9v3": "circuits/map9v3.cel",
         "primary1": {"files": "circuits/sp1.cel", "role": "test"},

@@ -34,8 +34,14 @@ def describe(study: Study) -> str:
         layout(bound_rows(study), left=2),
         lines(notes(study)),
         printable(verdict_sentence(study)),
-        lines((study.command_line or "").splitlines()),
+        lines(_command_lines(study)),
     )
+
+
+def _command_lines(study: Study) -> list[str]:
+    whose = "pick" if study.best == study.pick else "baseline"
+    typed = (study.command_line or "").splitlines()
+    return typed and [f"To run the {whose}:", *typed]
 
 
 def headline(study: Study) -> str:
