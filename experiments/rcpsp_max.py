@@ -1,13 +1,22 @@
-"""Learn a priority rule and its bias for RCPSP/max, against LST and four other published rules.
+"""Learn the priority rule that `rcpsp-max` ships as `learned`.
 
-Try it on your own files with
-    teacher solve rcpsp-max FILE --using runs/rcpsp-max-rule
+Samples are too noisy for a study of this size, so it judges a rule by its one greedy schedule. It
+works on the logarithm of the priority, to which terms can be added.
+
+Try the study on your own files with
+    teacher solve rcpsp-max FILE --using runs/rcpsp-max-rule --option sampler=greedy
 """
 
 from teacher import learn
 from teacher_problems.rcpsp_max import RcpspMax
 
+
+class LogProjects(RcpspMax):
+    heuristics = {"LST": {"priority": "-log(1 + latest)", "exponent": 10}}
+
+
 if __name__ == "__main__":
-    # A rule is judged by the best of several samples, as it will be when it is restarted.
-    problem = RcpspMax(best_of=5)
-    print(learn(problem, budget=15_000, seed=1, path="runs/rcpsp-max-rule"))
+    problem = LogProjects(sampler="greedy", search="none")
+    study = learn(problem, budget=40_000, seed=1, path="runs/rcpsp-max-rule")
+    print(study)
+    print(f"exp({study.best['priority']})")

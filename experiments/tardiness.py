@@ -21,6 +21,6 @@ class LogTardiness(Tardiness):
 
 if __name__ == "__main__":
     problem = LogTardiness(sampler="greedy", search="none")
-    study = learn(problem, budget=40_000, seed=1, start=["WMDD"], path="runs/tardiness-rule")
+    study = learn(problem, budget=100_000, seed=1, start=["WMDD"], path="runs/tardiness-rule")
     print(study)
     print(f"exp({study.best['priority']})")

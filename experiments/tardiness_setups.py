@@ -21,6 +21,6 @@ class LogSetups(TardinessSetups):
 
 if __name__ == "__main__":
     problem = LogSetups(sampler="greedy", search="none")
-    study = learn(problem, budget=60_000, seed=1, path="runs/setups-rule")
+    study = learn(problem, budget=100_000, seed=1, path="runs/setups-rule")
     print(study)
     print(f"exp({study.best['priority']})")

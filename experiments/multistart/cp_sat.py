@@ -71,11 +71,12 @@ def cp_sat(duration, demand, capacity, arcs, optimum, seed):
     return starts, status == cp_model.INFEASIBLE, solver.wall_time
 
 
-def compare(folder, seed):
+def compare(folder, arms, seed):
     listed = listed_values(folder)
     projects = [PROBLEM.read(folder / name)[0] for name in listed]
     optima = [kinds.get("optimal") for kinds in listed.values()]
-    each = multistart_each(PROBLEM, projects, seconds=SECONDS, target=optima, seed=seed, n_jobs=1)
+    settings = {"arms": arms, "seconds": SECONDS, "seed": seed, "n_jobs": 1}
+    each = multistart_each(PROBLEM, projects, target=optima, **settings)
     counts = {"multistart": Counter(), "CP-SAT": Counter()}
     for (name, kinds), optimum, found in zip(listed.items(), optima, each, strict=True):
         written = as_written(folder / name)
@@ -96,8 +97,10 @@ def compare(folder, seed):
 
 
 if __name__ == "__main__":
-    arguments = parser(__doc__, seeds=3).parse_args()
-    trials = [compare(arguments.data, seed) for seed in range(arguments.seeds)]
+    options = parser(__doc__, seeds=3)
+    options.add_argument("--using", nargs="+", help="named heuristics; by default all")
+    arguments = options.parse_args()
+    trials = [compare(arguments.data, arguments.using, seed) for seed in range(arguments.seeds)]
     show(
         ["by seed", *trials[0]],
         *(

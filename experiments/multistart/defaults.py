@@ -1,13 +1,12 @@
 """`teacher multistart tardiness` with its defaults, on wt100.
 
-The command is timed in full. Further seeds replay the same restarts, and stop at the known value.
+The command is timed in full, on one core. Further seeds replay the same restarts, and stop at the known value.
 """
 
 import json
 import resource
 import subprocess
 import sys
-import time
 from collections import Counter
 from functools import partial
 
@@ -27,15 +26,11 @@ def cpu_seconds():
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
-def timed(file, known, *options):
-    command = [sys.executable, "-m", "teacher", "multistart", "tardiness", file, "--json", *options]
-    wall, cpu = time.perf_counter(), cpu_seconds()
-    lines = list(map(json.loads, subprocess.check_output(command).splitlines()))
-    wall, cpu = time.perf_counter() - wall, cpu_seconds() - cpu
+def timed(file, known):
+    command = [sys.executable, "-m", "teacher", "multistart", "tardiness", file, "--json"]
+    lines = list(map(json.loads, subprocess.check_output([*command, "--jobs", "1"]).splitlines()))
     reached = sum(line["value"] <= value for line, value in zip(lines, known, strict=True))
-    seconds = [line["seconds"] for line in lines]
-    figures = wall / len(lines), cpu / len(lines), max(seconds[1:])
-    return [" ".join(options) or "defaults", reached, *(f"{x:.3f}" for x in figures)]
+    return [reached, f"{cpu_seconds() / len(lines):.3f}"]
 
 
 def draw(jobs, arm, seed):
@@ -52,8 +47,7 @@ if __name__ == "__main__":
     arguments = parser(__doc__, seeds=30).parse_args()
     instances, _, known = wt100(arguments.data)
     file = str(arguments.data / "wt100.txt")
-    header = ["options", "reached", "wall s each", "CPU s each", "slowest after the first"]
-    show(header, timed(file, known), timed(file, known, "--jobs", "1"))
+    show(["reached", "CPU s each"], timed(file, known))
     pairs = list(zip(instances, known, strict=True))
     needed = np.array(
         [[restarts_needed(*p, seed) for p in pairs] for seed in range(arguments.seeds)]

@@ -13,13 +13,16 @@ PROBLEM = TardinessSetups().for_solving()
 TUNED_ON = (1, 7, 43, 53, 65, 85, 93, 115)
 
 if __name__ == "__main__":
-    arguments = parser(__doc__, seeds=3).parse_args()
+    options = parser(__doc__, seeds=3)
+    options.add_argument("--using", nargs="+", help="named heuristics; by default all")
+    arguments = options.parse_args()
+    settings = {"arms": arguments.using, "seconds": 5, "n_jobs": 1}
     optima = {name: kinds["optimal"] for name, kinds in listed_values(arguments.data).items()}
     shops = [PROBLEM.read(arguments.data / name)[0] for name in optima]
     numbers = np.array([int(name.removesuffix(".instance").rpartition("_")[2]) for name in optima])
     targets = list(optima.values())
     trials = [
-        list(multistart_each(PROBLEM, shops, seconds=5, target=targets, seed=seed, n_jobs=1))
+        list(multistart_each(PROBLEM, shops, target=targets, seed=seed, **settings))
         for seed in range(arguments.seeds)
     ]
     is_optimal = np.array([[found.value for found in row] for row in trials], float) <= targets

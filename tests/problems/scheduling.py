@@ -69,6 +69,18 @@ def assert_subdomains_repeat(problem):
         assert copy.solve(baseline, instance, 2) == first
 
 
+def assert_learned_beats_the_baseline(problem, cases):
+    """In total cost, on the held-out subdomains."""
+    learned = problem.space.heuristic(problem.heuristics["learned"])
+    held_out = [subdomain for subdomain in problem.subdomains() if subdomain.role == "test"]
+    instances = [subdomain.instances(seed) for subdomain in held_out for seed in range(cases)]
+    new, old = (
+        sum(value(problem.solve(rule, instance, 0)) for instance in instances)
+        for rule in (learned, problem.space.default)
+    )
+    assert new < 0.99 * old
+
+
 def variables_seen(problem, instance, decision=0):
     """Each variable's values over the candidates of an early decision, as a formula sees them."""
     formula = problem.space.default["priority"].watched()

@@ -117,6 +117,10 @@ def test_backward_ends_with_a_punctual_job_or_else_the_highest_score():
             assert cost_rate[-1] == pytest.approx(cost_rate.min())
 
 
+def test_the_learned_rule_beats_the_baseline():
+    shared.assert_learned_beats_the_baseline(GREEDY, cases=20)
+
+
 def test_subdomains_repeat():
     shared.assert_subdomains_repeat(PROBLEM)
 

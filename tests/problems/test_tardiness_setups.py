@@ -92,6 +92,10 @@ def test_the_setup_variables_mean_what_they_say(tmp_path):
         assert seen["other_setup"][job] == pytest.approx(min(back + handicap))
 
 
+def test_the_learned_rule_beats_the_baseline():
+    shared.assert_learned_beats_the_baseline(GREEDY, cases=60)
+
+
 def test_subdomains_repeat():
     shared.assert_subdomains_repeat(PROBLEM)
 

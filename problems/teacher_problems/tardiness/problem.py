@@ -52,6 +52,10 @@ class Tardiness(Dispatching):
             "exponent": 2,
             "direction": "backward",
         },
+        "learned": {  # by experiments/tardiness.py
+            "priority": "weight * exp(-0.88 * log(time + slack) - 0.003 * time)",
+            "exponent": 6,
+        },
     }
     searches = ("none", "hill-climbing", "dynasearch", "iterated-dynasearch")
     cheap_search = "dynasearch"

@@ -40,7 +40,12 @@ class TardinessSetups(Dispatching):
         "ATCS": {
             "priority": "weight / time * exp(-slack / slack_scale - setup / setup_scale)",
             "exponent": 5,
-        }
+        },
+        "learned": {  # by experiments/tardiness_setups.py
+            "priority": "(weight / time + 1.4e-06) * exp(-slack / slack_scale"
+            " - setup / max(setup_scale, other_setup) - 0.02 * next_setup)",
+            "exponent": 5,
+        },
     }
     searches = ("none", "hill-climbing", "iterated")
 
