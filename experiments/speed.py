@@ -25,6 +25,7 @@ PROBLEMS = {
     "vertex-cover": (VertexCover, textbook.vertex_cover),
     "tsp": (TravellingSalesman, textbook.tsp),
 }
+REPEATS = 3  # the solvers take turns, and the least time of each counts
 
 creator.create("Cost", base.Fitness, weights=(-1.0,))
 creator.create("Individual", gp.PrimitiveTree, fitness=creator.Cost)
@@ -116,10 +117,12 @@ def time_solvers(name, heuristics):
         "twin, computing every variable": partial(with_twin, skips=False),
     }
     timings = {}
-    for label, solver in solvers.items():
+    for label, solver in [*solvers.items()] * REPEATS:
+        field = [problem.space.heuristic(h.plain()) for h in heuristics]  # to be encoded anew
         start = time.process_time()
-        nodes = [solver(h, instances[i % len(instances)]) for i, h in enumerate(heuristics)]
-        timings[label] = len(nodes), sum(nodes), time.process_time() - start
+        nodes = [solver(h, instances[i % len(instances)]) for i, h in enumerate(field)]
+        timing = len(nodes), sum(nodes), time.process_time() - start
+        timings[label] = min(timing, timings.get(label, timing))
     assert len({nodes for _, nodes, _ in timings.values()}) == 1, timings
     return timings
 
