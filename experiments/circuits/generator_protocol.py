@@ -29,7 +29,7 @@ def study_of(names, picking=(), budget=None):
 
 def specialist(name, study):
     if name not in LEARN:
-        study = study_of([name], budget=arguments.large_budget if name in LARGE else None)
+        study = study_of([name], budget=arguments.large_runs if name in LARGE else arguments.runs)
     return study.specialists[name]
 
 
@@ -93,8 +93,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     add_options(parser)
     parser.add_argument("--out", type=Path, default=Path("runs/iscas89"))
-    parser.add_argument(
-        "--large-budget", type=int, default=100, help=f"runs for each specialist of {LARGE}"
-    )
+    parser.add_argument("--runs", type=int, default=1200, help="for each further specialist")
+    parser.add_argument("--large-runs", type=int, default=300, help=f"the same, for {LARGE}")
     arguments = parser.parse_args()
     main()

@@ -61,13 +61,13 @@ class TestGeneration(Problem):
     )
     heuristics = {
         "learned": {  # by experiments/circuits/generator_protocol.py
-            "stages": 6,
-            "sensitivity": 22,
-            "survival": 29,
-            "concatenation": 8.80946,
-            "patience": 784,
-            "generations": 1,
-            "splicing": 0.695243,
+            "stages": 4,
+            "sensitivity": 25,
+            "survival": 39,
+            "concatenation": 9.26639,
+            "patience": 746,
+            "generations": 3,
+            "splicing": 0.501967,
         }
     }
 
