@@ -299,6 +299,15 @@ def test_install_names_its_mistakes():
         install(model)
 
 
+def test_install_alone_gives_the_learned_rule_which_saves_work():
+    with solving.opened(AUCTION, 0) as model:
+        install(model)
+        model.optimize()
+        work = solving.effort(model, "tree")["work"]
+    assert work == solved(PROBLEM.heuristics["learned"]["score"], AUCTION).value["work"]
+    assert work < plain_scip(AUCTION)["work"]
+
+
 def test_a_study_can_be_installed(tmp_path):
     class Auctions(ScipBranching):
         def subdomains(self):
@@ -365,7 +374,7 @@ def test_bad_options_are_refused(option):
 
 def test_the_command_solves_a_file(cli, tmp_path):
     (tmp_path / "a.lp").write_text(LP)
-    done = cli("solve", "scip-branching", "a.lp", "--using", "pseudocost", "--json")
+    done = cli("solve", "scip-branching", "a.lp", "--using", "learned", "--json")
     line = json.loads(done.stdout)
     assert (line["value"], line["solution"], line["status"]) == (20, {"x": 4}, "finished")
 

@@ -53,6 +53,8 @@ class ScipBranching(Problem):
     heuristics = {
         "pseudocost": {"score": "pseudocost"},
         "most-fractional": {"score": "balance"},
+        # teacher learn scip-branching --budget 1200 --validation 0 --seed 1
+        "learned": {"score": "min(crowding, balance) * (share * max(locks, down))"},
     }
 
     def __post_init__(self) -> None:
