@@ -1,6 +1,7 @@
 """`teacher multistart tardiness` with its defaults, on wt100.
 
-The command is timed in full, on one core. Further seeds replay the same restarts, and stop at the known value.
+The command is timed in full, on one core. Further seeds replay the same restarts, and stop at the
+known value.
 """
 
 import json
