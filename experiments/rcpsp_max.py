@@ -1,7 +1,7 @@
 """Learn the priority rule that `rcpsp-max` ships as `learned`.
 
 Samples are too noisy for a study of this size, so it judges a rule by its one greedy schedule. It
-works on the logarithm of the priority, to which terms can be added.
+begins from the logarithm of LST, to which terms can be added.
 
 Try the study on your own files with
     teacher solve rcpsp-max FILE --using runs/rcpsp-max-rule --option sampler=greedy
@@ -19,4 +19,3 @@ if __name__ == "__main__":
     problem = LogProjects(sampler="greedy", search="none")
     study = learn(problem, budget=40_000, seed=1, path="runs/rcpsp-max-rule")
     print(study)
-    print(f"exp({study.best['priority']})")

@@ -48,6 +48,10 @@ class RcpspMax(Dispatching):
         "MTS": {"priority": "successors", "exponent": 2},
         "LPF": {"priority": "tail", "exponent": 3},
         "RSM": {"priority": "1 / (1 + delay_caused)", "exponent": 4},
+        "learned": {  # by experiments/rcpsp_max.py
+            "priority": "load - latest + successors + 0.25 * (-6.6 * log(window) - earliest)",
+            "exponent": 10,
+        },
     }
     searches = ("none", "neighbourhoods")
 
