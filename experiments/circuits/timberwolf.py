@@ -1,7 +1,7 @@
 """The TimberWolf experiment of Ieumwananonthachai and Wah (1995), on our annealer.
 
-The paper's method learns on three small (circuit, fast-n) pairs. Its pick, which ships as
-`learned`, and the paper's own then meet the baseline on seven circuits at fast-n 1, 5 and 10.
+Both methods learn on three small (circuit, fast-n) pairs; the guided one's pick ships as `learned`.
+Their picks and the published one then meet the baseline on seven circuits at fast-n 1, 5 and 10.
 Prints Markdown tables, and draws the paper's Figure 3.
 """
 
@@ -19,6 +19,7 @@ from teacher.stats import symmetric_ratio
 from teacher_problems.placement import Placement
 
 LEARNING = [("fract", 5), ("struct", 10), ("industry1", 10)]
+STUDIES = {"paper-method": {"method": Paper(runs=800)}, "learned": {"budget": 1500}}
 SMALL, LARGE = ["fract", "primary1-sized", "struct", "industry1"], ["biomed", "ibm01", "industry2"]
 MARKERS = {1: "o", 5: "s", 10: "^"}  # for each fast-n
 MEASURES = ["wire_length", "area", "moves"]
@@ -34,9 +35,9 @@ class Pairs(Placement):
         return [Subdomain(f"{name} {circuit.fast}", [circuit]) for name, circuit in self.pairs]
 
 
-def validate(pick, options):
+def validate(picks, options):
     """A row for each run."""
-    field, runs = {"baseline": {}, "learned": pick, "paper": "paper"}, []
+    field, runs = {"baseline": {}, **picks, "paper": "paper"}, []
     for names, seeds in ((SMALL, options.seeds), (LARGE, options.large_seeds)):
         problem = Pairs(options.data, [(name, fast) for name in names for fast in MARKERS])
         runs += evaluate(problem, field, cases=seeds, n_jobs=options.jobs).runs
@@ -98,20 +99,28 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_option(parser)
     parser.add_argument("--out", type=Path, default=Path("runs/timberwolf"))
-    parser.add_argument("--runs", type=int, default=800, help="to evolve on, for each pair")
     parser.add_argument("--seeds", type=int, default=10, help="up to 2,271 cells")
     parser.add_argument("--large-seeds", type=int, default=10, help="from 6,417 cells")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
-    settings = {"seed": 1, "validation": 0, "path": options.out, "n_jobs": options.jobs}
-    study = learn(Pairs(options.data, LEARNING), method=Paper(runs=options.runs), **settings)
-    print(study, flush=True)
-    runs = validate(study.pick, options)
+    problem, picks = Pairs(options.data, LEARNING), {}
+    for name, settings in STUDIES.items():
+        path = options.out / name
+        study = learn(problem, seed=1, validation=0, path=path, n_jobs=options.jobs, **settings)
+        print(study, flush=True)
+        picks[name] = study.pick
+    runs = validate(picks, options)
     baseline = by_pair(runs, "baseline")
-    rivals = {name: by_pair(runs, name) for name in ("learned", "paper")}
+    rivals = {name: by_pair(runs, name) for name in (*picks, "paper")}
     print_pairs(baseline, rivals["learned"])
     print_tally(baseline, rivals)
-    draw(baseline, rivals, options.out / "figure3.png")
+    lengths = rivals["learned"]["primary1-sized 1"][:, 0]
+    print(
+        f"\nlearned on primary1's WS02 rows: mean {lengths.mean():,.0f}, worst {max(lengths):,.0f}"
+    )
+    draw(
+        baseline, {name: rivals[name] for name in ("learned", "paper")}, options.out / "figure3.png"
+    )
 
 
 if __name__ == "__main__":

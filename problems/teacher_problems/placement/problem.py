@@ -27,6 +27,8 @@ SPACE = Space(  # the paper's P1 to P10
     }
 )
 PAPER = 0.958, 0.232, 10, 1.30, 10.04, 63.70, 125.55, 147.99, 0.333, 0.112
+# From experiments/circuits/timberwolf.py
+LEARNED = 0.95845, 0.91556, 7, 1.1502, 20.568, 87.0285, 134.6646, 154.3503, 0.452852, 0.100648
 GENERATED = [  # cells, fast-n and role
     (150, 5, "learn"),
     (400, 5, "learn"),
@@ -58,7 +60,10 @@ class Placement(Problem):
     space = SPACE
     budget = 1000
     writes = (".pl", ".png", ".svg", ".pdf")
-    heuristics = {"paper": dict(zip(SPACE, PAPER, strict=True))}
+    heuristics = {
+        "paper": dict(zip(SPACE, PAPER, strict=True)),
+        "learned": dict(zip(SPACE, LEARNED, strict=True)),
+    }
 
     def __post_init__(self) -> None:
         if self.fast is not None and not (
