@@ -15,7 +15,7 @@ from teacher import evaluate, learn
 from teacher_problems.bin_packing import BinPacking, Items, random_items
 from teacher_problems.bin_packing.problem import UNSEEN
 
-BUDGETS = {"uniform": 60_000, "weibull": 25_000, "mixed": BinPacking.budget}
+BUDGETS = {"uniform": 60_000, "weibull": 15_000, "mixed": BinPacking.budget}
 CLASSICAL = ("first-fit", "best-fit", "sum-of-squares")
 FRESH = 2**40  # instance seeds from here on are past any that a study draws
 

@@ -129,6 +129,16 @@ def test_the_published_rows(shared_data, number, first_fit, best_fit, funsearch)
     files = PROBLEM.read(shared_data / "bin-packing" / f"binpack{number}.txt")
     assert excess_on(files, "first-fit") == first_fit
     assert excess_on(files, "best-fit") == best_fit
+    assert excess_on(files, "uniform") < funsearch
+
+
+@pytest.mark.parametrize(
+    ("name", "rival", "distribution", "count"),
+    [("weibull", "sum-of-squares", "weibull", 5000), ("learned", "best-fit", "lognormal", 500)],
+)
+def test_the_learned_rules_beat_the_best_classical_one(name, rival, distribution, count):
+    fresh = {seed: random_items(distribution, count, seed) for seed in range(20)}
+    assert excess_on(fresh, name) < excess_on(fresh, rival)
 
 
 def test_generated_sizes_fit_and_follow_the_seed():

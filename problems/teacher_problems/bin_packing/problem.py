@@ -53,11 +53,15 @@ class BinPacking(Problem):
     objective = "excess"
     noise = "none"
     start_from = ("sum-of-squares",)
-    budget = 100_000
+    budget = 40_000
     heuristics = {
         "first-fit": {"priority": "-position"},
         "best-fit": {"priority": "-gap"},
         "sum-of-squares": {"priority": "-squares - gap"},
+        # docs/bin-packing.md has the commands that learn these.
+        "learned": {"priority": "new + seen * (0.41 - loss)"},
+        "uniform": {"priority": "-0.48 * loss - (n_room - gap) / seen"},
+        "weibull": {"priority": "n_gap / -gap - waste * (squares - fits + 0.15)"},
     }
 
     def __post_init__(self) -> None:
