@@ -89,7 +89,7 @@ def test_the_simulator_agrees_with_a_plain_one(netlist, start):
     assert simulate(circuit, vectors, start).tolist() == expected
 
 
-@pytest.mark.parametrize(("inputs", "blocks", "start"), [(70, 12, "unknown"), (3, 4, "zero")])
+@pytest.mark.parametrize(("inputs", "blocks", "start"), [(70, 7, "unknown"), (3, 4, "zero")])
 def test_a_generated_test_detects_what_it_claims(inputs, blocks, start):
     """The larger circuit has several groups of faults to pack, and two words in a vector."""
     netlist = random_netlist(1, inputs=inputs, blocks=blocks)

@@ -15,11 +15,11 @@ from teacher_problems.test_generation.reader import read_bench
 from teacher_problems.test_generation.vectors import as_text, from_text
 
 FAMILIES = {  # name: inputs, blocks, role
-    "narrow": (3, 4, "learn"),
-    "wide": (12, 5, "learn"),
-    "deep": (6, 8, "learn"),
+    "narrow": (3, 3, "learn"),
+    "wide": (12, 4, "learn"),
+    "deep": (6, 5, "learn"),
     "small": (5, 3, "test"),
-    "large": (16, 14, "test"),
+    "large": (16, 9, "test"),
 }
 SOLVING_EFFORT = 20
 VECTORS_A_PIECE = 4

@@ -15,7 +15,7 @@ def random_netlist(seed: int, *, inputs: int, blocks: int) -> Netlist:
     kinds = [design.controller, design.counter, design.shift_register]
     outputs = []
     for block in range(blocks):
-        state = [f"q{block}_{bit}" for bit in range(design.rng.randint(3, 5))]
+        state = [f"q{block}_{bit}" for bit in range(design.rng.randint(6, 8))]
         next_state = kinds[block % len(kinds)](state)
         for name, signal in zip(state, next_state, strict=True):
             design.flip_flops[name] = design.gate("AND", signal, "running")
