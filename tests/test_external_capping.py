@@ -108,6 +108,10 @@ def test_ask_and_tell_caps_alike_and_a_new_learner_takes_the_old_ones_answers(tm
         assert learner.study.runs == studied()[0].runs
 
 
+def test_workers_do_not_change_the_caps():
+    assert learn(Timed(), budget=BUDGET, n_jobs=2).runs == studied()[0].runs
+
+
 def test_with_the_best_of_several_seeds():
     study = learn(Timed(best_of=2), budget=BUDGET, n_jobs=1)
     assert study.summary.capped and study.pick["x"] == pytest.approx(0.3, abs=0.15)
