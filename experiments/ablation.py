@@ -52,14 +52,16 @@ def landscape_figures(problem, seed, method):
 
 
 def solver_figures(problem, seed, method):
-    pick = learned(problem, 500, seed, method)
-    return [problem.test_cost(problem.space.default) - problem.test_cost(pick)]
+    return [problem.test_cost(learned(problem, 500, seed, method))]
 
 
-def as_share(gains, whole):
-    """The solvers' gains differ a hundredfold, so each is set against its own usual gain."""
-    by_solver = (-1, len(SOLVERS))
-    return (100 * gains.reshape(by_solver) / whole.reshape(by_solver).mean(axis=0)).reshape(-1, 1)
+def as_wins(costs, whole):
+    """The share of the whole method's studies of that solver that each study beats, in percent.
+
+    The solvers' scales differ a hundredfold, and a few total misses would decide a mean.
+    """
+    costs, whole = (table.reshape(-1, len(SOLVERS)) for table in (costs, whole))
+    return (50 + 50 * np.sign(whole[:, None] - costs).mean(axis=0)).reshape(-1, 1)
 
 
 def formula_figures(problem, seed, method):
@@ -94,11 +96,11 @@ def print_table(columns, figures, problems, switches, rescale=lambda results, wh
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--landscapes", type=int, default=30)
-    parser.add_argument("--solver-seeds", type=int, default=12, help="for each small solver")
+    parser.add_argument("--solver-seeds", type=int, default=20, help="for each small solver")
     parser.add_argument("--formula-seeds", type=int, default=8, help="for vertex cover")
     options = parser.parse_args()
     if solvers := SOLVERS * options.solver_seeds:
-        print_table(["gain, %"], solver_figures, solvers, FOR_PARAMETERS, as_share)
+        print_table(["wins, %"], solver_figures, solvers, FOR_PARAMETERS, as_wins)
     if landscapes := [Landscape(FIRST + number) for number in range(options.landscapes)]:
         print_table(["regret"], landscape_figures, landscapes, FOR_PARAMETERS)
     if covers := [VertexCover()] * options.formula_seeds:
