@@ -81,7 +81,7 @@ def _items(
 
 
 def _check_work(line: Line, count: int, units: Decimal) -> None:
-    if count * min(count, units) > MAX_SCORES:
+    if count * min(count, math.ceil(units)) > MAX_SCORES:
         raise line.error(
             f"items times units of capacity is past the limit of {MAX_SCORES:,}; round the sizes"
         )
