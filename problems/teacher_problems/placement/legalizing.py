@@ -20,7 +20,7 @@ def fit_rows(floor: Floor, layout: Layout, rng: np.random.Generator) -> bool:
         if not _relieve(floor, layout, row, room, rng):
             setbacks += 1
             cell = rng.choice(np.flatnonzero(layout.rows == row))
-            _exchange(layout, cell, rng.integers(len(layout.widths)))
+            _exchange(layout, cell, int(rng.integers(len(layout.widths))))
     return False
 
 
