@@ -38,7 +38,8 @@ class Knapsack(BranchAndBound):
     """The 0/1 knapsack by branch and bound: which item to branch on."""
 
     space = Space({"priority": Formula(VARIABLES, default="p / w", use="rank")})
-    heuristics = {"paper": {"priority": "p / w"}}  # it found nothing better than the baseline
+    # Neither the paper nor the default study found anything better than the baseline.
+    heuristics = {"paper": {"priority": "p / w"}, "learned": {"priority": "p / w"}}
     noise = "none"
 
     def subdomains(self) -> list[Subdomain]:

@@ -34,7 +34,11 @@ class TravellingSalesman(BranchAndBound):
     """The shortest tour by branch and bound: which city to try next."""
 
     space = Space({"cost": Formula(VARIABLES, default="c", use="rank")})
-    heuristics = {"paper": {"cost": "m * c"}, "least-bound": {"cost": "c + m"}}
+    heuristics = {
+        "paper": {"cost": "m * c"},
+        "least-bound": {"cost": "c + m"},
+        "learned": {"cost": "-support"},
+    }
     noise = "none"
 
     def subdomains(self) -> list[Subdomain]:

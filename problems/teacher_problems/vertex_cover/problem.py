@@ -29,7 +29,10 @@ class VertexCover(BranchAndBound):
     """Minimum vertex cover by branch and bound: which vertex to branch on."""
 
     space = Space({"priority": Formula(VARIABLES, default="l", use="rank")})
-    heuristics = {"paper": {"priority": "1000 * l + n - delta_l"}}
+    heuristics = {
+        "paper": {"priority": "1000 * l + n - delta_l"},
+        "learned": {"priority": "(l / clique - 0.55 * n) / clique - 0.62 * lateness"},
+    }
 
     def subdomains(self) -> list[Subdomain]:
         return generated(random_graph, "n{}-p{}", LEARNING, HELD_OUT, LARGE, node_limit=20_000)
