@@ -38,9 +38,6 @@ class Simulated(External):
         self.spent += seconds
         return seconds if seconds < CUTOFF else Outcome(PENALTY * CUTOFF, status="censored")
 
-    def solve(self, heuristic, instance, seed):
-        return self.solve_within(heuristic, instance, seed, math.inf)
-
     def command_line(self, heuristic):
         return ""
 
@@ -69,8 +66,8 @@ if __name__ == "__main__":
     parser.add_argument("--budget", type=int, default=400)
     parser.add_argument("--capping", type=float, nargs="+", default=[2])
     given = parser.parse_args()
-    print("| run times | capping | time / uncapped | pick's PAR-10 / baseline's | false 'better' |")
-    print("|---|---|---|---|---|")
+    columns = "time / uncapped | pick's PAR-10 / baseline's | worse picks | of them 'better'"
+    print(f"| run times | capping | {columns} |\n{'|---' * 6}|")
     kinds = {"steady": (0.2, False), "erratic": (0.8, False), "with a trap": (0.2, True)}
     for name, kind in kinds.items():
         found = {
@@ -79,5 +76,6 @@ if __name__ == "__main__":
         }
         for factor, (spent, cost, is_false) in found.items():
             saving = ratio(spent, found[0][0]) if factor else "1"
-            row = name, f"{factor or 'off'}", saving, ratio(cost, 1), f"{is_false.sum():.0f}"
+            counts = (f"{each.sum():.0f}" for each in (cost > 1, is_false))
+            row = name, f"{factor or 'off'}", saving, ratio(cost, 1), *counts
             print(f"| {' | '.join(row)} |", flush=True)

@@ -4,8 +4,8 @@ import argparse
 import resource
 
 import numpy as np
-
 from capping_simulated import ratio
+
 from teacher import learn
 from teacher.external.scenario import Scenario
 
