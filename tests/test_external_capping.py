@@ -36,9 +36,6 @@ class Timed(External):
         self.spent += seconds
         return seconds if seconds < CUTOFF else Outcome(10 * CUTOFF, status="censored")
 
-    def solve(self, heuristic, instance, seed):
-        return self.solve_within(heuristic, instance, seed, math.inf)
-
     def command_line(self, heuristic):
         return f"--x {heuristic['x']}"
 

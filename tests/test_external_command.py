@@ -1,6 +1,8 @@
 """A Command: what the program is given, and what is read back."""
 
+import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -9,6 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from teacher import Categorical, Command, Formula, InputError, Integer, Real, Space, learn, load
+from teacher.evaluation.job import Task
+from teacher.evaluation.workers import Workers
+from teacher.learning.setting_up import job_of
+from teacher.report.notebook import study_html
+from teacher.report.page import html_report
 
 SPACE = Space({"x": Real(0, 1, default=0.5)})
 MIXED = Space(
@@ -59,13 +66,13 @@ def test_inactive_parameters_flags_and_the_rest():
 
 def test_files_and_variables_are_made_in_a_folder_that_is_the_runs_own(tmp_path):
     (tmp_path / "a b.txt").write_text("copied")
-    (tmp_path / "form").write_text("kind {kind}\nq0 {q0}\n")
+    (tmp_path / "form").write_text("kind {kind}\nq0 {q0}")
     seen = []
     problem = Command(
         command=["sh", "-c", 'ls; cat in/copy conf; echo "$TIDY$Q"; touch litter', "{flag}"],
         files={
             "in/copy": {"copy": "{instance}", "text": "{instance.stem}\n"},
-            "conf": {"template": "form"},
+            "conf": {"template": "form", "text": "end\n"},
         },
         environment={"TIDY": "{tidy}", "Q": "{q0}"},
         measures={"n": lambda output, scratch: seen.append((output, scratch)) or 1},
@@ -74,7 +81,7 @@ def test_files_and_variables_are_made_in_a_folder_that_is_the_runs_own(tmp_path)
     )
     for _ in range(2):
         problem.solve(MIXED.default, tmp_path / "a b.txt", 1)
-    assert [output for output, _ in seen] == ["conf\nin\ncopied\na b\nkind as\ntrue\n"] * 2
+    assert [output for output, _ in seen] == ["conf\nin\ncopied\na b\nkind as\nend\ntrue\n"] * 2
     assert not any(scratch.exists() for _, scratch in seen)
     assert problem.command_line(MIXED.default).endswith("\n# conf: kind as")
 
@@ -117,6 +124,56 @@ def test_a_failure_shows_the_command_its_output_and_the_cause(script, cause):
     printed = subprocess.run(["sh", "-c", script], capture_output=True, text=True)
     assert outcome.status == "failed" and cause in outcome.error.splitlines()[-1]
     assert script in outcome.error and f"| {printed.stdout}{printed.stderr}" in outcome.error
+
+
+def test_a_function_that_fails_is_named_with_its_line_below_the_output():
+    error = outcome_of("echo oops", measures={"cost": lambda output, _: float(output)}).error
+    assert re.search(r"\| oops\n.*\n.*cost: .*test_external_command.py:\d+: ValueError", error)
+
+
+def test_a_run_that_is_killed_with_its_worker_leaves_no_scratch_folder(tmp_path):
+    problem = shell('touch litter; pwd > "{folder}/seen"; sleep 600', folder=tmp_path)
+    with Workers(job_of(problem), 1, timeout=2) as workers:
+        (result,) = workers.results([Task(0, SPACE.default, 0, 0, 1)])
+    assert result.status == "failed" and not Path((tmp_path / "seen").read_text().strip()).exists()
+
+
+def test_a_run_near_its_cutoff_does_not_keep_a_study_from_resuming(tmp_path):
+    script = '[ -e "{folder}/busy" ] && while :; do :; done; echo {seed}'
+    problem = shell(script, folder=tmp_path, measures={"cost": "(.)"}, cutoff=0.02)
+
+    def statuses():
+        return {run.status for run in learn(problem, budget=20, path=tmp_path / "s", n_jobs=1).runs}
+
+    before = statuses()
+    (tmp_path / "busy").touch()
+    assert "finished" in before and statuses() == before
+    shutil.rmtree(tmp_path / "s")
+    assert statuses() == {"unsolved"}
+    (tmp_path / "busy").unlink()
+    assert statuses() == {"unsolved"}
+
+
+@pytest.mark.parametrize("edited", ["program", "script.py", "base.par", "log.txt"])
+def test_a_timed_study_notices_a_new_program_but_not_what_the_program_writes(tmp_path, edited):
+    for name in ("program", "script.py", "base.par", "log.txt"):
+        (tmp_path / name).write_text("#!/bin/sh\n")
+    (tmp_path / "program").chmod(0o755)
+    command = ["./program", "{folder}/script.py", "{folder}/log.txt", "{x}"]
+    files = {"par": {"copy": "base.par"}}
+    problem = Command(command=command, files=files, space=SPACE, folder=tmp_path)
+    before = problem.plain()
+    (tmp_path / edited).write_text("#!/bin/sh\ntrue\n")
+    assert (problem.plain() == before) == (edited == "log.txt")
+
+
+def test_a_blank_choice_and_the_command_line_are_shown_in_text_and_html():
+    space = Space({"flag": Categorical(["", "<b>"], default="")})
+    command = ["sh", "-c", "echo $((2 - $# + {seed} % 2))", "sh", "{flag}"]
+    study = learn(Command(command=command, space=space, measures={"n": "(.)"}), budget=30, n_jobs=1)
+    assert re.search('flag +"" +<b>', str(study))
+    for page in (html_report(study), study_html(study)):
+        assert re.search("To run the pick:</p>\n<pre>sh -c .*&lt;b&gt;.*</pre>", page)
 
 
 def test_exit_codes_and_output_that_means_no_solution():

@@ -30,13 +30,16 @@ def is_gone(pid):
 
 
 def test_the_streams_stay_apart_and_input_is_empty():
-    ended = shell(r"cat; printf 'out\r\n\377'; echo err >&2; exit 7")
-    assert (ended.code, ended.output, ended.errors) == (7, "out\n\ufffd", "err\n")
+    ended = shell(r"cat; printf 'a\rout\r\n\377'; echo err >&2; exit 7")
+    assert (ended.code, ended.output, ended.errors) == (7, "a\nout\n\ufffd", "err\n")
     assert not ended.is_cut_off
 
 
+@pytest.mark.parametrize("asks_psutil", [False, True])
 @pytest.mark.parametrize("prefix", ["", "setsid", "timeout 600"])
-def test_a_cutoff_counts_the_cpu_time_of_children_and_ends_them(prefix):
+def test_a_cutoff_counts_the_cpu_time_of_children_and_ends_them(prefix, asks_psutil, monkeypatch):
+    if asks_psutil:
+        monkeypatch.setattr(process, "_LISTS_CHILDREN", False)
     ended = shell(f"{prefix} sh -c 'echo $$; {BUSY}' & wait", cpu_limit=0.05)
     assert ended.is_cut_off and ended.cpu_seconds >= 0.05
     assert is_gone(ended.output)
@@ -65,6 +68,12 @@ def test_a_child_left_behind_neither_holds_the_run_up_nor_lives_on(has_pidfd, mo
     assert shell("exec >/dev/null 2>&1; sleep 0.05; exit 3").code == 3
 
 
+def test_a_child_left_behind_in_a_group_of_its_own_is_ended_too():
+    wait = "until [ -s $file ]; do sleep 0.01; done; cat $file; rm $file"
+    ended = shell(f'file=$(mktemp); timeout 60 sh -c "echo \\$$ > $file; exec sleep 60" & {wait}')
+    assert ended.code == 0 and is_gone(ended.output)
+
+
 @pytest.mark.parametrize("script", ["yes", "yes >&2"])
 def test_endless_output_is_stopped(script, monkeypatch):
     monkeypatch.setattr(process, "MAX_OUTPUT_BYTES", 40 * 2**20)
@@ -73,6 +82,7 @@ def test_endless_output_is_stopped(script, monkeypatch):
     assert len(ended.transcript()) < 500
 
 
-def test_long_output_keeps_its_start_and_its_end():
-    output = shell("echo first; head -c 30000000 /dev/zero; echo last").output
-    assert output.startswith("first") and output.endswith("last\n") and len(output) < 13 * 2**20
+def test_long_output_is_kept_whole():
+    padding = "head -c 10000000 /dev/zero"
+    output = shell(f"echo first; {padding}; echo middle; {padding}; echo last").output
+    assert output.replace("\0", "") == "first\nmiddle\nlast\n"

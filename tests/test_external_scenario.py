@@ -80,6 +80,7 @@ def test_a_file_saved_on_windows(scenario, tmp_path):
         ("./solve it", "./s.toml", ":1: .* is not executable"),
         ('"data [1]"', '"empty"', ":3: instances: the folder .*empty holds no instances"),
         ('"data [1]"', '{ a = "*.cnf" }', r":3: instances.a: no file matches .*\*.cnf"),
+        ('"data [1]"', '{ a = "*/*/*.txt", b = "*/b/*" }', ":3: .*3.txt is held out in 'b', but"),
         ('"data [1]"', '""', ":3: instances: is empty"),
         ('["b"]', '["c"]', ":2: hold_out: unknown subdomain to hold out 'c'"),
         ("{rate}", "{rat}", ":1: command: unknown placeholder 'rat'; did you mean 'rate'"),
@@ -119,6 +120,13 @@ def test_check_shows_the_command_and_what_was_read(scenario, cli, tmp_path):
     assert (report["repeats"], report["seed_matters"], report["faults"]) == (True, False, [])
     failed = cli("check", scenario("'cost:", "'price:"), "--jobs", 1, status=1)
     assert "| cost: 4.5" in failed.stdout and "no line matches 'price" in failed.stderr
+
+
+def test_learn_says_why_it_begins_afresh(scenario, cli, tmp_path):
+    command = "learn", scenario(), "--jobs", 1, "--budget", 30, "--option", "noise=timed"
+    assert "afresh" not in cli(*command).stderr
+    (tmp_path / "solve it").write_text(SOLVER + "# rebuilt\n")
+    assert re.search("afresh in runs/s-.*-2, because .*`program` differs", cli(*command).stderr)
 
 
 def test_check_finds_a_wrong_claim_about_seeds():

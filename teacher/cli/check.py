@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from teacher.cli.instances import choose_instances, chooses_instances
+from teacher.cli.instances import chooses_instances, problem_to_learn
 from teacher.cli.options import output_to_stderr, print_json, runs_a_solver
-from teacher.cli.problems import find_problem, print_notes
 from teacher.errors import SolverError
+from teacher.report.formatting import assignments, printable
 
 if TYPE_CHECKING:
     from teacher.cli.dry_run import DryRun, Trial
@@ -34,9 +34,7 @@ def check(
     from teacher.cli.dry_run import dry_run
 
     with output_to_stderr():
-        problem = find_problem(name, options)
-        print_notes(problem)
-        choose_instances(problem, data, held, settings["seed"])
+        problem = problem_to_learn(name, options, data, held, settings["seed"])
         found = dry_run(problem, **settings)
     if as_json:
         print_json(found.plain())
@@ -47,7 +45,7 @@ def check(
 
 
 def _lines(found: "DryRun") -> Iterator[str]:
-    yield "Baseline: " + ", ".join(f"{name} = {value}" for name, value in found.baseline.items())
+    yield f"Baseline: {assignments(found.baseline)}"
     if found.command_line:
         yield textwrap.indent(found.command_line, "  ")
     for trial in found.trials:
@@ -70,7 +68,7 @@ def _lines(found: "DryRun") -> Iterator[str]:
 def _trial_lines(trial: "Trial") -> Iterator[str]:
     size = "generated" if trial.instances is None else f"{trial.instances:,} listed"
     role = "held out" if trial.role == "test" else trial.role
-    yield f"{trial.subdomain} ({role}, {size}): {trial.instance}, seed {trial.seed}"
+    yield f"{trial.subdomain} ({role}, {size}): {printable(trial.instance)}, seed {trial.seed}"
     if trial.detail:
         yield textwrap.indent(trial.detail, "  ")
     figures = trial.measures or {"value": trial.value}

@@ -1,14 +1,18 @@
 """--data and --hold-out"""
 
+import logging
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import click
 
 from teacher.cli.options import typed
+from teacher.cli.problems import find_problem
 from teacher.data import hold_out, read_subdomains
 from teacher.problem import Problem, Subdomain, checked_subdomains
 
+log = logging.getLogger("teacher")
 _USUAL_HOLD_OUT = 0.3
 
 
@@ -22,10 +26,22 @@ def chooses_instances(command: Any) -> Any:
     return data(held(command))
 
 
-def choose_instances(problem: Problem, data: str | None, held: str | None, seed: int) -> None:
+def problem_to_learn(
+    name: str, options: Iterable[str], data: str | None, held: str | None, seed: int
+) -> Problem:
+    """With the instances that the user chose, and having said how its files were read."""
+    from teacher.external.problem import External
+
+    problem = find_problem(name, options)
+    for note in problem.notes if isinstance(problem, External) else ():
+        log.warning("%s", note)
     if data or held:
-        subdomains = _subdomains(problem, data, held, seed)
-        problem.subdomains = partial(list, subdomains)  # type: ignore[method-assign]
+        use_subdomains(problem, _subdomains(problem, data, held, seed))
+    return problem
+
+
+def use_subdomains(problem: Problem, subdomains: list[Subdomain]) -> None:
+    problem.subdomains = partial(list, subdomains)  # type: ignore[method-assign]
 
 
 def _subdomains(problem: Problem, data: str | None, held: str | None, seed: int) -> list[Subdomain]:

@@ -10,9 +10,8 @@ from typing import Any
 
 import click
 
-from teacher.cli.instances import choose_instances, chooses_instances
+from teacher.cli.instances import chooses_instances, problem_to_learn
 from teacher.cli.options import output_to_stderr, runs_a_solver
-from teacher.cli.problems import find_problem, print_notes
 from teacher.cli.show import print_study
 from teacher.errors import AnotherStudyError, InputError
 
@@ -55,19 +54,21 @@ def learn(
     from teacher.learning.learn import learn
 
     with output_to_stderr():
-        problem = find_problem(name, options)
-        print_notes(problem)
-        choose_instances(problem, data, held, settings["seed"])
+        problem = problem_to_learn(name, options, data, held, settings["seed"])
         jobs = -1 if address else jobs  # with 1, the runs would stay here
         folders = [out] if out else _default_folders(name, data, held, options, settings)
         with _cluster(address), showing_progress() as progress:
+            refusal = None
             for folder in folders:
+                if refusal and not folder.exists():
+                    log.warning("Beginning afresh in %s, because %s.", folder, refusal)
                 try:
                     study = learn(problem, path=folder, n_jobs=jobs, progress=progress, **settings)
                     break
-                except AnotherStudyError:
+                except AnotherStudyError as error:
                     if out:
                         raise
+                    refusal = error
     print_study(study, as_json)
     log.info("Saved in %s", folder)
 

@@ -10,13 +10,12 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from teacher.cli.options import output_to_stderr, print_json, runs_a_solver
-from teacher.cli.problems import find_problem
+from teacher.cli.problems import find_problem, find_source
 from teacher.cli.solve import read_files, result_line
 from teacher.cli.writing import force, new_file, solution_files, solution_out
-from teacher.errors import InputError, SolverError, unknown
+from teacher.errors import InputError, SolverError
 from teacher.multistart.models import MODELS
 from teacher.multistart.policies import DEFAULT_POLICY, POLICIES
-from teacher.problem import Problem
 
 if TYPE_CHECKING:
     from teacher.multistart.fitting import Fit
@@ -62,7 +61,7 @@ def multistart(
     with output_to_stderr():
         problem = find_problem(name, options).for_solving()
         names, instances = read_files(problem, files)
-        arms = [_arms(problem, source) for source in using] or None
+        arms = [find_source(problem, source) for source in using] or None
     if plot and (len(names) > 1 or plot.suffix != ".svg"):
         raise InputError("--plot takes the name of an .svg file, and draws one instance")
     given = {key: value for key, value in settings.items() if value is not None}
@@ -83,17 +82,6 @@ def multistart(
         next(each, None)  # which raises if the last instance was interrupted
     if failures:
         raise SolverError(failures[0])
-
-
-def _arms(problem: Problem, source: str) -> Any:
-    from teacher.study import load
-
-    names = ["baseline", *problem.heuristics]
-    if source in names:
-        return source
-    if not Path(source).exists():
-        raise unknown("study folder or named heuristic", source, names)
-    return load(source)
 
 
 def _print_json(instance: str, found: "Multistart", shows_fit: bool) -> None:

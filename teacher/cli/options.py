@@ -20,12 +20,13 @@ def runs_a_solver(command: Any) -> Any:
         as_json,
         click.option(
             "--option", "options", multiple=True, metavar="NAME=VALUE",
-            help="An argument for the problem's constructor.",
+            help="An argument for the problem's constructor, or a setting of a TOML scenario.",
         ),
         click.option("--memory", type=float, metavar="MB", help="Fail a run that uses more."),
         click.option("--timeout", type=float, metavar="SECONDS", help="Fail a longer run."),
         click.option(
-            "--jobs", default=-1, callback=_some, metavar="J", help="Workers.  [default: all cores]"
+            "--jobs", default=-1, callback=_some, metavar="J",
+            help="Workers.  [default: all cores, up to the problem's parallel_runs]",
         ),
         click.option("--seed", default=0, type=click.IntRange(0), metavar="S", help="[default: 0]"),
     ):  # fmt: skip

@@ -2,20 +2,20 @@
 
 import importlib.util
 import inspect
-import logging
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from teacher.cli.options import assignments, typed
 from teacher.errors import InputError, as_input_error, brief, located, unknown
 from teacher.problem import Problem, check_problem, named_heuristics
 from teacher.space import Heuristic
 
-log = logging.getLogger("teacher")
+if TYPE_CHECKING:
+    from teacher.study import Study
 
 
 def installed_problems() -> dict[str, Any]:
@@ -40,24 +40,23 @@ def find_problem(name: str, options: Iterable[str] = ()) -> Problem:
     return problem
 
 
-def print_notes(problem: Problem) -> None:
-    from teacher.external.problem import External
+def find_source(problem: Problem, using: str) -> "str | Study":
+    """What `--using` means: the name of a heuristic, or else a study."""
+    names = ["baseline", *problem.heuristics]
+    if using in names:
+        return using
+    if not Path(using).exists():
+        raise unknown("study folder or named heuristic", using, names)
+    from teacher.study import load
 
-    for note in problem.notes if isinstance(problem, External) else ():
-        log.warning("%s", note)
+    return load(using)
 
 
 def find_heuristic(problem: Problem, using: str | None, settings: Iterable[str]) -> Heuristic:
     """The baseline, a named heuristic or a study's best, with `NAME=VALUE` changes."""
     named = {"baseline": problem.space.default, **named_heuristics(problem)}
-    if using is None or using in named:
-        values = dict(named[using or "baseline"])
-    elif Path(using).exists():
-        from teacher.study import load
-
-        values = load(using).best.plain()
-    else:
-        raise unknown("study folder or named heuristic", using, named)
+    source = find_source(problem, using) if using else "baseline"
+    values = dict(named[source]) if isinstance(source, str) else source.best.plain()
     changes = assignments(settings)
     for name, text in changes.items():
         is_text = name in problem.space.formulas or text in getattr(

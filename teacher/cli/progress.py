@@ -9,6 +9,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
 from teacher.learning.learn import Update
+from teacher.report.formatting import assignments
 
 _BAR_SECONDS, _LOG_SECONDS = 0.1, 10.0
 
@@ -36,7 +37,7 @@ def showing_progress() -> Iterator[Callable[[Update], None]]:
             return
         step, due = now.step, time.monotonic() + (_LOG_SECONDS if bar.disable else _BAR_SECONDS)
         status = f"{step}: {now.runs:,}{f' of {now.budget:,}' if now.budget else ''} runs"
-        values = ", ".join(f"{name} = {value}" for name, value in now.leader.items())
+        values = assignments(now.leader)
         bar.update(task, description=status, completed=now.runs, total=now.budget, leader=values)
         if bar.disable:
             console.out(f"{status}; leading: {values}"[:200], highlight=False)

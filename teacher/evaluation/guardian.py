@@ -10,10 +10,13 @@ itself only if it was stopped from outside, which is no run's fault.
 import contextlib
 import ctypes
 import os
+import shutil
 import signal
 import socket
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import psutil
 
@@ -26,6 +29,8 @@ def main(descriptor: int, supervisor: int, memory: int, search_path: list[str]) 
     _prctl(_ADOPT_ORPHANS, 1)
     stop_requests: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, frame: stop_requests.append(number))
+    # How the names of programs' scratch folders start.
+    scratch = os.environ["TEACHER_SCRATCH"] = f"teacher-{os.urandom(6).hex()}-"
     solver = os.fork()
     if not solver:
         _become_solver(descriptor, memory, search_path)
@@ -43,6 +48,9 @@ def main(descriptor: int, supervisor: int, memory: int, search_path: list[str]) 
             # Measuring takes long where there are many processes: keep it to a small share.
             pause = max(_POLL_SECONDS, 20 * (time.process_time() - started))
     _kill_descendants(solver)
+    with contextlib.suppress(OSError):
+        for folder in Path(tempfile.gettempdir()).glob(f"{scratch}*"):
+            shutil.rmtree(folder, ignore_errors=True)
     if code in (-signal.SIGTERM, -signal.SIGKILL):
         time.sleep(0.1)  # a job scheduler signals every process, and our turn may be yet to come
     if stop_requests:

@@ -12,9 +12,9 @@ from typing import Any
 from teacher import data
 from teacher.errors import InputError, is_finite, is_list, positive, unknown
 from teacher.external.inputs import Inputs
-from teacher.external.instances import find_subdomains, is_instance
+from teacher.external.instances import check_unseen, find_subdomains, is_instance
 from teacher.external.measures import CLOCKS, Measure, Reader, pattern
-from teacher.external.problem import USUAL_CAPPING, External, RunError, find_program
+from teacher.external.problem import USUAL_CAPPING, External, RunError, digest, find_program
 from teacher.external.process import Ended, Launch
 from teacher.external.settings import SettingError, setting, table
 from teacher.outcome import Outcome
@@ -75,9 +75,14 @@ class Command(External):
         with setting("hold_out"):
             if not (is_list(self.hold_out) or isinstance(self.hold_out, str | float)):
                 raise InputError(f"must be a list of subdomains or a share, not {self.hold_out!r}")
-            return data.hold_out(found, self.hold_out)
+            found = data.hold_out(found, self.hold_out)
+        with setting("instances"):
+            check_unseen(found)
+        return found
 
     def read(self, path: Path) -> list[Path]:
+        if "instance" not in self._inputs.names:
+            raise InputError("the command has no {instance} to pass it on")
         if not is_instance(path):
             raise InputError("not an instance, to judge by its name")
         return [path.absolute()]
@@ -100,13 +105,9 @@ class Command(External):
         return launch._replace(cpu_limit=self.cutoff or math.inf, cpu_cap=cap)
 
     def outcome(self, ended: Ended, scratch: Path) -> Outcome:
-        limit = min(ended.launch.most_cpu, ended.launch.wall_limit)
-        if ended.is_cut_off and self.cutoff and limit < self.cutoff:
-            return Outcome({str(self.objective): limit})
-        # A run that was stopped has no other measure to hold against a bound.
-        if ended.is_cut_off and self.cutoff and self.penalty and not self._bounded:
-            return Outcome({str(self.objective): self.penalty * self.cutoff}, status="censored")
-        if ended.is_cut_off or (self._unsolved and self._unsolved.search(ended.output)):
+        if ended.is_cut_off:
+            return self._cut_off(ended.launch)
+        if self._unsolved and self._unsolved.search(ended.output):
             return Outcome(status="unsolved")
         if ended.code not in self.exit_codes:
             allowed = f", and exit_codes is {list(self.exit_codes)}" * (ended.code >= 0)
@@ -121,7 +122,10 @@ class Command(External):
         return "\n".join([str(launch), *(f"# {s}" for s in self._inputs.settings_in_files(values))])
 
     def plain(self) -> dict[str, Any]:
+        # A study notices any other change by repeating some runs, which times do not allow.
+        watched = [self._program, *self._inputs.fixed_files()] if self.noise == "timed" else []
         return self._inputs.plain() | {
+            "program": list(map(digest, watched)),
             "measures": {measure.name: dict(measure.plain) for measure in self._measures},
             "exit_codes": sorted(self.exit_codes),
             "unsolved": self.unsolved,
@@ -132,6 +136,15 @@ class Command(External):
     @property
     def _bounded(self) -> set[str]:
         return {*self.at_most, *self.at_least}
+
+    def _cut_off(self, launch: Launch) -> Outcome:
+        limit = min(launch.most_cpu, launch.wall_limit)
+        if limit < (self.cutoff or math.inf):  # a cap
+            return Outcome({str(self.objective): limit})
+        # A run that was stopped has no other measure to hold against a bound.
+        if self.penalty and not self._bounded:
+            return Outcome({str(self.objective): self.penalty * limit}, status="censored")
+        return Outcome(status="unsolved", error=f"timeout: the cutoff of {limit:g} s was reached")
 
     def _set_measures(self) -> None:
         self._measures = []

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from teacher.files import read_text
 from teacher.space import Space
 
 _FILE_KEYS = ("copy", "template", "text")
+_SCRIPTS = (".awk", ".jar", ".jl", ".js", ".lua", ".pl", ".py", ".r", ".rb", ".sh")
 
 
 class _File(NamedTuple):
@@ -77,6 +78,18 @@ class Inputs:
                 if part.names & self._space.keys() and part.applies(values):
                     yield from (f"{name}: {line}" for line in part.fill(values).splitlines())
 
+    def fixed_files(self) -> list[Path]:
+        """The scripts and copies of every run. Other arguments may name files that it writes."""
+
+        def named(parts: Iterable[Template | None]) -> Iterator[Path]:
+            fixed = (part for part in parts if part and part.names <= {"folder"})
+            paths = (self._folder / part.fill({"folder": self._folder}) for part in fixed)
+            return filter(os.path.isfile, paths)
+
+        arguments = named(part for group in self._groups[1:] for part in group)
+        scripts = (file for file in arguments if file.suffix.lower() in _SCRIPTS)
+        return [*scripts, *named(file.source for file in self._files.values())]
+
     def plain(self) -> dict[str, Any]:
         return {
             "command": [[part.text for part in group] for group in self._groups],
@@ -116,7 +129,9 @@ class Inputs:
                 raise InputError("give a name inside the run's scratch folder")
             given = table({"text": given} if isinstance(given, str) else given, _FILE_KEYS)
             body = read_text(self._folder / text(given["template"])) if "template" in given else ""
-            lines = (body + text(given.get("text", ""))).splitlines(keepends=True)
+            if more := text(given.get("text", "")):
+                body = (body and body.removesuffix("\n") + "\n") + more
+            lines = body.splitlines(keepends=True)
             source = self._template(given["copy"]) if "copy" in given else None
             if source and not source.names and not (self._folder / source.text).is_file():
                 raise InputError(f"{self._folder / source.text}: no such file")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from teacher.errors import InputError
+from teacher.errors import InputError, as_input_error
 from teacher.external.problem import OutputError
 from teacher.external.process import Ended
 from teacher.external.settings import table, text
@@ -45,27 +45,31 @@ class Measure:
             raise InputError(r"the pattern needs one group, round the number: 'cost: (\S+)'")
 
     def read(self, ended: Ended, scratch: Path) -> float:
+        try:
+            return self._number(self._found(ended, scratch))
+        except InputError as error:
+            raise OutputError(f"{self.name}: {error}") from None
+
+    def _found(self, ended: Ended, scratch: Path) -> Any:
         if self._function:
-            return self._number(self._function(ended.output, scratch))
+            with as_input_error():
+                return self._function(ended.output, scratch)
         file = self.plain.get("file")
         found = self._find(self._text_of(file, scratch) if file else ended.output)
         if found is not None:
-            return self._number(found)
+            return found
         wanted = f"JSON line has the key '{self.plain.get('json')}'"
         wanted = f"line matches '{self._pattern.pattern}'" if self._pattern else wanted
         is_astray = not file and self._find(ended.errors) is not None
         hint = "; one does on standard error, which is never read" * is_astray
-        raise OutputError(f"{self.name}: no {wanted} in {file or 'standard output'}{hint}")
+        raise InputError(f"no {wanted} in {file or 'standard output'}{hint}")
 
     def _text_of(self, file: str, scratch: Path) -> str:
         """A name may be a glob, since programs often name their output after their input."""
         found = [scratch / file] if (scratch / file).exists() else list(scratch.glob(file))
         if len(found) != 1 or not found[0].is_file():
-            raise OutputError(f"{self.name}: the program wrote {len(found) or 'no'} files {file}")
-        try:
-            return read_text(found[0])
-        except InputError as error:
-            raise OutputError(f"{self.name}: {error}") from None
+            raise InputError(f"the program wrote {len(found) or 'no'} files {file}")
+        return read_text(found[0])
 
     def _find(self, printed: str) -> Any:
         """The last, because solvers print better values as they go."""
@@ -86,7 +90,7 @@ class Measure:
         with contextlib.suppress(TypeError, ValueError, OverflowError):
             if math.isfinite(number := float(found)):
                 return int(number) if number.is_integer() and abs(number) < 2**53 else number
-        raise OutputError(f"{self.name}: {reprlib.repr(found)} is not a finite number")
+        raise InputError(f"{reprlib.repr(found)} is not a finite number")
 
 
 def pattern(given: Any) -> re.Pattern[str]:

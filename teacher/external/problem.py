@@ -1,12 +1,13 @@
 """What all problems share whose solver is another program."""
 
 import contextlib
+import hashlib
+import math
 import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,8 +40,11 @@ class External(Problem):
     is_verbose = False  # whether runs that work also say what was run and printed
     capping: float = 0  # in evolution, a run is stopped at so many times its rival's seconds
 
-    def launch(self, heuristic: Heuristic, instance: Any, seed: int, scratch: Path) -> Launch:
-        """The command for one run. `scratch` is an empty folder that is removed afterwards."""
+    def solve_within(self, heuristic: Heuristic, instance: Any, seed: int, cap: float) -> Outcome:
+        """A run that may be stopped at `cap` seconds, for `capping`, and then finishes with those.
+
+        One that reaches the problem's own cutoff is censored.
+        """
         raise NotImplementedError
 
     def outcome(self, ended: Ended, scratch: Path) -> Outcome:
@@ -55,18 +59,11 @@ class External(Problem):
         """The settings that bear on results. A study is not resumed once one has changed."""
         return {}
 
-    def solve_within(self, heuristic: Heuristic, instance: Any, seed: int, cap: float) -> Outcome:
-        """For `capping`: a run that may be stopped at `cap` seconds, and then finishes with those.
-
-        One that reaches the problem's own cutoff is censored, as in `solve`.
-        """
-        raise NotImplementedError
-
     def solve(self, heuristic: Heuristic, instance: Any, seed: int) -> Outcome:
-        return self.run(partial(self.launch, heuristic, instance, seed))
+        return self.solve_within(heuristic, instance, seed, math.inf)
 
     def run(self, launch_in: Callable[[Path], Launch]) -> Outcome:
-        """One run, from a function that is given the scratch folder."""
+        """One run, from a function that is given an empty folder, which is removed afterwards."""
         with _scratch_folder() as folder:
             launch = launch_in(folder)
             try:
@@ -97,10 +94,16 @@ def find_program(name: str, folder: Path) -> str:
     raise InputError(f"the program {name!r} is not on PATH; {hint}")
 
 
+def digest(file: str | Path) -> str:
+    with Path(file).open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
 @contextlib.contextmanager
 def _scratch_folder() -> Iterator[Path]:
     """Most stay empty, and are removed in a fraction of the time that TemporaryDirectory takes."""
-    folder = Path(tempfile.mkdtemp(prefix="teacher-"))
+    # A worker's guardian sets the prefix, and by it finds what a killed run has left.
+    folder = Path(tempfile.mkdtemp(prefix=os.environ.get("TEACHER_SCRATCH", "teacher-")))
     try:
         yield folder
     finally:

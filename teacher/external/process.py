@@ -8,19 +8,21 @@ import shlex
 import signal
 import subprocess
 import time
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
 import psutil
 
 MAX_OUTPUT_BYTES = 256 * 2**20
-_KEPT_BYTES = 4 * 2**20  # of the start of a stream, and as many of its end
+_HELD_BYTES = 4 * 2**20  # of a stream in memory, while the program runs
 _SHOWN_CHARACTERS = 1000
 _POLL, _LONGEST_WAIT = 0.005, 3600.0
 # A program that gets less of a core than one part in so many is waiting, not computing.
 _WORST_CROWDING = 20
+_LISTS_CHILDREN = Path("/proc/thread-self/children").exists()
 
 
 class Launch(NamedTuple):
@@ -47,8 +49,8 @@ class Ended(NamedTuple):
 
     launch: Launch
     code: int
-    output: str
-    errors: str
+    output: str  # all of it, unless it is flooding
+    errors: str  # only their end, if they are long
     cpu_seconds: float
     wall_seconds: float
     is_cut_off: bool  # whether it reached a limit on its time, stopped by us or not
@@ -75,7 +77,7 @@ class Ended(NamedTuple):
 
 
 def run(launch: Launch) -> Ended:
-    """Nothing in the program's process group outlives the call. OSError if it cannot start."""
+    """Only a child that detaches itself can outlive the call. OSError if it cannot start."""
     started = time.monotonic()
     process = subprocess.Popen(
         launch.arguments,
@@ -96,27 +98,32 @@ def run(launch: Launch) -> Ended:
                 reaped, status, usage = os.wait4(process.pid, os.WNOHANG)
         finally:
             wall_seconds = time.monotonic() - started
-            _kill(process.pid, is_running=not reaped)
+            # Children of `timeout` and `mpirun` have left the group, which a negative id names.
+            _kill([-process.pid, *(() if reaped else _descendants(process.pid))])
         if not reaped:
             _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         while not printed.is_flooding and printed.read(0):
             pass
+        if printed.is_open or not reaped:  # to look for orphans after every run would be slow
+            _kill(_session(process.pid))
+        output, errors = printed.texts()
     cpu_seconds = max(usage.ru_utime + usage.ru_stime, limits.cpu_seconds)
     is_late = cpu_seconds >= launch.most_cpu or wall_seconds >= launch.wall_limit
     is_cut_off = is_late or not (reaped or printed.is_flooding)
     return Ended(
-        launch, process.returncode, printed.text(0), printed.text(1), cpu_seconds, wall_seconds,
-        is_cut_off, printed.is_flooding,
+        launch, process.returncode, output, errors, cpu_seconds, wall_seconds, is_cut_off,
+        printed.is_flooding,
     )  # fmt: skip
 
 
 class _Printed:
-    """The start and the end of standard output and of standard error."""
+    """Standard output and standard error, as they come."""
 
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self._selector = selectors.PollSelector()
-        self._kept, self._total = (bytearray(), bytearray()), 0
+        self._kept = [SpooledTemporaryFile(_HELD_BYTES) for _ in range(2)]  # noqa: SIM115
+        self._total = 0
         for pipe, kept in zip((process.stdout, process.stderr), self._kept, strict=True):
             assert pipe
             self._selector.register(pipe, selectors.EVENT_READ, kept)
@@ -129,6 +136,10 @@ class _Printed:
     def is_flooding(self) -> bool:
         return self._total > MAX_OUTPUT_BYTES
 
+    @property
+    def is_open(self) -> bool:
+        return any(descriptor != self._end for descriptor in self._selector.get_map())
+
     def read(self, seconds: float) -> bool:
         """Wait at most so long for output or the program's end. True if a stream had news."""
         ready = self._selector.select(min(seconds, _POLL if self._end is None else _LONGEST_WAIT))
@@ -137,17 +148,20 @@ class _Printed:
             if not (chunk := os.read(key.fd, 2**16)):
                 self._selector.unregister(key.fileobj)
             self._total += len(chunk)
-            key.data.extend(chunk)
-            if len(key.data) > 3 * _KEPT_BYTES:
-                key.data[_KEPT_BYTES:-_KEPT_BYTES] = b"[...]\n[...]"
+            key.data.write(chunk)
         return bool(streams)
 
+    def texts(self) -> Iterator[str]:
+        """A result may be anywhere in the output, and a counter may end its lines with `\\r`."""
+        for kept, is_whole in zip(self._kept, (not self.is_flooding, False), strict=True):
+            kept.seek(0 if is_whole else max(0, kept.tell() - _HELD_BYTES))
+            yield kept.read().decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+
     def close(self) -> None:
+        for kept in self._kept:
+            kept.close()
         if self._end is not None:
             os.close(self._end)
-
-    def text(self, stream: int) -> str:
-        return self._kept[stream].decode(errors="replace").replace("\r\n", "\n")
 
 
 class _Limits:
@@ -165,47 +179,49 @@ class _Limits:
         now, launch = time.monotonic(), self._launch
         if now < self._next_look:
             return False
-        self.cpu_seconds = max(self.cpu_seconds, _cpu_seconds(self._pid))
+        with contextlib.suppress(psutil.Error):
+            self.cpu_seconds = max(self.cpu_seconds, self._measured())
         patience = launch.cpu_limit + 1 + _WORST_CROWDING * self.cpu_seconds
         wall_left = min(launch.wall_limit, patience) - (now - self._started)
         left = min(launch.most_cpu - self.cpu_seconds, wall_left)
         self._next_look = now + max(left, 0.01)  # the system counts in hundredths
         return left <= 0
 
+    @cached_property
+    def _program(self) -> psutil.Process:
+        return psutil.Process(self._pid)
 
-def _cpu_seconds(pid: int) -> float:
-    """Children are slow to find, so they count only once the program is waiting for them."""
-    with contextlib.suppress(psutil.Error), (root := psutil.Process(pid)).oneshot():
-        if root.status() == psutil.STATUS_RUNNING:
-            return sum(root.cpu_times()[:4])  # its own, and its finished children's
-    total = 0.0
-    for member in _family(pid):
+    def _measured(self) -> float:
+        """Each process's own time, and that of its finished children."""
+        total = sum(self._program.cpu_times()[:4])
+        for member in _descendants(self._pid):
+            with contextlib.suppress(psutil.Error):
+                total += sum(psutil.Process(member).cpu_times()[:4])
+        return total
+
+
+def _descendants(pid: int) -> list[int]:
+    """Linux lists them; psutil must read about every process on the machine."""
+    if not _LISTS_CHILDREN:
         with contextlib.suppress(psutil.Error):
-            total += sum(psutil.Process(member).cpu_times()[:4])
-    return total
+            return [child.pid for child in psutil.Process(pid).children(recursive=True)]
+    family = [pid]
+    for parent in family:
+        with contextlib.suppress(OSError):
+            for thread in Path(f"/proc/{parent}/task").iterdir():
+                with contextlib.suppress(OSError):
+                    family += map(int, (thread / "children").read_bytes().split())
+    return family[1:]
 
 
-def _family(leader: int) -> list[int]:
-    """The processes of a session and of those begun from it. psutil's `children` is far slower."""
-    session_of = {}
+def _session(leader: int) -> Iterator[int]:
     for pid in psutil.pids():
         with contextlib.suppress(OSError):
-            session_of[pid] = os.getsid(pid)
-    begun = defaultdict(list)
-    for session in {*session_of.values()} - {leader, 0}:
-        with contextlib.suppress(psutil.Error):
-            begun[session_of.get(psutil.Process(session).ppid())].append(session)
-    sessions = [leader]
-    for session in sessions:
-        sessions += begun.pop(session, [])
-    return [pid for pid, session in session_of.items() if session in sessions]
+            if os.getsid(pid) == leader:
+                yield pid
 
 
-def _kill(pid: int, is_running: bool) -> None:
-    """The group, and children that have left it, as those of `timeout` and `mpirun` do."""
-    family = _family(pid) if is_running else []
-    with contextlib.suppress(OSError):
-        os.killpg(pid, signal.SIGKILL)
-    for member in family:
+def _kill(pids: Iterable[int]) -> None:
+    for pid in pids:
         with contextlib.suppress(OSError):
-            os.kill(member, signal.SIGKILL)
+            os.kill(pid, signal.SIGKILL)

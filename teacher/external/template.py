@@ -25,7 +25,7 @@ Field = tuple[str, Callable[[Any], str]]  # the name of a value, and how to writ
 
 
 def word(value: Any) -> str:
-    if isinstance(value, tuple):
+    if isinstance(value, list | tuple):
         return " ".join(map(word, value))
     return str(value).lower() if isinstance(value, bool) else str(value)
 
@@ -64,7 +64,7 @@ class Template:
 
     def arguments(self, values: Mapping[str, Any]) -> Sequence[str]:
         """One, except that a placeholder by itself may be a choice of none or of several."""
-        if self.is_bare and isinstance(value := values[self._parts[0][0]], tuple):
+        if self.is_bare and isinstance(value := values[self._parts[0][0]], list | tuple):
             return list(map(word, value))
         filled = self.fill(values)
         return [filled] if filled or not self.is_bare else []

@@ -62,7 +62,8 @@ def check_solver(engine: Engine, workers: Workers) -> None:
 
 def _varied_runs(database: Database, search: Search, end: int) -> list[_Stored]:
     """Runs that did not fail: the pick's, the baseline's, one a subdomain, one a candidate, any."""
-    select = f"SELECT {', '.join(_Stored._fields)} FROM runs WHERE status != 'failed' AND"
+    repeatable = "status != 'failed' AND ifnull(error, '') NOT LIKE 'timeout:%'"
+    select = f"SELECT {', '.join(_Stored._fields)} FROM runs WHERE {repeatable} AND"
     leading = [
         *database.rows(f"{select} candidate = ? ORDER BY id DESC LIMIT 1", search.round.pick),
         *database.rows(f"{select} candidate = 0 ORDER BY id LIMIT 1"),

@@ -5,17 +5,22 @@ from typing import TYPE_CHECKING
 
 from teacher.archive.tables import Table
 from teacher.errors import brief
-from teacher.report.formatting import Rows, gain, layout, lines, p_value, paragraphs, percent
+from teacher.report.formatting import (
+    Rows,
+    assignments,
+    gain,
+    layout,
+    lines,
+    p_value,
+    paragraphs,
+    percent,
+)
 from teacher.space import Heuristic
 
 if TYPE_CHECKING:
     from teacher.analysis.ablation import Ablation
     from teacher.analysis.groups import Groups
     from teacher.study import Choice
-
-
-def assignments(heuristic: Heuristic) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in heuristic.items())
 
 
 def group_notes(groups: "Groups") -> Iterator[str]:

@@ -34,6 +34,15 @@ def printable(text: Any) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 
+def gene_value(value: Any) -> str:
+    """In quotes if it is blank, as the choice that leaves a flag out is."""
+    return str(value) if str(value).strip() else f'"{value}"'
+
+
+def assignments(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {gene_value(value)}" for name, value in values.items())
+
+
 def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 

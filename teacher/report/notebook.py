@@ -34,6 +34,7 @@ def result_fields(study: Study, groups: Groups | None = None) -> dict[str, Any]:
         "genes": text.heuristic_rows(study.baseline, study.pick),
         "validation": text.validation_rows(study) if study.validation else None,
         "bounds": bound_rows(study),
+        "command": text.command_lines(study),
         "notes": list(text.notes(study, groups)),
     }
 

@@ -11,7 +11,7 @@ from teacher.formula import Expression
 from teacher.formula.tree import subtrees
 from teacher.report import findings, plots
 from teacher.report.figures import image
-from teacher.report.formatting import Rows, gain
+from teacher.report.formatting import Rows, assignments, gain
 from teacher.report.notebook import result_fields, templates
 from teacher.report.plots.heuristics import MOST_TYPESET, leaves, shown_levels
 from teacher.report.plots.style import MOST_LABELS
@@ -113,7 +113,7 @@ def _evidence(study: Study) -> dict[str, Any]:
 def _learning(study: Study) -> dict[str, Any]:
     homes = [study.setup.subdomains[index].name for index in study.setup.with_role("learn")]
     panels = homes if len(homes) <= _MOST_PANELS else []
-    specialists = [[name, findings.assignments(h)] for name, h in study.specialists.items()]
+    specialists = [[name, assignments(h)] for name, h in study.specialists.items()]
     return {
         "progress": None if panels else image(partial(plots.progress, study), _WIDE, 3.6),
         "panels": {n: image(partial(plots.progress, study, subdomain=n), *_SMALL) for n in panels},
@@ -133,14 +133,14 @@ def _pool_rows(study: Study) -> Rows:
         others: list[Any] = [[column[name] for column in grid.values()] for grid in grids.values()]
         pwins = [row["mean_pwin"], *(mean_pwin([each], weights)[0] for each in others)]
         label = name + " (breaks a bound)" * row.get("breaks_a_bound", False)
-        values = findings.assignments(study.pool[name])
+        values = assignments(study.pool[name])
         table.append([label, values, *(f"{pwin:.3f}" for pwin in pwins), row["cases"]])
     return table
 
 
 def _group_rows(groups: Groups) -> Rows:
     rows = [
-        [", ".join(g["subdomains"]), g["name"], findings.assignments(g["heuristic"]), gain(g)]
+        [", ".join(g["subdomains"]), g["name"], assignments(g["heuristic"]), gain(g)]
         for g in groups.table
     ]
     return rows and [["subdomains", "name", "its own pick", "gain over the pick (95%)"], *rows]

@@ -15,6 +15,7 @@ from teacher.report.findings import group_notes
 from teacher.report.formatting import (
     Rows,
     gain,
+    gene_value,
     layout,
     lines,
     number,
@@ -34,11 +35,11 @@ def describe(study: Study) -> str:
         layout(bound_rows(study), left=2),
         lines(notes(study)),
         printable(verdict_sentence(study)),
-        lines(_command_lines(study)),
+        lines(command_lines(study)),
     )
 
 
-def _command_lines(study: Study) -> list[str]:
+def command_lines(study: Study) -> list[str]:
     whose = "pick" if study.best == study.pick else "baseline"
     typed = (study.command_line or "").splitlines()
     return typed and [f"To run the {whose}:", *typed]
@@ -57,7 +58,7 @@ def heuristic_rows(baseline: Heuristic, pick: Heuristic) -> Rows:
     rows = [["", "baseline", "pick"]]
     for name in dict.fromkeys([*baseline, *pick]):
         rows.append(
-            [name, *(str(h[name]) if name in h else "(inactive)" for h in (baseline, pick))]
+            [name, *(gene_value(h[name]) if name in h else "(inactive)" for h in (baseline, pick))]
         )
     return rows
 

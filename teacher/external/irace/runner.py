@@ -1,6 +1,5 @@
 """irace's protocol: what a target runner is told, and what its answer means."""
 
-import hashlib
 import math
 import re
 import shlex
@@ -15,7 +14,7 @@ from teacher.external.irace.options import Options
 from teacher.external.irace.parameters import MOST_DIGITS
 from teacher.external.irace.places import at
 from teacher.external.irace.r_values import number_in, without_exponent
-from teacher.external.problem import OutputError, RunError
+from teacher.external.problem import OutputError, RunError, digest
 from teacher.external.process import Ended, Launch
 from teacher.outcome import Outcome
 
@@ -50,10 +49,8 @@ class Runner:
             self._program = _as_a_shell_starts(self._script)
 
     def plain(self) -> dict[str, Any]:
-        with Path(self._script).open("rb") as script:
-            digest = hashlib.file_digest(script, "sha256").hexdigest()
         return {
-            "targetRunner": digest,
+            "targetRunner": digest(self._script),
             "targetCmdline": self._line,
             "boundMax": float(self.bound),
             "boundPar": float(self.penalty * self.is_capping),

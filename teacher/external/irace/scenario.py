@@ -1,6 +1,5 @@
 """An irace folder as a problem."""
 
-import math
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
@@ -68,9 +67,6 @@ class Irace(External):
 
     def outcome(self, ended: Ended, scratch: Path) -> Outcome:
         return self._runner.outcome(ended)
-
-    def solve(self, heuristic: Heuristic, instance: Any, seed: int) -> Outcome:
-        return self.solve_within(heuristic, instance, seed, math.inf)
 
     def solve_within(self, heuristic: Heuristic, instance: Any, seed: int, cap: float) -> Outcome:
         bound = self._runner.bound_for(cap)
