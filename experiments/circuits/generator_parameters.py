@@ -27,10 +27,12 @@ def change(runs, heuristic):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     add_options(parser)
-    parser.add_argument("--seeds", type=int, default=50)
+    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--only", choices=Iscas89.space, help="one parameter")
     arguments = parser.parse_args()
     problem = Iscas89(arguments.data, LEARN)
     ends = {name: (gene.low, gene.high) for name, gene in problem.space.items()}
+    ends = {arguments.only: ends[arguments.only]} if arguments.only else ends
     field = {"baseline": {}} | {f"{n}={end}": {n: end} for n in ends for end in ends[n]}
     runs = evaluate(problem, field, cases=arguments.seeds, n_jobs=arguments.jobs).runs
     print(f"The baseline covers {by_seed(runs, 'baseline').mean():.2f}%.\n")
