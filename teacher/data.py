@@ -26,8 +26,8 @@ def read_instances(problem: Problem, path: Path, name: str | None = None) -> dic
         raise error if path.name in str(error) else InputError(f"{path}: {error}") from None
     except Exception as error:
         raise InputError(f"{path}: {type(error).__name__}: {error}") from error
-    if not isinstance(found, list | tuple | Mapping) or hasattr(found, "_fields"):  # a NamedTuple
-        raise InputError(f"{path}: read must return a list of instances, even if there is one")
+    if not isinstance(found, list | Mapping):  # a tuple is likelier the parts of one instance
+        raise InputError(f"{path}: read must return a list of instances, even of one: [instance]")
     parts = dict(found if isinstance(found, Mapping) else enumerate(found, start=1))
     if not parts:
         raise InputError(f"{path}: holds no instances")

@@ -53,6 +53,13 @@ def as_input_error() -> Iterator[None]:
         raise located(error, called.filename) from error
 
 
+def cause_of(error: str) -> str:
+    """A failed run's error in one line: a traceback's exception, or else the last line."""
+    _, heading, trace = error.rpartition("Traceback (most recent call last):\n")
+    raised = [line for line in trace.splitlines() if heading and not line.startswith(" ")]
+    return raised[0] if raised else error.strip().rpartition("\n")[2]
+
+
 def brief(names: Iterable[str], most: int = 20) -> str:
     """A list of names short enough for a message."""
     listed = list(names)

@@ -7,14 +7,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from teacher.archive.database import Database
+from teacher.archive.database import FILE_NAME, Database
 from teacher.archive.history import History
 from teacher.archive.records import BASELINE
 from teacher.archive.regeneralizing import generalize
 from teacher.archive.summary import Summary, summarise_counts
 from teacher.archive.tables import Candidates, Grid, Heuristics, Runs, Table
 from teacher.archive.writer import save_copy
-from teacher.errors import InputError
+from teacher.errors import InputError, brief
 from teacher.space import Heuristic
 
 
@@ -225,6 +225,8 @@ def load(path: str | PathLike[str]) -> Study:
     """Open the study in a folder, even one that is still running. No code in it is ever run."""
     database = Database(Path(path))
     if not database.holds_study():
-        raise InputError(f"{path} holds no study; give the folder that `learn` wrote")
+        inside = sorted(str(file.parent) for file in Path(path).glob(f"*/{FILE_NAME}"))
+        hint = f"choose from {brief(inside)}" if inside else "give the folder that `learn` wrote"
+        raise InputError(f"{path} holds no study; {hint}")
     with database.damage_reported():
         return Study(database)

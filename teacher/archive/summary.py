@@ -12,6 +12,7 @@ from teacher.archive.database import Database
 from teacher.archive.doubts import gain_figures, stored_mixtures, stored_split
 from teacher.archive.history import History
 from teacher.archive.records import BASELINE, Block, Round
+from teacher.errors import cause_of
 from teacher.outcome import CAPPED
 from teacher.stats.bounds import bound_rows, bounded_verdict, broken
 from teacher.stats.choice import distinct_rows, pwin_table
@@ -197,7 +198,7 @@ def _add_troubles(summary: Summary, database: Database, history: History) -> Non
         for candidate, error in database.rows(
             "SELECT candidate, error FROM runs WHERE status = 'failed'"
         ):
-            causes[error.strip().rpartition("\n")[2][:200]] += 1
+            causes[cause_of(error)[:200]] += 1
             summary.pick_failures += candidate == summary.pick
         summary.failures = dict(causes.most_common(5))
     if summary.statuses.get("censored"):

@@ -20,10 +20,23 @@ from teacher.cli.solve import solve
 from teacher.errors import InputError, SolverError, StorageError
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _InOrderOfUse(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_InOrderOfUse,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="teacher-heuristics")
 def teacher() -> None:
-    """Learn heuristics for black-box solvers."""
+    """Learn heuristics for black-box solvers.
+
+    \b
+    To see it work:      teacher learn vertex-cover
+    To plug in your own: teacher new mine.py
+    """
 
 
 for command in (new, check, learn, show, report, export, compare, solve, multistart, list_problems):

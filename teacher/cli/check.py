@@ -30,7 +30,10 @@ def check(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Try a problem: run the baseline in each subdomain, repeat a seed, estimate the duration."""
+    """Try a problem in a few runs.
+
+    Runs the baseline in each subdomain, repeats a seed, and estimates a study's duration.
+    """
     from teacher.cli.dry_run import dry_run
 
     with output_to_stderr():
@@ -48,8 +51,8 @@ def _lines(found: "DryRun") -> Iterator[str]:
     yield f"Baseline: {assignments(found.baseline)}"
     if found.command_line:
         yield textwrap.indent(found.command_line, "  ")
-    for trial in found.trials:
-        yield from ("", *_trial_lines(trial))
+    for before, trial in zip([None, *found.trials], found.trials, strict=False):
+        yield from ("", *_trial_lines(trial, before))
     yield ""
     if found.seed_matters is not None:
         other = _REPEATS[not found.seed_matters]
@@ -58,19 +61,20 @@ def _lines(found: "DryRun") -> Iterator[str]:
         workers = f"{found.workers} worker{'s' * (found.workers > 1)}"
         yield (
             f"{found.budget:,} runs as slow as the baseline's take about "
-            f"{_duration(found.seconds)} on {workers}."
+            f"{_duration(found.seconds)} on {workers}, besides teacher's own time."
         )
     yield from found.advice
     if not found.faults:
         yield "Ready to learn."
 
 
-def _trial_lines(trial: "Trial") -> Iterator[str]:
+def _trial_lines(trial: "Trial", before: "Trial | None") -> Iterator[str]:
     size = "generated" if trial.instances is None else f"{trial.instances:,} listed"
     role = "held out" if trial.role == "test" else trial.role
     yield f"{trial.subdomain} ({role}, {size}): {printable(trial.instance)}, seed {trial.seed}"
     if trial.detail:
-        yield textwrap.indent(trial.detail, "  ")
+        is_repeat = before and before.detail == trial.detail
+        yield textwrap.indent("as above" if is_repeat else trial.detail, "  ")
     figures = trial.measures or {"value": trial.value}
     read = "".join(f", {name} = {value}" for name, value in figures.items() if value is not None)
     yield f"  {trial.status} in {_duration(trial.seconds)}{read}"

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from teacher.archive.records import Setup
+from teacher.errors import brief, cause_of
 from teacher.evaluation.job import Task
 from teacher.evaluation.pausing import PausingStopwatch
 from teacher.evaluation.workers import Workers
@@ -16,6 +17,7 @@ from teacher.outcome import Result
 from teacher.problem import Problem
 
 _OTHER_SEEDS = 2
+_QUICK_SECONDS = 1.0
 
 
 @dataclass
@@ -70,7 +72,7 @@ def dry_run(problem: Problem, *, budget: int | None, seed: int, jobs: int, **lim
     if count == 1:
         job.stopwatch = PausingStopwatch()  # or the first run's seconds would hold its compilation
     with Workers(job, min(count, 2), **limits) as workers:
-        results = workers.results(tasks)
+        results = _warm_results(workers, tasks)
         trials = [_trial(setup, task, results[task.id]) for task in tasks]
         found = DryRun(baseline.plain(), typed, trials, budget, count)
         _judge_trials(found)
@@ -78,15 +80,30 @@ def dry_run(problem: Problem, *, budget: int | None, seed: int, jobs: int, **lim
             found.budget, found.seconds = int(found.budget * seconds / found.seconds), seconds
         if finished := [task for task in tasks if results[task.id].status == "finished"]:
             task = min(finished, key=lambda task: results[task.id].seconds)
-            again = [task._replace(id=n, seed=task.seed ^ n) for n in range(1 + _OTHER_SEEDS)]
-            _judge_seeds(found, problem.noise, results[task.id], *workers.results(again))
+            seeds = (task.seed ^ n for n in range(1 + _OTHER_SEEDS))
+            again = workers.results(
+                [task._replace(id=n, seed=seed, watch=not typed) for n, seed in enumerate(seeds)]
+            )
+            _judge_seeds(found, problem.noise, results[task.id], *again)
+            _judge_formulas(found, trials[task.id].subdomain, again)
     return found
+
+
+def _warm_results(workers: Workers, tasks: list[Task]) -> list[Result]:
+    """Quick runs are timed twice, since a first call can take a thousand times as long."""
+    results = workers.results(tasks)
+    if any(result.seconds > _QUICK_SECONDS or result.status == "failed" for result in results):
+        return results
+    return [
+        first._replace(seconds=min(first.seconds, second.seconds))
+        for first, second in zip(results, workers.results(tasks), strict=True)
+    ]
 
 
 def _trial(setup: Setup, task: Task, result: Result) -> Trial:
     name, role, *_ = record = setup.subdomains[task.subdomain]
     names = record.instances
-    instance = names[task.instance] if names else f"the instance of seed {task.instance}"
+    instance = names[task.instance] if names else f"instance {task.instance}"
     return Trial(
         name, role, len(names) if names else None, instance, task.seed, result.status,
         result.value, result.measures, result.seconds, result.error,
@@ -94,10 +111,12 @@ def _trial(setup: Setup, task: Task, result: Result) -> Trial:
 
 
 def _judge_trials(found: DryRun) -> None:
+    failed: dict[str, list[str]] = {}
     for trial in found.trials:
         if trial.status == "failed":
-            cause = str(trial.detail).rpartition("\n")[2]
-            found.faults.append(f"the baseline failed in {trial.subdomain}: {cause}")
+            failed.setdefault(cause_of(str(trial.detail)), []).append(trial.subdomain)
+    for cause, subdomains in failed.items():
+        found.faults.append(f"the baseline failed in {brief(subdomains)}: {cause}")
     if found.faults:
         return
     learning = [trial for trial in found.trials if trial.role != "test"]
@@ -128,6 +147,16 @@ def _judge_seeds(found: DryRun, noise: str, first: Result, same: Result, *others
         found.faults.append('the seed changes the result, so noise must not be "none"')
     elif noise == "seeded" and not found.seed_matters:
         found.advice.append('If no heuristic depends on the seed, noise = "none" saves runs.')
+
+
+def _judge_formulas(found: DryRun, subdomain: str, watched: list[Result]) -> None:
+    inputs = [result.inputs for result in watched if result.inputs]
+    for name in inputs[0] if inputs else ():
+        if not any(decisions[name] for decisions in inputs):
+            found.advice.append(
+                f"solve never called heuristic[{name!r}] in {subdomain}; "
+                "a formula that is not called cannot be learned."
+            )
 
 
 def _agree(one: Result, other: Result) -> bool:

@@ -23,7 +23,7 @@ _FORMATS = click.Choice(["python", "c", "latex", "json", "csv"], case_sensitive=
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="[default: print it]")
 @writing.force
 def export(folder: str, to: str, heuristic: str, out: Path | None, force: bool) -> None:
-    """Write what a study learned as code, LaTeX or JSON, or its runs as CSV."""
+    """Write a heuristic as code, LaTeX or JSON, or the runs as CSV."""
     from teacher.report.exports import write_export
     from teacher.study import load
 

@@ -20,14 +20,22 @@ log = logging.getLogger("teacher")
 
 @click.command()
 @click.argument("name", metavar="PROBLEM")
-@click.option("--budget", type=int, metavar="N", help="The most solver runs.")
+@click.option(
+    "--budget", type=int, metavar="N",
+    help="The most solver runs.  [default: the problem's, or 2000]",
+)  # fmt: skip
 @click.option("--seconds", type=float, metavar="T", help="A wall-clock limit.")
 @click.option(
-    "--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: under runs/]"
-)
+    "--out", type=click.Path(path_type=Path), metavar="DIR",
+    help="The study's folder.  [default: under runs/]",
+)  # fmt: skip
 @chooses_instances
-@click.option("--method", type=click.Choice(["guided", "paper"]), default="guided")
-@click.option("--validation", default=0.1, metavar="SHARE", help="Runs kept for the verdict.")
+@click.option(
+    "--method", type=click.Choice(["guided", "paper"]), default="guided", show_default=True
+)
+@click.option(
+    "--validation", default=0.1, show_default=True, metavar="SHARE", help="Runs for the verdict."
+)
 @click.option(
     "--start", multiple=True, metavar="DIR|NAME", help="A study or heuristic to begin with."
 )
@@ -47,8 +55,9 @@ def learn(
 ) -> None:
     """Learn a heuristic, test it on fresh cases, and save the study.
 
-    PROBLEM is a name from `teacher list`, file.py:Class, a .toml scenario or irace's scenario.txt.
-    The same command resumes a study, and with --out a larger limit extends it.
+    PROBLEM is a name from `teacher list`, a .py file (file.py:Class if it has several), a .toml
+    scenario or irace's scenario.txt. The same command resumes a study, and with --out a larger
+    limit extends it.
     """
     from teacher.cli.progress import showing_progress
     from teacher.learning.learn import learn
@@ -70,7 +79,7 @@ def learn(
                         raise
                     refusal = error
     print_study(study, as_json)
-    log.info("Saved in %s", folder)
+    log.info("Saved in %s, for `teacher show`, `report` and `export`.", folder)
 
 
 def _default_folders(

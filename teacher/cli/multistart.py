@@ -55,7 +55,10 @@ def multistart(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Find the best solution from restarts shared among heuristics."""
+    """Find the best solution from restarts shared among heuristics.
+
+    Each FILE holds instances, which the problem's `read` method loads.
+    """
     from teacher.multistart.running import multistart_each
 
     with output_to_stderr():

@@ -15,7 +15,10 @@ from teacher.errors import InputError
 @click.argument("name", metavar="NAME", type=click.Path(path_type=Path))
 @writing.force
 def new(name: Path, force: bool) -> None:
-    """Write a starter that runs as it is: NAME.py for Python, NAME.toml for a program."""
+    """Write a starter problem that runs as it is.
+
+    NAME.py is for a solver in Python, and NAME.toml for a program.
+    """
     if name.suffix not in ("", ".py", ".toml") or not name.stem:
         raise InputError(f"{name}: give NAME.py or NAME.toml")
     path = name.with_suffix(name.suffix or ".py")

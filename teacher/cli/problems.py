@@ -84,6 +84,12 @@ def _maker(name: str) -> Callable[..., Problem]:
         from teacher.external.irace import read_scenario
 
         return partial(read_scenario, scenario)
+    from teacher.archive.database import FILE_NAME
+
+    if Path(name, FILE_NAME).is_file():
+        raise InputError(f"{name} is a study; give its problem, and the study as --out or --using")
+    if files := [file for file in (f"{name}.py", f"{name}.toml") if Path(file).is_file()]:
+        raise unknown("problem", name, files)
     forms = "file.py:Class, a .toml scenario or irace's scenario.txt"
     raise InputError(f"{unknown('problem', name, installed)} (or give {forms})")
 
@@ -124,6 +130,8 @@ def _problem_in(module: ModuleType, file: str, name: str) -> Callable[..., Probl
         if name in vars(module):
             raise InputError(f"{file}: {name} must be a subclass of teacher.Problem")
         raise InputError(f"{file}: {unknown('Problem', name, [*classes, *made])}")
+    if not classes and not made:
+        raise InputError(f"{file} has no subclass of teacher.Problem; `teacher new` writes one")
     if len(own) != 1:
-        raise InputError(f"write {file}:Class; its Problems are: {brief(own or made) or 'none'}")
+        raise InputError(f"write {file}:Class; its Problems are: {brief(own or made or classes)}")
     return classes[own[0]]

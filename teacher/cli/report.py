@@ -38,7 +38,7 @@ def report(
     as_json: bool,
     **limits: Any,
 ) -> None:
-    """Write a study's report: one HTML file that needs no network."""
+    """Write a study's report as one HTML file that works offline."""
     from teacher.analysis.ablation import ablate
     from teacher.analysis.groups import find_groups
     from teacher.report.page import html_report

@@ -18,13 +18,19 @@ weight = click.option(
 @click.command()
 @click.argument("folder", metavar="DIR")
 @weight
-@click.option("--rule", type=click.Choice(["mean", "delta"]), help="Pick by Eq. 3 or by Eq. 4.")
-@click.option("--delta", type=float, metavar="D", help="Eq. 4's.  [default: the least possible]")
+@click.option(
+    "--rule", type=click.Choice(["mean", "delta"]),
+    help="Pick the best mean Pwin, of all or of those near the best in every subdomain.",
+)  # fmt: skip
+@click.option("--delta", type=float, metavar="D", help="How near.  [default: the least possible]")
 @options.as_json
 def show(
     folder: str, weighted: tuple[str, ...], rule: str | None, delta: float | None, as_json: bool
 ) -> None:
-    """Print a study's result, also while it is still running, or pick from its pool again."""
+    """Print a study's result, also while it is still running.
+
+    DIR is the folder that `learn` wrote. The options pick again from the study's pool.
+    """
     from teacher.study import load
 
     study = load(folder)

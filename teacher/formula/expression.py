@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -45,6 +45,11 @@ class Expression:
     def program(self) -> Program:
         """The same as data, for `teacher.evaluate_formula` inside a numba kernel."""
         return encode(self.steps, self.formula.variables, self.formula.limits)
+
+    @property
+    def _numba_type_(self) -> NoReturn:
+        """What numba asks of an argument that it does not know. Its own error names no way out."""
+        raise TypeError("give a numba kernel `formula.program`, and call `evaluate_formula` on it")
 
     @cached_property
     def steps(self) -> list[Step]:

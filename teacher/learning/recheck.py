@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from teacher.archive.database import Database
-from teacher.errors import AnotherStudyError
+from teacher.errors import AnotherStudyError, cause_of
 from teacher.evaluation.job import Task
 from teacher.evaluation.workers import Workers
 from teacher.learning.breeding import parameter_positions
@@ -104,4 +104,4 @@ def _agrees(stored: _Stored, now: Result) -> bool:
 
 
 def _words(otherwise: str, value: float | None) -> str:
-    return otherwise.rpartition("\n")[2] if value is None else repr(value)
+    return cause_of(otherwise) if value is None else repr(value)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from teacher.errors import cause_of
 from teacher.multistart.fitting import Fit
 from teacher.multistart.result import Arm, Multistart
 from teacher.report.formatting import layout, number, p_value, printable
@@ -25,7 +26,7 @@ def describe(found: Multistart) -> str:
     rows = [_arm_row(arm, found.value) for arm in found.arms.values()]
     header = ["arm", "model", "pulls", "unsolved", "failed", "best", "chance of better"]
     failures = [
-        printable(f"{arm.name} first failed with {arm.error.splitlines()[-1]}")
+        printable(f"{arm.name} first failed with {cause_of(arm.error)}")
         for arm in found.arms.values()
         if arm.error
     ]

@@ -1,0 +1,77 @@
+"""What a newcomer gets wrong, and what teacher says about it."""
+
+import time
+
+import numba
+import pytest
+
+from teacher import Formula, InputError, Problem, Space, Subdomain, learn, load, read_subdomains
+from teacher.cli.dry_run import dry_run
+from teacher.cli.problems import find_problem
+from teacher.errors import cause_of
+
+
+class Plain(Problem):
+    space = Space({"rule": Formula(["x"], default="x")})
+
+    def subdomains(self):
+        return [Subdomain("one", [1]), Subdomain("two", [2])]
+
+    def solve(self, heuristic, instance, seed):
+        return heuristic["rule"](x=instance)
+
+
+def checked(solve=Plain.solve):
+    return dry_run(type("Slip", (Plain,), {"solve": solve})(), budget=100, seed=0, jobs=2)
+
+
+def test_check_notices_a_formula_that_is_never_called():
+    assert "never called" not in str(checked().advice)
+    assert "never called heuristic['rule']" in str(checked(lambda self, h, i, s: i).advice)
+
+
+def test_check_names_a_shared_failure_once():
+    found = checked(lambda self, heuristic, instance, seed: heuristic["rul"])
+    assert found.faults == ["the baseline failed in one, two: KeyError: 'rul'"]
+
+
+def test_check_leaves_a_slow_first_call_out_of_its_estimate(tmp_path):
+    def solve(self, heuristic, instance, seed):
+        if not (warmed := tmp_path / str(instance)).exists():
+            warmed.touch()
+            time.sleep(0.4)
+        return instance
+
+    assert all(trial.seconds < 0.4 for trial in checked(solve).trials)
+
+
+def test_a_kernel_that_is_given_the_formula_itself_names_the_way_out():
+    with pytest.raises(TypeError, match=r"formula\.program"):
+        numba.njit(lambda formula: 0)(Plain.space.default["rule"])
+
+
+def test_the_parts_of_one_instance_are_not_read_as_several(tmp_path):
+    problem = type("Pair", (Plain,), {"read": lambda self, path: ([1], [2])})()
+    (tmp_path / "pair").touch()
+    with pytest.raises(InputError, match="must return a list"):
+        read_subdomains(problem, tmp_path / "pair")
+
+
+def test_a_study_is_not_taken_for_its_parent_folder_or_its_problem(tmp_path):
+    learn(Plain(), budget=30, n_jobs=1, path=tmp_path / "first")
+    with pytest.raises(InputError, match=r"choose from .*first"):
+        load(tmp_path)
+    with pytest.raises(InputError, match="is a study"):
+        find_problem(str(tmp_path / "first"))
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        ("timeout: no result in 1 s", "timeout: no result in 1 s"),
+        ("$ solver\n| output\nexit status 3", "exit status 3"),
+        ("Traceback (most recent call last):\n  File 'a'\nTypingError: a\n\nb", "TypingError: a"),
+    ],
+)
+def test_the_cause_of_a_failure_is_its_telling_line(error, cause):
+    assert cause_of(error) == cause
