@@ -1,23 +1,69 @@
-"""Each page's ```python blocks run, in order, as one script. Fence a fragment as ```py."""
+"""The examples in the README and the manual.
+
+A page's ```python blocks run, in order, as one script; fence a fragment as ```py. The tutorial is
+followed step by step. Commands on other pages need data or time, so they are only parsed.
+"""
 
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from teacher.cli import teacher
+from teacher.cli.problems import installed_problems
+
 ROOT = Path(__file__).resolve().parents[1]
-BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-SCRIPTS = {
-    page.name: "\n".join(BLOCK.findall(page.read_text(encoding="utf-8")))
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"(?:^ *|&& )teacher (.*?)(?= [|>&]|$)", re.MULTILINE)
+PAGES = {
+    page.name: BLOCK.findall(page.read_text(encoding="utf-8"))
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 }
+TUTORIAL = "tutorial.md"
 
 
-@pytest.mark.parametrize("page", [page for page, script in SCRIPTS.items() if script])
-def test_the_examples_run(page, tmp_path):
-    (tmp_path / "example.py").write_text(SCRIPTS[page], encoding="utf-8")
-    command = [sys.executable, "example.py"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+def code(page, language):
+    return "\n".join(text for fence, text in PAGES[page] if fence == language)
+
+
+def commands(page):
+    return COMMAND.findall(code(page, "sh").replace("\\\n", " "))
+
+
+def output_of(command, folder):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if code(p, "python") and p != TUTORIAL])
+def test_the_examples_run(page, tmp_path):
+    (tmp_path / "example.py").write_text(code(page, "python"), encoding="utf-8")
+    output_of([sys.executable, "example.py"], tmp_path)
+
+
+@pytest.mark.parametrize(("page", "line"), [(p, line) for p in PAGES for line in commands(p)])
+def test_the_commands_parse(page, line):
+    name, *arguments = shlex.split(line, comments=True)
+    given = teacher.commands[name].make_context(name, arguments).params
+    if name != "new" and (problem := given.get("name")):
+        assert Path(problem).suffix or problem in installed_problems()
+
+
+def test_the_tutorial_can_be_followed(tmp_path):
+    alias = f'teacher() {{ {shlex.quote(sys.executable)} -m teacher "$@"; }}\n'
+    outputs = []
+    for language, text in PAGES[TUTORIAL]:
+        if language == "python":  # its first line names its file
+            (tmp_path / text.split()[1]).write_text(text, encoding="utf-8")
+        elif language == "sh":
+            outputs.append(output_of(["sh", "-ec", alias + text], tmp_path))
+        else:  # words only: times vary, and rounding may steer a search on another machine
+            assert not [
+                word for word in re.findall(r"[A-Za-z]{4,}", text) if word not in outputs[-1]
+            ]
+    in_python, in_numba = (re.findall(r"value = \S+", outputs[step]) for step in (0, -1))
+    assert len(in_python) == 3 and in_python == in_numba
