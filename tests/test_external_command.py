@@ -101,6 +101,8 @@ def test_a_formula_as_text_and_as_code(tmp_path):
         ("echo cost 9; echo cost -1.5e2; echo cost 1 >&2", r"^cost (\S+)$", -150),
         ("""echo '{"a": {"b": 2}}'; echo '{"other": 1}'; echo '{oops'""", {"json": "a.b"}, 2),
         (r"""printf '{\n "a.b": 3\n}' > x.json""", {"json": "a.b", "file": "*.json"}, 3),
+        (r"""printf '{"a": 1}\nlog\n{\n "a": 5,\n "b": [\n  {"a": 2}\n ]\n}'""", {"json": "a"}, 5),
+        (r"printf 'cost 9\rcost 6\n'", r"^cost (\S+)", 6),
         ("echo cost 1; echo cost 4 > log", {"pattern": r"cost (\d)", "file": "log"}, 4),
     ],
 )

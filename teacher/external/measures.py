@@ -17,6 +17,8 @@ from teacher.external.settings import table, text
 from teacher.files import read_text
 
 CLOCKS = ("cpu_time", "wall_time")
+# Indented over several lines, or on one.
+_JSON_OBJECT = re.compile(r"^\{\n(?:[ \t].*\n)*+\}|^[ \t]*\{.*", re.MULTILINE)
 Reader = Callable[[str, Path], float]  # from standard output and the scratch folder
 
 
@@ -77,13 +79,12 @@ class Measure:
             last = deque(self._pattern.finditer(printed), maxlen=1)
             return last[0][1] if last else None
         key = self.plain["json"]
-        for candidate in (printed, *reversed(printed.split("\n"))):
-            if candidate.lstrip().startswith("{"):
-                with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
-                    value = json.loads(candidate)
-                    for part in [key] if key in value else key.split("."):
-                        value = value[part]
-                    return "null" if value is None else value
+        for candidate in (printed, *reversed(_JSON_OBJECT.findall(printed))):
+            with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
+                value = json.loads(candidate)
+                for part in [key] if key in value else key.split("."):
+                    value = value[part]
+                return "null" if value is None else value
         return None
 
     def _number(self, found: Any) -> float:

@@ -105,7 +105,7 @@ def run(launch: Launch) -> Ended:
         process.returncode = os.waitstatus_to_exitcode(status)
         while not printed.is_flooding and printed.read(0):
             pass
-        if printed.is_open or not reaped:  # to look for orphans after every run would be slow
+        if printed.is_open:  # an orphan has it; to look for them after every run would be slow
             _kill(_session(process.pid))
         output, errors = printed.texts()
     cpu_seconds = max(usage.ru_utime + usage.ru_stime, limits.cpu_seconds)
@@ -192,8 +192,11 @@ class _Limits:
         return psutil.Process(self._pid)
 
     def _measured(self) -> float:
-        """Each process's own time, and that of its finished children."""
-        total = sum(self._program.cpu_times()[:4])
+        """Children are slow to find, so they count only once ended or waited for."""
+        with self._program.oneshot():
+            total = sum(self._program.cpu_times()[:4])
+            if self._program.status() == psutil.STATUS_RUNNING:
+                return total
         for member in _descendants(self._pid):
             with contextlib.suppress(psutil.Error):
                 total += sum(psutil.Process(member).cpu_times()[:4])
