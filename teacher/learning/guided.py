@@ -11,16 +11,25 @@ from teacher.learning import generation
 from teacher.learning.allowance import Shares
 from teacher.learning.bounding import lacks_entrant, within_bounds
 from teacher.learning.centring import centres
-from teacher.learning.method import Method, race_blocks, reliable
+from teacher.learning.method import Method
 from teacher.learning.model import Model
 from teacher.learning.pool import choose_pool
-from teacher.learning.racing import heat, is_decided, survivors, trails_baseline
+from teacher.learning.racing import (
+    heat,
+    is_decided,
+    race_blocks,
+    race_costs,
+    reliable,
+    survivors,
+    trails_baseline,
+)
 from teacher.learning.search import Search
 from teacher.stats import choose
 
 RACE_SHARE, VERIFY_SHARE = 0.15, 0.04
 _RUNS_TO_VERIFY = 1000  # for each subdomain; with fewer, its share cannot part four candidates
 _FIRST_HEAT_CASES = 5  # enough to see whether the subdomains want different picks
+_FIRST_HEAT_SHARE = 0.55  # the most of the race's runs that those cases may take
 _LAST_REFILL = 2  # after this heat, too few runs are left to vouch for a latecomer
 _CENTRE_CREDIT = 0.15  # the model flatters the points that it was fitted to; a centre is not one
 
@@ -36,7 +45,7 @@ class Guided(Method):
         size, stage = generation.generation_size(search, runs), search.round.stage
         if size is None:
             return []
-        model = Model(search, refit=stage < 4 or stage % 3 == 0)
+        model = Model(search, refit=stage < 4 or stage % 3 == 0)  # its settings soon settle
         heats = Counter(b.subdomain for batch in search.history.batches for b in batch.blocks)
         homes = generation.take_turns(
             {subdomain: model.mix[subdomain] for subdomain in search.learning},
@@ -51,26 +60,19 @@ class Guided(Method):
 
     def verify(self, search: Search, runs: int) -> list[Block]:
         """Race each subdomain's best four at home, or take the model's word if runs are scarce."""
-        verified, stage = search.round.verified, search.round.stage
-        if not stage and (model := Model(search, refit=True)).known:
-            at_home = model.known_scores(search.learning)[1:]
-            for subdomain, scores in zip(search.learning, at_home, strict=True):
-                best = model.ranking(scores)[: 3 * _can_verify(search) or 1]
-                best = [search.enter(centres(model, scores, best[:1])[0]), *best]
-                entrants = best if _can_verify(search) else best[:1]
-                verified[str(subdomain)] = list(dict.fromkeys(map(search.simplified, entrants)))
-        share = runs if stage else min(runs, max(runs / 2, search.setup.width))
-        blocks = []
-        for key, field in verified.items():
-            if stage and len(field) > 1:
-                field = within_bounds(search, field, [int(key)])
-                so_far = race_blocks(search, field, [int(key)])
-                costs = search.history.costs(so_far[0])
-                totals = costs[:, np.isfinite(costs).all(axis=0)].sum(axis=1)
-                field = verified[key] = survivors(search, so_far, totals)
-            if len(field) > 1:
-                blocks += heat(search, field, [int(key)], share / len(verified))
-        return blocks
+        verified, share = search.round.verified, float(runs)
+        if search.round.stage:
+            for key, field in verified.items():
+                verified[key] = _better_half_at_home(search, field, int(key))
+        else:
+            verified |= _specialists(Model(search, refit=True))
+            share = _heat_runs(search, runs, heats_left=2)
+        return [
+            block
+            for key, field in verified.items()
+            if len(field) > 1
+            for block in heat(search, field, [int(key)], share / len(verified))
+        ]
 
     def generalize(self, search: Search, runs: int) -> list[Block]:
         """Race the pool on all subdomains, halving the field. The baseline runs to the end."""
@@ -80,34 +82,76 @@ class Guided(Method):
             return []
         if not this.stage:
             this.pool = this.finalists = choose_pool(model, runs)
-            a_case = len(this.pool) * len(search.picking)
-            first = max(a_case, runs / _heats_left(this.pool), search.setup.width)
-            first = max(first, min(_FIRST_HEAT_CASES * a_case, 0.55 * runs))
-            return heat(search, this.pool, search.picking, min(runs, first) * (len(this.pool) > 1))
+            return _first_heat(search, runs)
 
         field = [c for c in reliable(search, this.finalists) if not trails_baseline(search, c)]
-        blocks = race_blocks(search, field, search.picking)
-        costs = [search.history.costs(block) for block in blocks]
         scores = _merit_scores(model, field)
-        this.pick = field[choose(costs, search.setup.weights(search.picking), -scores)]
-        is_emptied = len(field) == 1 and this.stage <= _LAST_REFILL
-        needs_entrant = is_emptied or lacks_entrant(search, field)
-        if needs_entrant and (blocks_again := _with_latecomer(model, field, runs)):
-            return blocks_again
-        if is_decided(search, blocks, this.pick) or this.stage > 2 * _heats_left(this.pool):
+        this.pick = _leader(search, field, scores)
+        if _needs_latecomer(search, field) and (blocks := _with_latecomer(model, field, runs)):
+            return blocks
+        if is_decided(search, field, this.pick) or this.stage > 2 * _heats_left(this.pool):
             return []
         if len(field) > 3:
-            field = survivors(search, race_blocks(search, field[1:], search.picking), scores[1:])
+            field = survivors(search, field[1:], search.picking, scores[1:])
         this.finalists = list(dict.fromkeys([BASELINE, this.pick, *field]))
-        share = min(runs, max(runs / _heats_left(this.finalists), search.setup.width))
-        turns = generation.take_turns(
-            {block.subdomain: model.mix[block.subdomain] for block in blocks},
-            {block.subdomain: len(block.cases) for block in blocks},
-            int(share // len(this.finalists)),
-        )
-        return [
-            Block(s, this.finalists, search.next_cases(s, n)) for s, n in Counter(turns).items()
-        ]
+        return _next_heat(model, runs)
+
+
+def _specialists(model: Model) -> dict[str, list[int]]:
+    """For each subdomain, the centre of its best region and, if they can be raced, its best."""
+    search, found = model.search, {}
+    if not model.known:
+        return {}
+    for subdomain, scores in zip(
+        search.learning, model.known_scores(search.learning)[1:], strict=True
+    ):
+        best = model.ranking(scores)[:3]
+        (centre,) = centres(model, scores, best[:1])
+        entrants = [search.enter(centre), *(best if _can_verify(search) else [])]
+        found[str(subdomain)] = list(dict.fromkeys(map(search.simplified, entrants)))
+    return found
+
+
+def _better_half_at_home(search: Search, field: list[int], subdomain: int) -> list[int]:
+    if len(field) < 2:
+        return field
+    field = within_bounds(search, field, [subdomain])
+    (costs,) = race_costs(search, field, [subdomain])
+    return survivors(search, field, [subdomain], costs.sum(axis=1))
+
+
+def _first_heat(search: Search, runs: int) -> list[Block]:
+    """The whole pool, on equally many cases of every subdomain."""
+    pool = search.round.pool
+    if len(pool) < 2:
+        return []
+    a_case = len(pool) * len(search.picking)
+    wanted = min(_FIRST_HEAT_CASES * a_case, _FIRST_HEAT_SHARE * runs)
+    share = max(a_case, wanted, _heat_runs(search, runs, _heats_left(pool)))
+    return heat(search, pool, search.picking, min(runs, share))
+
+
+def _next_heat(model: Model, runs: int) -> list[Block]:
+    """The finalists, on more cases of the subdomains that matter more."""
+    search, finalists = model.search, model.search.round.finalists
+    so_far = race_blocks(search, finalists, search.picking)
+    turns = generation.take_turns(
+        {block.subdomain: model.mix[block.subdomain] for block in so_far},
+        {block.subdomain: len(block.cases) for block in so_far},
+        int(_heat_runs(search, runs, _heats_left(finalists)) // len(finalists)),
+    )
+    return [Block(s, finalists, search.next_cases(s, n)) for s, n in Counter(turns).items()]
+
+
+def _leader(search: Search, field: list[int], scores: np.ndarray) -> int:
+    """By Pwin in the race so far. The model's scores part those that are level."""
+    costs = [search.history.costs(block) for block in race_blocks(search, field, search.picking)]
+    return field[choose(costs, search.setup.weights(search.picking), -scores)]
+
+
+def _needs_latecomer(search: Search, field: list[int]) -> bool:
+    is_emptied = len(field) == 1 and search.round.stage <= _LAST_REFILL
+    return is_emptied or lacks_entrant(search, field)
 
 
 def _with_latecomer(model: Model, field: list[int], runs: int) -> list[Block]:
@@ -127,6 +171,11 @@ def _merit_scores(model: Model, field: list[int]) -> np.ndarray:
     candidates = model.search.history.candidates
     is_centre = np.array([candidates[number].origin == "centre" for number in field])
     return model.scores(model.search.heuristics(field)) - _CENTRE_CREDIT * is_centre
+
+
+def _heat_runs(search: Search, runs: int, heats_left: int) -> float:
+    """An even share of what is left, but enough to keep all workers busy."""
+    return min(runs, max(runs / heats_left, search.setup.width))
 
 
 def _heats_left(field: list[int]) -> int:

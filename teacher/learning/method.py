@@ -6,7 +6,6 @@ from typing import Any
 
 from teacher.archive.records import Block, Setup
 from teacher.learning.allowance import Shares
-from teacher.learning.bounding import within_bounds
 from teacher.learning.search import Search
 
 
@@ -38,18 +37,3 @@ class Method(ABC):
 
     def plain(self) -> dict[str, Any]:
         return {"name": type(self).__name__.lower(), **asdict(self)}
-
-
-def race_blocks(search: Search, candidates: list[int], subdomains: list[int]) -> list[Block]:
-    """The candidates on every case that the current step has used."""
-    return search.history.step_blocks(
-        search.round.number, search.round.step, candidates, subdomains
-    )
-
-
-def reliable(search: Search, candidates: list[int]) -> list[int]:
-    """Of candidates led by the baseline, those that keep the bounds and fail no more than it."""
-    pool = list(dict.fromkeys([*candidates, *search.round.pool]))
-    failures = search.history.failure_rates(race_blocks(search, pool, search.picking))
-    sound = [c for c, rate in zip(pool, failures, strict=True) if rate <= failures[0]]
-    return within_bounds(search, [c for c in sound if c in candidates], search.picking, sound)

@@ -10,8 +10,8 @@ from teacher.archive.records import BASELINE, Block, Setup
 from teacher.errors import InputError, is_finite, unknown, whole
 from teacher.learning.allowance import Shares, validation_runs
 from teacher.learning.bounding import within_bounds
-from teacher.learning.method import Method, race_blocks, reliable
-from teacher.learning.racing import heat
+from teacher.learning.method import Method
+from teacher.learning.racing import heat, race_costs, reliable
 from teacher.learning.search import Search
 from teacher.learning.standing import best_first, further_runs, standing
 from teacher.stats import highest_mean, pwin, within_delta
@@ -112,7 +112,7 @@ class Paper(Method):
         if search.round.stage:
             for key, field in verified.items():
                 field = within_bounds(search, field, [int(key)])
-                (costs,) = _race_costs(search, field, [int(key)])
+                (costs,) = race_costs(search, field, [int(key)])
                 verified[key] = [field[row] for row in costs.sum(axis=1).argsort(kind="stable")]
             return []
         blocks, runs = [], runs // len(search.learning)
@@ -142,7 +142,7 @@ class Paper(Method):
         return heat(search, pool, search.picking, runs)
 
     def _pick(self, search: Search, field: list[int]) -> int:
-        costs = _race_costs(search, field, search.picking)
+        costs = race_costs(search, field, search.picking)
         rows = distinct_rows(costs)
         costs = [table[rows] for table in costs]
         table = pwin_table(costs) if self.paired else np.column_stack(list(map(_eq2, costs)))
@@ -209,12 +209,6 @@ def _second_half(search: Search, first_half: Block, runs: int) -> list[Block]:
         Block(subdomain, np.array(members)[extra >= end].tolist(), cases[start:end])
         for start, end in pairwise(sorted({0, *extra.tolist()}))
     ]
-
-
-def _race_costs(search: Search, field: list[int], subdomains: list[int]) -> list[np.ndarray]:
-    """On the cases that the whole field ran: a clock may have cut the batch short."""
-    tables = map(search.history.costs, race_blocks(search, field, subdomains))
-    return [table[:, np.isfinite(table).all(axis=0)] for table in tables]
 
 
 def _eq2(costs: np.ndarray) -> np.ndarray:

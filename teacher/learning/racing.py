@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from teacher.archive.records import BASELINE, Block
+from teacher.learning.bounding import within_bounds
 from teacher.learning.search import Search
 from teacher.stats.comparison import scaled_gain, shared_pairs
 
@@ -13,25 +14,54 @@ _BEATEN = 0.01  # the level at which a paired test against the leader ends a can
 _CASES_TO_STOP = 100
 
 
-def survivors(search: Search, blocks: Sequence[Block], scores: np.ndarray) -> list[int]:
-    """The better half of the blocks' candidates, best first, less any that the leader has beaten.
+def heat(search: Search, field: list[int], subdomains: Sequence[int], runs: float) -> list[Block]:
+    """The field on as many new cases of each subdomain as the runs allow."""
+    each = int(runs // (len(field) * len(subdomains)))
+    return [Block(s, field, search.next_cases(s, each)) for s in subdomains] if each else []
+
+
+def race_blocks(search: Search, candidates: list[int], subdomains: list[int]) -> list[Block]:
+    """The candidates on every case that the current step has used."""
+    this = search.round
+    return search.history.step_blocks(this.number, this.step, candidates, subdomains)
+
+
+def race_costs(search: Search, field: list[int], subdomains: list[int]) -> list[np.ndarray]:
+    """On the cases that the whole field ran: a clock may have cut a batch short."""
+    tables = map(search.history.costs, race_blocks(search, field, subdomains))
+    return [table[:, np.isfinite(table).all(axis=0)] for table in tables]
+
+
+def reliable(search: Search, candidates: list[int]) -> list[int]:
+    """Of candidates led by the baseline, those that keep the bounds and fail no more than it."""
+    pool = list(dict.fromkeys([*candidates, *search.round.pool]))
+    failures = search.history.failure_rates(race_blocks(search, pool, search.picking))
+    sound = [c for c, rate in zip(pool, failures, strict=True) if rate <= failures[0]]
+    return within_bounds(search, [c for c in sound if c in candidates], search.picking, sound)
+
+
+def survivors(
+    search: Search, field: list[int], subdomains: list[int], scores: np.ndarray
+) -> list[int]:
+    """The better half of the field, best first, less any that the leader has beaten.
 
     `scores` is the best guess at each candidate's worth, lower being better.
     """
+    blocks = race_blocks(search, field, subdomains)
     costs = [search.history.costs(block) for block in blocks]
-    weights = search.setup.weights([block.subdomain for block in blocks])
+    weights = search.setup.weights(subdomains)
     failures = search.history.failure_rates(blocks)
     leader, *others = np.lexsort([scores, failures]).tolist()
     hopeful = [row for row in others if not _has_beaten(costs, weights, leader, row)]
     rows = [leader, *hopeful][: math.ceil(len(scores) / 2)]
-    return [blocks[0].candidates[row] for row in rows]
+    return [field[row] for row in rows]
 
 
-def is_decided(search: Search, blocks: Sequence[Block], leader: int) -> bool:
+def is_decided(search: Search, field: list[int], leader: int) -> bool:
     """Whether the leader has beaten all others, on enough cases for a rare disaster to show."""
-    field = blocks[0].candidates
+    blocks = race_blocks(search, field, search.picking)
     costs = [search.history.costs(block) for block in blocks]
-    weights = search.setup.weights([block.subdomain for block in blocks])
+    weights = search.setup.weights(search.picking)
     row = field.index(leader)
     rivals = (other for other in range(len(field)) if other != row)
     is_long = len(field) == 1 or sum(len(block.cases) for block in blocks) >= _CASES_TO_STOP
@@ -55,9 +85,3 @@ def trails_baseline(search: Search, candidate: int) -> bool:
 def _has_beaten(costs: list[np.ndarray], weights: list[float], leader: int, rival: int) -> bool:
     gain = scaled_gain(shared_pairs(costs, weights, rival, leader))
     return gain.mean > 0 and gain.p_value < _BEATEN
-
-
-def heat(search: Search, field: list[int], subdomains: Sequence[int], runs: float) -> list[Block]:
-    """The field on as many new cases of each subdomain as the runs allow."""
-    each = int(runs // (len(field) * len(subdomains)))
-    return [Block(s, field, search.next_cases(s, each)) for s in subdomains] if each else []
