@@ -80,7 +80,7 @@ def _field(study: Study) -> list[int]:
 def _split(
     study: Study, trials: Trials, field: list[int], runs: int, seed: int
 ) -> dict[str, Any] | None:
-    homes = study.setup.with_role("learn", "pick")
+    homes = study.setup.picking
     if len(homes) < 2:
         return None
     field = field[: max(_LEAST_FIELD, runs // len(homes) // _LEAST_CASES)]
@@ -113,7 +113,7 @@ def _samples(
 def _mixed(study: Study, trials: Trials, field: list[int], runs: int) -> list[str]:
     """Several seeds on each of a few instances, in as many subdomains as the runs allow."""
     setup, plan = study.setup, {}
-    homes = [s for s in setup.with_role("learn", "pick") if setup.cases[s].size != 1]
+    homes = [s for s in setup.picking if setup.cases[s].size != 1]
     if not setup.is_seeded or len(field) < 2:
         return []
     homes = homes[: runs // (len(field) * _INSTANCES * 2)]

@@ -17,7 +17,7 @@ from teacher.stats.grouping import Sample, confirmed, proposals, split_pairs
 def stored_split(history: History, this: Round) -> dict[str, Any] | None:
     """Groups proposed on the race's first cases, if the round's other cases bear them out."""
     field = _field(this)
-    blocks = _final_blocks(history, this, history.setup.with_role("learn", "pick"))
+    blocks = _final_blocks(history, this, history.setup.picking)
     learned = _learned_cases(history, this)
     first, fresh = [], []
     for block in blocks:

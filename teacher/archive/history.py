@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -61,7 +61,7 @@ class History:
     def sample(self, block: Block) -> Sample:
         """The costs, with what a test must know of the cases and the subdomain."""
         weight = self.setup.subdomains[block.subdomain].weight
-        return Sample(self.costs(block), self._units(block), weight)
+        return Sample(self.costs(block), self.units(block), weight)
 
     def measure(self, block: Block, name: str) -> np.ndarray:
         """A bounded measure: a row for each candidate, and NaN where a run gave no result."""
@@ -80,7 +80,7 @@ class History:
         def of(block: Block, name: str) -> Measured:
             base, new = self.measure(block, name)
             is_exact = self.setup.cases[block.subdomain].is_single
-            return measured(base, new, self._units(block), is_exact)
+            return measured(base, new, self.units(block), is_exact)
 
         return {
             bound: {self.setup.subdomains[b.subdomain].name: of(b, bound.measure) for b in blocks}
@@ -92,16 +92,30 @@ class History:
         severity = np.hstack([self.table(block)[1] for block in blocks])
         return (severity == FAILED).sum(axis=1) / np.maximum((severity != NOT_RUN).sum(axis=1), 1)
 
+    def blocks_of(self, round_number: int, step: str) -> list[Block]:
+        """As that step decided them, in their order."""
+        batches = (b for b in self.batches if (b.round, b.step) == (round_number, step))
+        return [block for batch in batches for block in batch.blocks]
+
+    def latest_blocks(self) -> Iterator[Block]:
+        """All that may be learned from, so none of validation's. The latest batch comes first."""
+        batches = (batch for batch in reversed(self.batches) if batch.step != "validate")
+        return (block for batch in batches for block in batch.blocks)
+
+    def latest_evolved(self, subdomain: int) -> Iterator[Block]:
+        """Of those, evolution's in one subdomain."""
+        batches = (batch for batch in reversed(self.batches) if batch.step == "evolve")
+        return (b for batch in batches for b in batch.blocks if b.subdomain == subdomain)
+
     def step_blocks(
         self, round_number: int, step: str, candidates: list[int], subdomains: Sequence[int]
     ) -> list[Block]:
         """For each subdomain, the given candidates on all the cases that a step has used."""
         cases: dict[int, dict[int, None]] = defaultdict(dict)
-        for batch in self.batches:
-            if (batch.round, batch.step) == (round_number, step):
-                for block in batch.blocks:
-                    cases[block.subdomain] |= dict.fromkeys(block.cases)
+        for block in self.blocks_of(round_number, step):
+            cases[block.subdomain] |= dict.fromkeys(block.cases)
         return [Block(subdomain, candidates, list(cases[subdomain])) for subdomain in subdomains]
 
-    def _units(self, block: Block) -> np.ndarray:
+    def units(self, block: Block) -> np.ndarray:
+        """A label for each case. Cases with one label are one observation."""
         return np.array(list(map(self.setup.cases[block.subdomain].unit, block.cases)), int)

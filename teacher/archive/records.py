@@ -56,8 +56,15 @@ class Setup:
             for s in self.subdomains
         ]
 
-    def with_role(self, *roles: str) -> list[int]:
-        return [index for index, s in enumerate(self.subdomains) if s.role in roles]
+    @cached_property
+    def learning(self) -> list[int]:
+        """The subdomains that have a population."""
+        return [index for index, s in enumerate(self.subdomains) if s.role == "learn"]
+
+    @cached_property
+    def picking(self) -> list[int]:
+        """Those that take part in choosing the pick."""
+        return [index for index, s in enumerate(self.subdomains) if s.role != "test"]
 
     def weights(self, subdomains: list[int]) -> list[float]:
         return [self.subdomains[index].weight for index in subdomains]
@@ -77,6 +84,10 @@ class Block(NamedTuple):
     subdomain: int
     candidates: list[int]
     cases: list[int]
+
+    @property
+    def runs(self) -> int:
+        return len(self.candidates) * len(self.cases)
 
 
 class Batch(NamedTuple):

@@ -170,7 +170,7 @@ def _means(costs: np.ndarray, units: np.ndarray, maximize: bool) -> Row:
 
 
 def _add_pwin(summary: Summary, history: History, this: Round) -> None:
-    picking = history.setup.with_role("learn", "pick")
+    picking = history.setup.picking
     pool = list(dict.fromkeys([BASELINE, this.pick, *this.pool]))
     blocks = history.step_blocks(this.number, "generalize", pool, picking)
     costs = [history.costs(block) for block in blocks]

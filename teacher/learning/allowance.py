@@ -112,7 +112,7 @@ def validation_runs(setup: Setup, total: float) -> int:
 
 def least_budget(setup: Setup) -> int:
     """The fewest runs in which every step can do its job in every subdomain."""
-    evolving, picking = len(setup.with_role("learn")), len(setup.with_role("learn", "pick"))
+    evolving, picking = len(setup.learning), len(setup.picking)
     budget = learning = max(12, 3 * evolving) + 3 * picking
     while budget - validation_runs(setup, budget) < learning:
         budget += 1

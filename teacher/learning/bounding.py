@@ -31,7 +31,7 @@ def with_baseline(search: Search, blocks: list[Block], runs: int) -> list[Block]
     if not search.setup.bounds or all(BASELINE in block.candidates for block in blocks):
         return blocks
     blocks = [Block(s, list(dict.fromkeys([*field, BASELINE])), [*on]) for s, field, on in blocks]
-    over = sum(len(block.candidates) * len(block.cases) for block in blocks) - runs
+    over = sum(block.runs for block in blocks) - runs
     while over > 0:
         longest = max(reversed(blocks), key=lambda block: len(block.cases))
         longest.cases.pop()
@@ -138,7 +138,7 @@ def _luck(settings: np.ndarray) -> float:
 def _gather(search: Search, bound: Bound, most: int) -> Evidence:
     """Evidence whose score is the excess, so that 0 is the bound."""
     history, tables = search.history, []
-    for block in (b for x in history.batches[::-1] if x.step != "validate" for b in x.blocks):
+    for block in history.latest_blocks():
         field = [BASELINE, *(c for c in block.candidates if c != BASELINE)]
         table = history.measure(block._replace(candidates=field), bound.measure)
         table = table[:, ~np.isnan(table[0])]

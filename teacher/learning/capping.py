@@ -49,7 +49,6 @@ def _paces(history: History, block: Block) -> np.ndarray:
 
 
 def _usual_pace(history: History, subdomain: int) -> float:
-    batches = (batch for batch in reversed(history.batches) if batch.step == "evolve")
-    blocks = (block for batch in batches for block in batch.blocks if block.subdomain == subdomain)
-    paces = np.concatenate([_paces(history, block) for block in islice(blocks, _RECENT_BLOCKS)])
+    blocks = islice(history.latest_evolved(subdomain), _RECENT_BLOCKS)
+    paces = np.concatenate([_paces(history, block) for block in blocks])
     return float(np.median(paces))

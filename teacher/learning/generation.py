@@ -97,7 +97,7 @@ def deal(search: Search, members: list[int], homes: list[int], runs: int) -> lis
         if len(field) > 1:
             replicates = max(runs // (len(homes) - turn) // len(field), int(runs >= len(field)))
             blocks.append(Block(subdomain, field, search.next_cases(subdomain, replicates)))
-            runs -= len(field) * len(blocks[-1].cases)
+            runs -= blocks[-1].runs
     return [block for block in blocks if block.cases]
 
 

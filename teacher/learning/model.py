@@ -30,8 +30,7 @@ class Model:
 
     def __init__(self, search: Search, refit: bool = False) -> None:
         self.search = search
-        batches = [batch for batch in reversed(search.history.batches) if batch.step != "validate"]
-        evidence = gather(search.history, (b for batch in batches for b in batch.blocks), WINDOW)
+        evidence = gather(search.history, search.history.latest_blocks(), WINDOW)
         if not search.space.formulas:
             evidence = evidence._replace(score=evidence.score - PESSIMISM)
         known, entry = np.unique(evidence.candidate, return_inverse=True)

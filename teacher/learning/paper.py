@@ -99,7 +99,7 @@ class Paper(Method):
             return [self._generation(search, s, runs, generations) for s in search.learning]
         blocks = []
         for first_half in search.history.batches[-1].blocks:
-            spent = len(first_half.candidates) * len(first_half.cases)
+            spent = first_half.runs
             blocks += _second_half(search, first_half, (runs + spent) // generations - spent)
         if blocks:
             return blocks
@@ -175,7 +175,7 @@ class Paper(Method):
         return Block(subdomain, members, cases)
 
     def _step_runs(self, setup: Setup) -> tuple[int, int, int]:
-        learning, picking = len(setup.with_role("learn")), len(setup.with_role("learn", "pick"))
+        learning, picking = len(setup.learning), len(setup.picking)
         return (
             learning * self.runs,
             learning * self.verified * self.verification_cases,
@@ -188,8 +188,7 @@ class Paper(Method):
 
 def _runs_in_step(search: Search) -> int:
     this = search.round
-    batches = [b for b in search.history.batches if (b.round, b.step) == (this.number, this.step)]
-    return sum(len(block.candidates) * len(block.cases) for b in batches for block in b.blocks)
+    return sum(block.runs for block in search.history.blocks_of(this.number, this.step))
 
 
 def _founders(search: Search, subdomain: int, most: int) -> list[int]:

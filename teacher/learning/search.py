@@ -22,8 +22,7 @@ class Search:
     def __init__(self, history: History, progress: Progress) -> None:
         self.history, self.progress = history, progress
         self.setup, self.space = history.setup, history.setup.space
-        self.learning = self.setup.with_role("learn")
-        self.picking = self.setup.with_role("learn", "pick")
+        self.learning, self.picking = self.setup.learning, self.setup.picking
         self.samples: dict[int, Mapping[str, Decisions]] = {}  # formulas' inputs, by run
         self.rng = np.random.default_rng(0)
         self._ids: dict[Hashable, int] = {}
@@ -83,7 +82,9 @@ class Search:
         for candidate in candidates:
             identity = self.identity(candidate.heuristic)
             twin = found.get(identity)
-            if identity not in known and (not twin or length(candidate[0]) < length(twin[0])):
+            if identity not in known and (
+                not twin or length(candidate.heuristic) < length(twin.heuristic)
+            ):
                 found[identity] = candidate
         return list(found.values())
 

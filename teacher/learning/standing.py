@@ -21,8 +21,7 @@ class Standing(NamedTuple):
 
 def standing(search: Search, subdomain: int, members: list[int]) -> Standing:
     """Members meet different cases, so each block's luck is estimated in turn with their means."""
-    batches = [batch for batch in reversed(search.history.batches) if batch.step == "evolve"]
-    blocks = (block for batch in batches for block in batch.blocks if block.subdomain == subdomain)
+    blocks = search.history.latest_evolved(subdomain)
     evidence = gather(search.history, blocks, most=_BLOCKS * len(members))
     charge = length_charge(search.heuristics(members)) + member_penalties(
         search, subdomain, members

@@ -58,12 +58,8 @@ def validate(search: Search, runs: int) -> list[Block]:
 def _runs_planned(search: Search) -> int:
     """In this validation so far. A baseline that is also the pick counts as a pair."""
     this = search.round
-    batches = [b for b in search.history.batches if (b.round, b.step) == (this.number, this.step)]
-    return sum(
-        len(block.cases) * (2 if BASELINE in block.candidates else len(block.candidates))
-        for batch in batches
-        for block in batch.blocks
-    )
+    blocks = search.history.blocks_of(this.number, this.step)
+    return sum(2 * len(b.cases) if BASELINE in b.candidates else b.runs for b in blocks)
 
 
 def _evenly(total: int, capacities: Sequence[float]) -> list[int]:

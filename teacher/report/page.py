@@ -111,7 +111,7 @@ def _evidence(study: Study) -> dict[str, Any]:
 
 
 def _learning(study: Study) -> dict[str, Any]:
-    homes = [study.setup.subdomains[index].name for index in study.setup.with_role("learn")]
+    homes = [study.setup.subdomains[index].name for index in study.setup.learning]
     panels = homes if len(homes) <= _MOST_PANELS else []
     specialists = [[name, assignments(h)] for name, h in study.specialists.items()]
     return {
@@ -127,7 +127,7 @@ def _pool_rows(study: Study) -> Rows:
     rows = study.generalize().table
     grids = study.measure_pwin
     table = [["name", "heuristic", "mean Pwin", *(f"in {name}" for name in grids), "cases"]]
-    weights = study.setup.weights(study.setup.with_role("learn", "pick"))
+    weights = study.setup.weights(study.setup.picking)
     for row in rows:
         name = row["heuristic"]
         others: list[Any] = [[column[name] for column in grid.values()] for grid in grids.values()]

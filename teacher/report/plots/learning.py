@@ -22,7 +22,7 @@ def progress(study: Study, ax: Axes | None = None, *, subdomain: str | None = No
     the baseline's. Cases change as evolution goes on, so this shows a trend and is not a test.
     """
     ax, setup = style.prepared(ax, "y"), study.setup
-    homes = {setup.subdomains[index].name: index for index in setup.with_role("learn")}
+    homes = {setup.subdomains[index].name: index for index in setup.learning}
     if subdomain not in (None, *homes):
         raise unknown("learning subdomain", subdomain, homes)
     query = (
