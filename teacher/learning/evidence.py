@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from teacher.archive.history import History
 from teacher.archive.records import Block
@@ -22,6 +23,13 @@ class Evidence(NamedTuple):
     score: np.ndarray  # how far behind the block's better candidates; lower is better
     stake: np.ndarray  # what one point of score is worth, as a share of the subdomain's cost
 
+    @classmethod
+    def of_blocks(cls, blocks: Iterable[tuple[ArrayLike, ...]]) -> "Evidence":
+        """From the fields of each block. A single number holds for all of its candidates."""
+        nothing = [np.empty(0, int)] * len(cls._fields)
+        columns = zip(nothing, *(np.broadcast_arrays(*block) for block in blocks), strict=True)
+        return cls(*map(np.concatenate, columns))
+
     def latest(self, count: int) -> "Evidence":
         return Evidence(*(column[:count] for column in self))
 
@@ -33,12 +41,10 @@ def gather(history: History, latest_first: Iterable[Block], most: int) -> Eviden
     for subdomain, _, costs in blocks:
         tables[subdomain].append(costs)
     scored = {subdomain: _scores(costs) for subdomain, costs in tables.items()}
-    entries = [
-        np.broadcast_arrays(candidates, subdomain, number, costs.shape[1], *next(scored[subdomain]))
+    return Evidence.of_blocks(
+        (candidates, subdomain, number, costs.shape[1], *next(scored[subdomain]))
         for number, (subdomain, candidates, costs) in enumerate(blocks)
-    ]
-    nothing = [np.empty(0, int)] * len(Evidence._fields)
-    return Evidence(*map(np.concatenate, zip(nothing, *entries, strict=True)))
+    )
 
 
 def _whole_tables(

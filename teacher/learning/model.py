@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from teacher.learning.bounding import bounded
+from teacher.learning.bound_model import BoundedProcess
 from teacher.learning.evidence import Evidence, gather
 from teacher.learning.features import features
 from teacher.learning.gaussian_process import (
@@ -46,7 +46,7 @@ class Model:
             self._settings = fit_settings(latest, evidence.latest(FIT_WINDOW), self._settings)
             search.progress.model = self._settings.tolist()
         process = GaussianProcess(seen, evidence, self._settings)
-        self._process = bounded(process, search, WINDOW, FIT_WINDOW * refit)
+        self._process = BoundedProcess(process, search, WINDOW, FIT_WINDOW * refit)
 
     def known_scores(self, subdomains: Sequence[int] = ()) -> np.ndarray:
         """The known candidates' scores: a row for all subdomains, then one for each given."""
