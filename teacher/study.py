@@ -38,8 +38,8 @@ class Study:
         )
         self.summary = summary
         shown = {BASELINE, summary.pick, *summary.pool, *summary.specialists.values()}
-        shown |= {group["candidate"] for group in (summary.split or {}).get("groups", ())}
-        self._shown = database.candidates(self.setup, [*shown, *summary.named.values()])
+        shown |= {*summary.group_picks, *summary.named.values()}
+        self._shown = database.candidates(self.setup, list(shown))
 
     @property
     def path(self) -> Path | None:

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from teacher.analysis.sheets import Sheet, is_total, read_sheet
-from teacher.archive.regeneralizing import reweighted
 from teacher.archive.tables import Grid
 from teacher.errors import InputError, brief
-from teacher.stats.choice import mean_pwin
+from teacher.stats.choice import mean_pwin, reweighted
 from teacher.stats.probability import paired_pwin, pwin
 
 _WAY_OUT = "or use what there is with --skip-missing (skip_missing=True in Python)"

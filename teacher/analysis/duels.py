@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from teacher.archive.doubts import gain_figures
-from teacher.stats.comparison import Pairs, verdict
+from teacher.stats.comparison import Pairs, gain_figures, verdict
 
 
 def duel(subdomains: Sequence[Pairs]) -> dict[str, Any]:

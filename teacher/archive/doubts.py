@@ -10,7 +10,7 @@ from teacher.archive.history import History
 from teacher.archive.records import BASELINE, Block, Round
 from teacher.stats.agreement import disagreeing
 from teacher.stats.bounds import DOUBTFUL, broken
-from teacher.stats.comparison import Pairs, scaled_gain
+from teacher.stats.comparison import gain_figures
 from teacher.stats.grouping import Sample, confirmed, proposals, split_pairs
 
 
@@ -45,14 +45,6 @@ def describe_split(
         group = {"subdomains": [names[index] for index in members], "candidate": field[row]}
         groups.append(group | gain_figures([pairs[index] for index in members]))
     return {"groups": groups, **gain_figures(pairs)}
-
-
-def gain_figures(pairs: Sequence[Pairs]) -> dict[str, Any]:
-    """The scaled gain with its 95% interval, its two-sided p-value and the number of pairs."""
-    gain = scaled_gain(pairs)
-    low, high = gain.interval
-    count = sum(len(each.base) for each in pairs)
-    return {"gain": gain.mean, "low": low, "high": high, "p_value": gain.p_value, "pairs": count}
 
 
 def stored_mixtures(history: History, this: Round) -> list[str]:

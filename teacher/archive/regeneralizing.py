@@ -7,8 +7,8 @@ import numpy as np
 from teacher.archive.records import Setup
 from teacher.archive.summary import Summary
 from teacher.archive.tables import Table
-from teacher.errors import InputError, is_finite, unknown
-from teacher.stats.choice import highest_mean, mean_pwin, within_delta
+from teacher.errors import InputError, unknown
+from teacher.stats.choice import highest_mean, mean_pwin, regrets, reweighted, within_delta
 
 
 def generalize(
@@ -41,13 +41,12 @@ def generalize(
     if not kept:
         least = np.ceil(within_delta(allowed)[1] * 1000) / 1000
         raise InputError(f"no heuristic is within {delta} of the best everywhere; try {least:g}")
-    known = np.nan_to_num(pwins, nan=0.5)
-    means, regrets = mean_pwin(pwins, shares), (known[inside].max(axis=0) - known).max(axis=1)
+    means, regret = mean_pwin(pwins, shares), regrets(pwins, allowed)
     table = Table(
         {
             "heuristic": names[row],
             "mean_pwin": float(means[row]),
-            "regret": max(0.0, float(regrets[row])),
+            "regret": max(0.0, float(regret[row])),
             "cases": summary.raced[row],
             "kept": row in kept,
         }
@@ -55,16 +54,3 @@ def generalize(
         for row in np.argsort(-means, kind="stable")
     )
     return names[kept[0]], delta, table
-
-
-def reweighted(own: dict[str, float], weights: Mapping[str, float] | None) -> list[float]:
-    """The subdomains' own weights, with the given ones in their place."""
-    weights = {} if weights is None else weights
-    if not isinstance(weights, Mapping):
-        raise InputError(f"weights must map subdomains' names to numbers, not be {weights!r}")
-    for name, weight in weights.items():
-        if name not in own:
-            raise unknown("subdomain of the Pwin table", name, own)
-        if not is_finite(weight):
-            raise InputError(f"the weight of {name!r} must be a number, not {weight!r}")
-    return list({**own, **weights}.values())

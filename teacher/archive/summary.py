@@ -4,28 +4,24 @@ import json
 import zlib
 from collections import Counter
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from teacher.archive.database import Database
-from teacher.archive.doubts import gain_figures, stored_mixtures, stored_split
+from teacher.archive.doubts import stored_mixtures, stored_split
 from teacher.archive.history import History
-from teacher.archive.records import BASELINE, Block, Round
+from teacher.archive.records import BASELINE, Round
+from teacher.archive.validated import Row, against_baseline, finite_or_none, validated_bounds
 from teacher.errors import cause_of
 from teacher.outcome import CAPPED
-from teacher.stats.bounds import bound_rows, bounded_verdict, broken
+from teacher.stats.bounds import bounded_verdict, broken
 from teacher.stats.choice import distinct_rows, pwin_table
 from teacher.stats.comparison import (
-    Pairs,
-    estimate,
+    gain_figures,
     has_enough_pairs,
-    symmetric_ratio,
     verdict,
 )
-from teacher.stats.costs import CENSORED, FAILED, NOT_RUN, UNSOLVED, ordered_costs
-
-Row = dict[str, Any]
 
 
 @dataclass
@@ -60,6 +56,11 @@ class Summary:
     @property
     def best(self) -> int:
         return BASELINE if self.verdict == "worse" else self.pick
+
+    @property
+    def group_picks(self) -> list[int]:
+        """If there is a split, each group's own candidate."""
+        return [group["candidate"] for group in self.split["groups"]] if self.split else []
 
     def sealed(self) -> Row:
         """With a checksum, since every output trusts that the parts of a summary fit together."""
@@ -105,68 +106,14 @@ def summarise(database: Database, history: History, this: Round, seconds: float)
     summary.split, summary.mixed = stored_split(history, this), stored_mixtures(history, this)
     if setup.validation:
         summary.validation, pairs = against_baseline(history, this.number, this.pick)
-        summary.bounds = _validated_bounds(history, this.number, this.pick)
+        summary.bounds = validated_bounds(history, this.number, this.pick)
         binding = summary.bounds if this.pick != BASELINE else []
         summary.verdict = bounded_verdict(verdict(pairs), binding)
         summary.test = {**gain_figures(pairs), "enough": has_enough_pairs(pairs)}
         for name, rival in this.rivals.items():
             summary.rivals[name] = against_baseline(history, this.number, rival)[0]
-            summary.rival_bounds[name] = _validated_bounds(history, this.number, rival)
+            summary.rival_bounds[name] = validated_bounds(history, this.number, rival)
     return summary
-
-
-def against_baseline(
-    history: History, round_number: int, candidate: int
-) -> tuple[list[Row], list[Pairs]]:
-    """A row and the paired costs for each subdomain in which the two were validated."""
-    compared = [_compare(history, b) for b in _validated(history, round_number, candidate)]
-    return [row for row, _ in compared if row["n"]], [pairs for _, pairs in compared]
-
-
-def _validated_bounds(history: History, round_number: int, candidate: int) -> list[Row]:
-    return bound_rows(history.measurements_on(_validated(history, round_number, candidate)))
-
-
-def _validated(history: History, round_number: int, candidate: int) -> list[Block]:
-    everywhere = range(len(history.setup.subdomains))
-    return history.step_blocks(round_number, "validate", [BASELINE, candidate], everywhere)
-
-
-def _compare(history: History, block: Block) -> tuple[Row, Pairs]:
-    subdomain, cases = (
-        history.setup.subdomains[block.subdomain],
-        history.setup.cases[block.subdomain],
-    )
-    values, severity = history.table(block)
-    both_ran = (severity != NOT_RUN).all(axis=0)
-    values, severity = values[:, both_ran], severity[:, both_ran]
-    units = np.array([cases.unit(case) for case in block.cases], int)[both_ran]
-    have_values = (severity <= CENSORED).all(axis=0)
-    row = {
-        "subdomain": subdomain.name,
-        "role": subdomain.role,
-        "n": len(units),
-        "failed": int((severity[1] == FAILED).sum()),
-        **_means(values[:, have_values], units[have_values], history.setup.maximize),
-        "unsolved": int((severity[1] == UNSOLVED).sum()),
-        "censored": int((severity[1] == CENSORED).sum()),
-        "baseline_failed": int((severity[0] == FAILED).sum()),
-        "instances": 1 if cases.size == 1 else len(set(units.tolist())),
-    }
-    base, new = ordered_costs(values, severity)
-    return row, Pairs(base, new, units, subdomain.weight)
-
-
-def _means(costs: np.ndarray, units: np.ndarray, maximize: bool) -> Row:
-    names = ("baseline_mean", "pick_mean", "difference", "low", "high", "gain", "mean_ratio")
-    if not costs.size:
-        return dict.fromkeys(names)
-    difference = estimate(costs[0] - costs[1], units)
-    base, new = -costs if maximize else costs
-    more, less = (new, base) if maximize else (base, new)  # so that a gain is positive
-    ratios = symmetric_ratio(more.mean(), less.mean()), symmetric_ratio(more, less).mean()
-    figures = (base.mean(), new.mean(), difference.mean, *difference.interval, *ratios)
-    return dict(zip(names, map(_finite, figures), strict=True))
 
 
 def _add_pwin(summary: Summary, history: History, this: Round) -> None:
@@ -186,7 +133,9 @@ def _add_pwin(summary: Summary, history: History, this: Round) -> None:
 
     def pwins(tables: list[np.ndarray]) -> dict[str, list[float | None]]:
         columns = pwin_table([table[rows] for table in tables]).T
-        return {n: list(map(_finite, column)) for n, column in zip(names, columns, strict=True)}
+        return {
+            n: list(map(finite_or_none, column)) for n, column in zip(names, columns, strict=True)
+        }
 
     summary.pwin = pwins(costs)
     summary.measure_pwin = {measure: pwins(tables) for measure, tables in measures.items()}
@@ -205,7 +154,3 @@ def _add_troubles(summary: Summary, database: Database, history: History) -> Non
         query = "SELECT subdomain, instance FROM runs GROUP BY 1, 2 HAVING min(status = 'censored')"
         names = [subdomain.instances for subdomain in history.setup.subdomains]
         summary.beyond_limit = [listed[i] for s, i in database.rows(query) if (listed := names[s])]
-
-
-def _finite(number: float | None) -> float | None:
-    return float(number) if number is not None and np.isfinite(number) else None

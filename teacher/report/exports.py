@@ -63,9 +63,8 @@ def standing(study: Study, heuristic: Heuristic) -> str:
 
 
 def _chosen(study: Study, name: str) -> Heuristic:
-    groups = (study.summary.split or {}).get("groups", ())
     known = study.specialists | study.pool
-    known |= {study.name(g["candidate"]): study.heuristic(g["candidate"]) for g in groups}
+    known |= {study.name(pick): study.heuristic(pick) for pick in study.summary.group_picks}
     known |= {"best": study.best, "pick": study.pick, "baseline": study.baseline}
     if name in known:
         return known[name]

@@ -1,11 +1,11 @@
 """Rules that pick one heuristic. A Pwin table has a row a heuristic and a column a subdomain."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from teacher.errors import InputError
+from teacher.errors import InputError, is_finite, unknown
 from teacher.stats.comparison import scaled_gain, shared_pairs
 from teacher.stats.probability import paired_pwin
 
@@ -13,8 +13,8 @@ NEAR_TIE = 0.05  # a rival is level with the leader unless a paired test at this
 
 
 def mean_pwin(table: ArrayLike, weights: ArrayLike | None = None) -> np.ndarray:
-    """Each heuristic's weighted mean over the subdomains. A missing Pwin counts as a half."""
-    pwins = np.nan_to_num(np.array(table, float), nan=0.5)
+    """Each heuristic's weighted mean over the subdomains."""
+    pwins = _filled(table)
     shares = np.ones(pwins.shape[-1]) if weights is None else np.array(weights, float)
     is_valid = shares.shape == pwins.shape[1:] and (shares >= 0).all() and 0 < shares.sum() < np.inf
     if not is_valid:
@@ -22,9 +22,27 @@ def mean_pwin(table: ArrayLike, weights: ArrayLike | None = None) -> np.ndarray:
     return pwins @ shares / shares.sum()
 
 
+def reweighted(own: dict[str, float], weights: Mapping[str, float] | None) -> list[float]:
+    """The subdomains' own weights, with the given ones in their place."""
+    weights = {} if weights is None else weights
+    if not isinstance(weights, Mapping):
+        raise InputError(f"weights must map subdomains' names to numbers, not be {weights!r}")
+    for name, weight in weights.items():
+        if name not in own:
+            raise unknown("subdomain of the Pwin table", name, own)
+        if not is_finite(weight):
+            raise InputError(f"the weight of {name!r} must be a number, not {weight!r}")
+    return list({**own, **weights}.values())
+
+
 def highest_mean(table: ArrayLike, weights: ArrayLike | None = None) -> int:
     """Eq. 3: the row with the highest weighted mean Pwin."""
     return int(mean_pwin(table, weights).argmax())
+
+
+def regrets(table: ArrayLike, rivals: ArrayLike) -> np.ndarray:
+    """For each row, the most that it is behind the best of the rivals' rows in any subdomain."""
+    return (_filled(rivals).max(axis=0) - _filled(table)).max(axis=1)
 
 
 def within_delta(table: ArrayLike, delta: float | None = None) -> tuple[list[int], float]:
@@ -34,8 +52,8 @@ def within_delta(table: ArrayLike, delta: float | None = None) -> tuple[list[int
     """
     if delta is not None and not 0 <= delta <= 1:
         raise InputError(f"delta must be from 0 to 1, not {delta!r}")
-    pwins = np.nan_to_num(np.array(table, float), nan=0.5)
-    regret = (pwins.max(axis=0) - pwins).max(axis=1)
+    pwins = _filled(table)
+    regret = regrets(pwins, pwins)
     delta = float(regret.min()) if delta is None else delta
     order = np.argsort(-pwins.mean(axis=1), kind="stable")
     return order[regret[order] <= delta + 1e-12].tolist(), delta
@@ -74,3 +92,8 @@ def choose(costs: Sequence[np.ndarray], weights: ArrayLike, merits: ArrayLike | 
 
     merit = gains if merits is None else dict(enumerate(np.asarray(merits)))
     return max(filter(is_level, eligible), key=merit.__getitem__)
+
+
+def _filled(table: ArrayLike) -> np.ndarray:
+    """A missing Pwin counts as a half."""
+    return np.nan_to_num(np.array(table, float), nan=0.5)

@@ -81,6 +81,14 @@ def scaled_gain(subdomains: Sequence[Pairs]) -> Estimate:
     return estimate(*map(np.concatenate, (gains, units, weights)))
 
 
+def gain_figures(pairs: Sequence[Pairs]) -> dict[str, Any]:
+    """The scaled gain with its 95% interval, its two-sided p-value and the number of pairs."""
+    gain = scaled_gain(pairs)
+    low, high = gain.interval
+    count = sum(len(each.base) for each in pairs)
+    return {"gain": gain.mean, "low": low, "high": high, "p_value": gain.p_value, "pairs": count}
+
+
 def has_enough_pairs(subdomains: Sequence[Pairs]) -> bool:
     units = sum(len(np.unique(_labels(pairs))) for pairs in subdomains)
     return units >= MIN_UNITS and sum(len(pairs.base) for pairs in subdomains) >= MIN_PAIRS

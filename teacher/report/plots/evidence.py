@@ -21,10 +21,9 @@ def pwin(study: Study, ax: Axes | None = None) -> Axes:
     ax, table = style.prepared(ax, "y"), study.pwin
     if not table:
         return style.nothing(ax, "no pool yet")
-    groups = (study.summary.split or {}).get("groups", ())
     looks: dict[str, dict[str, Any]] = {
-        study.name(group["candidate"]): {"color": GROUP, "label": "a group's pick", "zorder": 3}
-        for group in groups
+        study.name(pick): {"color": GROUP, "label": "a group's pick", "zorder": 3}
+        for pick in study.summary.group_picks
     }
     looks["baseline"] = {"color": INK, "label": "baseline", "linestyle": "--", "zorder": 4}
     looks["pick"] = {"color": PICK, "label": "pick", "linewidth": 2.4, "zorder": 5}
