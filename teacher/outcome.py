@@ -55,6 +55,10 @@ class Result(NamedTuple):
     seconds: float = 0.0
     inputs: dict[str, Any] | None = None  # samples of what each watched formula was called on
 
+    @property
+    def has_value(self) -> bool:
+        return self.status in ("finished", "censored")
+
 
 def failure(cause: str, seconds: float = 0.0) -> Result:
     return Result("failed", None, error=cause, seconds=seconds)
@@ -71,7 +75,7 @@ def best_result(results: Sequence[Result], maximize: bool) -> Result:
     """One case's runs as one: the best status and value, and the mean of each other measure."""
     sign = -1 if maximize else 1
     best = min(results, key=lambda r: (SEVERITY[Status(r.status)], sign * (r.value or 0)))
-    counted = [r.measures or {} for r in results if r.status in ("finished", "censored")]
+    counted = [r.measures or {} for r in results if r.has_value]
     means: dict[str, float | None] = {}
     for name in best.measures or ():
         values = [value for each in counted if (value := each.get(name)) is not None]

@@ -76,7 +76,7 @@ def tally(means: Table, bests: Table, measures: Table) -> Table:
 
 
 def moments(results: Sequence[Result]) -> dict[str, Any]:
-    values = np.array([r.value for r in results if r.status in ("finished", "censored")], float)
+    values = np.array([r.value for r in results if r.has_value], float)
     return {
         "n": len(results),
         "mean": float(values.mean()) if len(values) else None,

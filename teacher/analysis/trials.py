@@ -101,7 +101,7 @@ class Trials:
     ) -> np.ndarray:
         """NaN where a run gave no result, or not this measure."""
         results = self.results(heuristic, subdomain, cases)
-        found = (r.measures if r.status in ("finished", "censored") else None for r in results)
+        found = (r.measures if r.has_value else None for r in results)
         return np.array([(measures or {}).get(name) for measures in found], float)
 
     def measurements(self, base: Heuristic, new: Heuristic, plan: Plan) -> Measurements:

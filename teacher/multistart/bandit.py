@@ -77,7 +77,7 @@ class Bandit:
                 for record in self.records:  # censored values are no match for a finished one
                     record.rewards = []
             self.best, self.best_arm, self.best_restart = result, arm, self.restarts
-        if result.status == self.best.status and _has_solution(result):
+        if result.status == self.best.status and result.has_value:
             self.records[arm].rewards.append(self._reward(result))
         self.ending = self.ending or self._ending(result)
 
@@ -85,17 +85,13 @@ class Bandit:
         return self.sign * (result.value or 0.0)
 
     def _rank(self, result: Result) -> tuple[int, float, bool]:
-        cost = -self._reward(result) if _has_solution(result) else 0.0
+        cost = -self._reward(result) if result.has_value else 0.0
         return SEVERITY[result.status], cost, not _proof(result)  # type: ignore[index]
 
     def _ending(self, result: Result) -> str | None:
         has_target = self._target is not None and result.status == Status.FINISHED
         is_enough = has_target and self._reward(result) >= self.sign * (self._target or 0.0)
         return _proof(result) or ("target" if is_enough else None)
-
-
-def _has_solution(result: Result) -> bool:
-    return result.status in ("finished", "censored")
 
 
 def _proof(result: Result) -> str | None:
