@@ -11,9 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from teacher import Categorical, Command, Formula, InputError, Integer, Real, Space, learn, load
-from teacher.evaluation.job import Task
+from teacher.evaluation.job import Task, job_of
 from teacher.evaluation.workers import Workers
-from teacher.learning.setting_up import job_of
 from teacher.report.notebook import study_html
 from teacher.report.page import html_report
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from teacher.analysis.duels import duel
 from teacher.analysis.tallies import best_rows, measure_rows, moments, tally
-from teacher.analysis.trials import Case, Trials, numbered, trials_on
+from teacher.analysis.trials import Case, Plan, Trials, numbered, trials_on
 from teacher.archive.tables import Grid, Table
 from teacher.errors import InputError, brief, unknown, whole
 from teacher.evaluation.cases import Cases, plan_cases, restart_seeds
 from teacher.evaluation.instances import instance_digests, instance_names
-from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains, named_heuristics
+from teacher.evaluation.job import Job, job_of
+from teacher.problem import Problem, Subdomain, named_heuristics
 from teacher.space import Heuristic
 from teacher.stats.bounds import bound_rows, bounded_verdict
 from teacher.stats.choice import mean_pwin, pwin_table
@@ -86,7 +87,7 @@ def evaluate(
     best_of
         The seeds that each case is run with; by default the problem's.
     """
-    check_problem(problem)
+    job = job_of(problem)
     count, seed = whole("cases", cases), whole("seed", seed, least=0)
     seeds = whole("best_of", problem.best_of if best_of is None else best_of)
     seeds = 1 if problem.noise == "none" else seeds
@@ -95,10 +96,32 @@ def evaluate(
     entries = {str(name): _resolve(problem, name, entry) for name, entry in heuristics.items()}
     field = {name: heuristic for name, (heuristic, _) in entries.items()}
     learned = {name: _learned_digests(study) for name, (_, study) in entries.items() if study}
-    subdomains, plan, notes = checked_subdomains(problem), {}, []
+    plan, notes = _plan(job, learned, count, seed, seeds, unseen)
+    with trials_on(job, n_jobs=n_jobs, timeout=timeout, memory=memory) as trials:
+        samples = trials.samples(list(field.values()), plan)
+        bounds = Table(
+            {"heuristic": name, **row}
+            for name, heuristic in field.items()
+            for row in bound_rows(trials.measurements(problem.space.default, heuristic, plan))
+        )
+    pwins = pwin_table([sample.costs for sample in samples])
+    table, runs = _tables(trials, field, plan, samples, pwins)
+    best, measures = best_rows(trials, field, plan, seeds), measure_rows(trials, field, plan)
+    overall, counts = _overall(list(field), samples, pwins), tally(table, best, measures)
+    for rival in overall[1:]:
+        its_bounds = (bound for bound in bounds if bound["heuristic"] == rival["heuristic"])
+        rival["verdict"] = bounded_verdict(rival["verdict"], its_bounds)
+    return Evaluation(table, overall, runs, notes, problem.maximize, best, measures, bounds, counts)
+
+
+def _plan(
+    job: Job, learned: dict[str, set[str]], count: int, seed: int, seeds: int, unseen: bool
+) -> tuple[Plan, list[str]]:
+    """Each subdomain's cases, and notes on them. `learned` has each study's instances' digests."""
+    subdomains, plan, notes = job.subdomains, {}, []
     seen_in: dict[str, list[str]] = {}
     # No study has a negative seed, so none has met these cases.
-    for index, own in enumerate(plan_cases(subdomains, -1 - seed, 0, problem.noise)):
+    for index, own in enumerate(plan_cases(subdomains, -1 - seed, 0, job.problem.noise)):
         name, digests = subdomains[index].name, instance_digests(subdomains[index]) or []
         seen = {i for i, d in enumerate(digests) if any(d in known for known in learned.values())}
         if chosen := _cases(own, count, seen if unseen else set()):
@@ -114,14 +137,18 @@ def evaluate(
     notes += ["That flatters a study; unseen=True leaves such instances out."] * bool(seen_in)
     if short := [subdomains[s].name for s, chosen in plan.items() if len(chosen) < count]:
         notes.append(f"Fewer than {count} cases, as seeds change nothing: {brief(short)}.")
-    with trials_on(problem, subdomains, n_jobs=n_jobs, timeout=timeout, memory=memory) as trials:
-        samples = trials.samples(list(field.values()), plan)
-        bounds = Table(
-            {"heuristic": name, **row}
-            for name, heuristic in field.items()
-            for row in bound_rows(trials.measurements(problem.space.default, heuristic, plan))
-        )
-    pwins, table, runs = pwin_table([sample.costs for sample in samples]), Table(), Table()
+    return plan, notes
+
+
+def _tables(
+    trials: Trials,
+    field: dict[str, Heuristic],
+    plan: Plan,
+    samples: list[Sample],
+    pwins: np.ndarray,
+) -> tuple[Table, Table]:
+    """One with a row for each subdomain and heuristic, and one with a row for each run."""
+    subdomains, table, runs = trials.subdomains, Table(), Table()
     for column, (index, sample) in enumerate(zip(plan, samples, strict=True)):
         for row, (name, heuristic) in enumerate(field.items()):
             place = {"subdomain": subdomains[index].name, "heuristic": name}
@@ -130,12 +157,7 @@ def evaluate(
             figures = moments(trials.results(heuristic, index, plan[index]))
             figures["pwin"] = float(pwins[row, column])
             table.append(place | figures | duel([sample.pairs(0, row)]))
-    best, measures = best_rows(trials, field, plan, seeds), measure_rows(trials, field, plan)
-    overall, counts = _overall(list(field), samples, pwins), tally(table, best, measures)
-    for rival in overall[1:]:
-        its_bounds = (bound for bound in bounds if bound["heuristic"] == rival["heuristic"])
-        rival["verdict"] = bounded_verdict(rival["verdict"], its_bounds)
-    return Evaluation(table, overall, runs, notes, problem.maximize, best, measures, bounds, counts)
+    return table, runs
 
 
 def _resolve(problem: Problem, name: str, entry: Any) -> tuple[Heuristic, Study | None]:

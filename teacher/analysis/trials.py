@@ -10,10 +10,10 @@ import numpy as np
 from teacher.errors import InputError, SolverError, brief, whole
 from teacher.evaluation.cases import Cases, restart_seeds
 from teacher.evaluation.instances import instance_digests
-from teacher.evaluation.job import Job, Task
+from teacher.evaluation.job import Job, Task, job_of
 from teacher.evaluation.workers import Workers
 from teacher.outcome import SEVERITY, Result, best_result
-from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains, seeds_a_case
+from teacher.problem import Problem, seeds_a_case
 from teacher.space import Heuristic
 from teacher.stats.bounds import Measured, Measurements, bounds_of, measured
 from teacher.stats.costs import ordered_costs
@@ -119,10 +119,7 @@ class Trials:
 
 
 @contextlib.contextmanager
-def trials_on(
-    problem: Problem, subdomains: list[Subdomain], best_of: int = 1, **limits: Any
-) -> Iterator[Trials]:
-    job = Job(problem, subdomains)
+def trials_on(job: Job, best_of: int = 1, **limits: Any) -> Iterator[Trials]:
     with Workers(job, **limits) as workers:
         yield Trials(job, workers, best_of)
 
@@ -130,10 +127,10 @@ def trials_on(
 @contextlib.contextmanager
 def trials_for(study: Study, problem: Problem, **limits: Any) -> Iterator[Trials]:
     """Trials in the study's subdomains, once the problem is seen to be the one that it learned."""
-    check_problem(problem)
+    offered = {subdomain.name: subdomain for subdomain in job_of(problem).subdomains}
     if not study.summary.pool:
         raise InputError("the study has no pick yet; let it finish first")
-    setup, offered = study.setup, {s.name: s for s in checked_subdomains(problem)}
+    setup = study.setup
     if problem.space.plain()["genes"].keys() != setup.space.keys():
         raise _another(study, "its genes differ")
     if (problem.maximize, problem.objective) != (setup.maximize, setup.objective):
@@ -147,7 +144,7 @@ def trials_for(study: Study, problem: Problem, **limits: Any) -> Iterator[Trials
     ]:
         raise _another(study, f"it lacks the instances of {brief(odd)}")
     subdomains = [offered[s.name] for s in setup.subdomains]
-    with trials_on(problem, subdomains, setup.best_of, **limits) as trials:
+    with trials_on(Job(problem, subdomains), setup.best_of, **limits) as trials:
         if problem.noise != "timed":
             _repeat_a_run(study, trials.workers)
         yield trials

@@ -7,12 +7,12 @@ from typing import Any
 
 from teacher.archive.records import Setup
 from teacher.errors import brief, cause_of
-from teacher.evaluation.job import Task
+from teacher.evaluation.job import Task, job_of
 from teacher.evaluation.pausing import PausingStopwatch
 from teacher.evaluation.workers import Workers
 from teacher.external.problem import External
 from teacher.learning.limits import checked_limits
-from teacher.learning.setting_up import as_method, job_of, make_setup
+from teacher.learning.setting_up import as_method, make_setup
 from teacher.outcome import Result
 from teacher.problem import Problem
 

@@ -15,7 +15,7 @@ import numpy as np
 from teacher.evaluation.snapshot import Snapshot, listed
 from teacher.formula import Expression, watching
 from teacher.outcome import Result, as_result, capped, failure
-from teacher.problem import Problem, Subdomain
+from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains
 from teacher.space import Heuristic
 
 if TYPE_CHECKING:
@@ -100,6 +100,13 @@ class Job:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_snapshots": {}}
+
+
+def job_of(problem: Problem) -> Job:
+    """The problem, checked, with its own subdomains."""
+    check_problem(problem)
+    with random_state_kept():
+        return Job(problem, checked_subdomains(problem))
 
 
 def watched(heuristic: Heuristic) -> Heuristic:

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from os import PathLike
 from typing import Any, NamedTuple
 
+from teacher.evaluation.job import job_of
 from teacher.evaluation.workers import Workers
 from teacher.learning.allowance import Patience
 from teacher.learning.engine import Engine
 from teacher.learning.method import Method
 from teacher.learning.recheck import check_solver
 from teacher.learning.rescue import kept_if_stopped
-from teacher.learning.setting_up import job_of
 from teacher.outcome import Result
 from teacher.problem import Problem
 from teacher.space import Heuristic

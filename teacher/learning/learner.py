@@ -8,10 +8,17 @@ from os import PathLike
 from typing import Any, Self
 
 from teacher.errors import InputError, is_finite, whole
-from teacher.evaluation.job import Job, Task, describe, random_state_kept, sampled_inputs, watched
+from teacher.evaluation.job import (
+    Job,
+    Task,
+    describe,
+    job_of,
+    random_state_kept,
+    sampled_inputs,
+    watched,
+)
 from teacher.learning.engine import Engine
 from teacher.learning.method import Method
-from teacher.learning.setting_up import job_of
 from teacher.outcome import Result, failure
 from teacher.problem import Problem, Subdomain
 from teacher.space import Heuristic

@@ -11,22 +11,15 @@ from teacher.archive.records import Setup, SubdomainRecord
 from teacher.errors import AnotherStudyError, InputError, brief, is_finite, unknown, whole
 from teacher.evaluation.cases import plan_cases
 from teacher.evaluation.instances import check_instances, instance_digests, instance_names
-from teacher.evaluation.job import Job, random_state_kept
 from teacher.external.problem import External
 from teacher.learning.guided import Guided
 from teacher.learning.method import Method
 from teacher.learning.paper import Paper
-from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains, seeds_a_case
+from teacher.problem import Problem, Subdomain, seeds_a_case
 from teacher.stats.bounds import bounds_of
 from teacher.study import Study, load
 
 METHODS: dict[str, type[Method]] = {"guided": Guided, "paper": Paper}
-
-
-def job_of(problem: Problem) -> Job:
-    check_problem(problem)
-    with random_state_kept():
-        return Job(problem, checked_subdomains(problem))
 
 
 def as_method(method: str | Method) -> Method:

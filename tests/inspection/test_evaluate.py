@@ -1,6 +1,7 @@
 """The table for a paper, and picking from a pool again."""
 
 import json
+import random
 
 import pytest
 from scipy.stats import ttest_rel
@@ -107,3 +108,15 @@ def test_show_picks_again(cli, tmp_path):
     study.save(tmp_path / "study")
     printed = json.loads(cli("show", "study", "--weight", "s0=100", "--json").stdout)
     assert printed == study.generalize({"s0": 100}).plain()
+
+
+def test_a_problem_that_seeds_the_global_generator_leaves_the_callers_alone():
+    class Seeding(Planted):
+        def subdomains(self):
+            random.seed(1)
+            return super().subdomains()
+
+    random.seed(2)
+    before = random.getstate()
+    evaluate(Seeding(), {"baseline": {}}, cases=2, n_jobs=1)
+    assert random.getstate() == before
