@@ -46,15 +46,20 @@ class Engine:
         path: str | PathLike[str] | None,
         method: str | Method,
         start: Any,
+        seed: int,
+        validation: float,
+        width: int,
         since: float,
-        **settings: Any,
     ) -> None:
         self.job, self.method = job, as_method(method)
-        settings["start"] = job.problem.start_from if start == () else start
+        start = job.problem.start_from if start == () else start
         if budget is None and seconds is None:
             seconds = job.problem.budget_seconds
         with random_state_kept():
-            setup = make_setup(job.problem, job.subdomains, method=self.method, **settings)
+            setup = make_setup(
+                job.problem, job.subdomains,
+                seed=seed, validation=validation, method=self.method, width=width, start=start,
+            )  # fmt: skip
         usual = (self.method.own_budget(setup) or 0) * setup.best_of or job.problem.budget
         self.limits = checked_limits(setup, budget, seconds, usual)
         self.is_edited = False  # whether the solver's code differs from that which began the study
@@ -155,6 +160,22 @@ class Engine:
         if this.step == "done":
             self._conclude()
 
+    def _decide(self, runs: int) -> list[Block]:
+        """The method: the current step's next batch, or nothing once that step is done."""
+        search, method = self.search, self.method
+        match search.round.step:
+            case "survey":
+                return search.survey() or trial(search)
+            case "evolve":
+                return with_baseline(search, method.evolve(search, runs), runs)
+            case "verify":
+                return with_baseline(search, method.verify(search, runs), runs)
+            case "generalize":
+                return method.generalize(search, runs)
+            case _:
+                enter_rivals(search, self.job.problem)
+                return validate(search, runs)
+
     def _conclude(self) -> None:
         search = self.search
         if search.history.calls and not self.ledger.has_result:
@@ -168,19 +189,6 @@ class Engine:
         if isinstance(self.job.problem, External):
             summary.command_line = self.job.problem.command_line(search.heuristic(summary.best))
         self.ledger.save(summary=summary.sealed())
-
-    def _decide(self, runs: int) -> list[Block]:
-        match self.search.round.step:
-            case "survey":
-                return self.search.survey() or trial(self.search)
-            case "evolve":
-                return with_baseline(self.search, self.method.evolve(self.search, runs), runs)
-            case "verify":
-                return with_baseline(self.search, self.method.verify(self.search, runs), runs)
-            case "generalize":
-                return self.method.generalize(self.search, runs)
-        enter_rivals(self.search, self.job.problem)
-        return validate(self.search, runs)
 
     def _last_error(self) -> str:
         """As the solver gave it, if that was in this process: what is stored has no folders."""

@@ -1,4 +1,4 @@
-"""The main job."""
+"""The main job: a loop that makes the runs that the engine asks for."""
 
 import time
 from collections.abc import Callable
@@ -68,33 +68,36 @@ def learn(
         Called with an `Update` after every run, one call at a time, but from any thread.
     """
     since, job = time.monotonic(), job_of(problem)
-    settings: dict[str, Any] = {"seed": seed, "validation": validation, "start": start}
-    settings |= {"method": method, "width": width, "budget": budget, "seconds": seconds}
     # Workers first: they start up while the study is prepared, and refuse bad limits before it is.
     with (
         Workers(job, n_jobs, timeout, memory) as workers,
-        Engine(job, path=path, since=since, **settings) as engine,
+        Engine(
+            job, budget=budget, seconds=seconds, seed=seed, path=path, validation=validation,
+            method=method, start=start, width=width, since=since,
+        ) as engine,
         kept_if_stopped(engine),
-    ):
+    ):  # fmt: skip
         check_solver(engine, workers)
-        _work(engine, workers, progress)
+        patience = Patience(engine.search)
+
+        def record(task_id: int, result: Result) -> None:
+            patience.note(engine.ledger.pending[task_id].subdomain, result)
+            engine.record(task_id, result)
+            if progress:
+                progress(_update(engine))
+
+        while tasks := engine.tasks():
+            allowance = engine.allowance
+            timeouts = patience if engine.search.round.seconds else None
+            workers.run(tasks, record, allowance.seconds, allowance.grace, timeouts)
+            if engine.ledger.pending:  # the step ran out of time
+                engine.ledger.abandon(in_flight=workers.count)
         return engine.study
 
 
-def _work(engine: Engine, workers: Workers, progress: Callable[[Update], None] | None) -> None:
-    search, ledger, patience = engine.search, engine.ledger, Patience(engine.search)
-
-    def record(task_id: int, result: Result) -> None:
-        patience.note(ledger.pending[task_id].subdomain, result)
-        engine.record(task_id, result)
-        if progress:
-            leader = search.heuristic(search.round.pick)
-            budget = engine.limits.budget and engine.limits.budget * search.setup.best_of
-            progress(Update(search.round.step, search.history.calls, budget, leader))
-
-    while tasks := engine.tasks():
-        allowance = engine.allowance
-        timeouts = patience if search.round.seconds else None
-        workers.run(tasks, record, allowance.seconds, allowance.grace, timeouts)
-        if ledger.pending:
-            ledger.abandon(in_flight=workers.count)
+def _update(engine: Engine) -> Update:
+    search = engine.search
+    budget = engine.limits.budget and engine.limits.budget * search.setup.best_of
+    return Update(
+        search.round.step, search.history.calls, budget, search.heuristic(search.round.pick)
+    )
