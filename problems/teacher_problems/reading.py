@@ -11,6 +11,8 @@ from teacher import InputError, read_text
 LARGEST = 2**53  # every whole number up to here is exact in a float
 
 _NUMBER = re.compile(r"[+-]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,3})?", re.ASCII)
+_PLAIN_WHOLE = re.compile(r"[0-9]{1,40}").fullmatch
+_PUNCTUATION = re.compile(r'[#";,]')
 _SPACED_FIELDS = re.compile(r"[^\s;,][\s;]+[^\s;,]")
 
 
@@ -50,6 +52,8 @@ class Line(NamedTuple):
         return value
 
     def whole(self, field: str, what: str, least: int = 0, most: int = LARGEST) -> int:
+        if _PLAIN_WHOLE(field) and least <= (plain := int(field)) <= most:
+            return plain  # most fields are plain, and Decimal is slow
         value = self.number(field, what, least, most)
         if value != int(value):
             raise self.error(f"{what} must be a whole number, not {field}")
@@ -58,7 +62,7 @@ class Line(NamedTuple):
 
 def read_lines(path: Path) -> list[Line]:
     """The lines with something on them, at least one. Text from a `#` on is a comment."""
-    rows = (_split(text.partition("#")[0]) for text in read_text(path).split("\n"))
+    rows = map(_split, read_text(path).split("\n"))
     lines = [Line(path, position, row) for position, row in enumerate(rows, start=1) if row]
     if not lines:
         raise InputError(f"{path}:1: the file is empty")
@@ -67,7 +71,9 @@ def read_lines(path: Path) -> list[Line]:
 
 def _split(text: str) -> list[str]:
     """Where blanks or semicolons part the fields, a comma inside one is not a separator."""
-    text = text.replace('"', "")
+    if not _PUNCTUATION.search(text):
+        return text.split()
+    text = text.partition("#")[0].replace('"', "")
     separators = ";" if _SPACED_FIELDS.search(text) else ";,"
     for separator in separators:
         text = text.replace(separator, " ")

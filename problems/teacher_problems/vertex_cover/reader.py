@@ -27,15 +27,16 @@ def read_graph(path: Path) -> Graph:
     stated = header.whole(edge_field, "the number of edges")
 
     listed = [_edge(line, vertices) for line in lines[start + 1 :] if line.keyword != "c"]
-    edges = sorted(set(listed))
+    edges = np.column_stack(np.divmod(np.unique(np.array(listed, np.int32)), vertices))
     if stated not in (len(listed), len(edges)):  # some files count repeats, and some do not
         raise header.error(f"this line promises {stated} edges, but the file lists {len(listed)}")
-    return Graph(vertices, np.array(edges, np.int32).reshape(-1, 2), WORK_LIMIT // vertices)
+    return Graph(vertices, edges, WORK_LIMIT // vertices)
 
 
-def _edge(line: Line, vertices: int) -> tuple[int, int]:
+def _edge(line: Line, vertices: int) -> int:
+    """Its cell in the upper triangle of the adjacency matrix."""
     if line.keyword == "n":
         raise line.error("vertex weights are not supported; remove the `n` lines")
     ends = line.expect("vertex vertex" if line.keyword != "e" else "e vertex vertex")[-2:]
-    first, second = sorted(line.whole(end, "a vertex", 1, vertices) - 1 for end in ends)
-    return first, second
+    first, second = sorted([line.whole(end, "a vertex", 1, vertices) - 1 for end in ends])
+    return first * vertices + second
