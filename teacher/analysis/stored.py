@@ -9,8 +9,6 @@ import numpy as np
 from teacher.analysis.duels import duel
 from teacher.archive.records import BASELINE
 from teacher.archive.tables import Table
-from teacher.formula import Expression
-from teacher.space import Heuristic
 from teacher.stats.comparison import has_enough_pairs, scaled_gain, symmetric_ratio
 from teacher.stats.grouping import Sample
 from teacher.study import Study
@@ -52,7 +50,7 @@ def sizes(study: Study) -> Table:
         is_level = has_enough_pairs(pairs) and loss["verdict"] != "better" and loss["high"] < margin
         is_level = is_level and pool[row] not in study.summary.breaking
         table.append(
-            {"heuristic": name, "size": _size(heuristic)}
+            {"heuristic": name, "size": heuristic.nodes}
             | {key: gain[key] for key in ("gain", "low", "high", "pairs")}
             | {"loss_at_most": loss["high"], "as_good": row == pick or is_level}
         )
@@ -102,7 +100,3 @@ def _samples(study: Study, step: str, candidates: list[int]) -> dict[str, Sample
     subdomains, history = study.setup.subdomains, study.history
     blocks = history.step_blocks(study.summary.round, step, candidates, range(len(subdomains)))
     return {subdomains[block.subdomain].name: history.sample(block) for block in blocks}
-
-
-def _size(heuristic: Heuristic) -> int:
-    return sum(value.size for value in heuristic.values() if isinstance(value, Expression))

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import numpy as np
 
 from teacher.evaluation.snapshot import Snapshot, listed
-from teacher.formula import Expression, watching
+from teacher.formula import watching
 from teacher.outcome import Result, as_result, capped, failure
 from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains
 from teacher.space import Heuristic
@@ -110,17 +110,12 @@ def job_of(problem: Problem) -> Job:
 
 
 def watched(heuristic: Heuristic) -> Heuristic:
-    return Heuristic(
-        {name: v.watched() if isinstance(v, Expression) else v for name, v in heuristic.items()}
-    )
+    copies = {name: expression.watched() for name, expression in heuristic.formulas.items()}
+    return Heuristic({**heuristic, **copies})
 
 
 def sampled_inputs(heuristic: Heuristic) -> dict[str, watching.Decisions]:
-    return {
-        name: watching.decisions(value.program.watch)
-        for name, value in heuristic.items()
-        if isinstance(value, Expression)
-    }
+    return {name: watching.decisions(e.program.watch) for name, e in heuristic.formulas.items()}
 
 
 def describe(error: BaseException) -> str:

@@ -88,6 +88,7 @@ class Behaviour:
 
 
 def _mid_ranks(values: np.ndarray) -> np.ndarray:
+    """Like `rankdata`, which would make every study import all of scipy.stats."""
     order = values.argsort()
     ordered, ranks = values[order], np.empty(len(values))
     ranks[order] = (ordered.searchsorted(ordered) + ordered.searchsorted(ordered, "right")) / 2

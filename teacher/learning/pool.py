@@ -7,7 +7,7 @@ from teacher.formula import Expression
 from teacher.learning.centring import centres
 from teacher.learning.evidence import gather
 from teacher.learning.model import Model
-from teacher.learning.search import Search, length
+from teacher.learning.search import Search
 from teacher.learning.shortening import shorter_forms
 from teacher.space import Heuristic
 
@@ -84,11 +84,11 @@ def shortenings(model: Model, candidate: int) -> list[Candidate]:
         if _fits(heuristic):
             met[heuristic] = scores.min()
     best_first = sorted(met, key=met.__getitem__)
-    within = ([f for f in best_first if length(f) <= share * length(whole)] for share in _CUTS)
+    within = ([f for f in best_first if f.nodes <= share * whole.nodes] for share in _CUTS)
     return [Candidate(forms[0], "offspring", (candidate,)) for forms in within if forms]
 
 
 def _fits(heuristic: Heuristic) -> bool:
     """A default may be past its size limit, but nothing that is made from it may."""
-    formulas = (value for value in heuristic.values() if isinstance(value, Expression))
+    formulas = heuristic.formulas.values()
     return all(f.size <= f.formula.max_size or f == f.formula.default for f in formulas)

@@ -83,7 +83,7 @@ class Search:
             identity = self.identity(candidate.heuristic)
             twin = found.get(identity)
             if identity not in known and (
-                not twin or length(candidate.heuristic) < length(twin.heuristic)
+                not twin or candidate.heuristic.nodes < twin.heuristic.nodes
             ):
                 found[identity] = candidate
         return list(found.values())
@@ -98,7 +98,7 @@ class Search:
         }
         simple = Heuristic({**heuristic, **shorter})
         twin = self._known()[self.identity(simple)]
-        if length(self.heuristic(twin)) <= length(simple):
+        if self.heuristic(twin).nodes <= simple.nodes:
             return twin
         return self.add(Candidate(simple, "simplified", (candidate,)))
 
@@ -132,19 +132,12 @@ class Search:
         return self._ids
 
 
-def length(heuristic: Heuristic) -> int:
-    """The nodes in all of its formulas."""
-    return sum(value.size for value in heuristic.values() if isinstance(value, Expression))
-
-
 def length_charge(heuristics: Iterable[Heuristic]) -> np.ndarray:
     """Added to scores, so that of two formulas that do as well the shorter is preferred."""
-    return PARSIMONY * np.array([sum(map(_charged_nodes, h.values())) for h in heuristics])
+    return PARSIMONY * np.array([sum(map(_charged_nodes, h.formulas.values())) for h in heuristics])
 
 
-def _charged_nodes(value: object) -> int:
+def _charged_nodes(expression: Expression) -> int:
     """Noise grows a formula by a term at a time, so nodes past a readable size cost more."""
-    if not isinstance(value, Expression):
-        return 0
-    readable = max(_READABLE, value.formula.default.size)
-    return value.size + _SURCHARGE * max(0, value.size - readable)
+    readable = max(_READABLE, expression.formula.default.size)
+    return expression.size + _SURCHARGE * max(0, expression.size - readable)

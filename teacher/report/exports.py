@@ -152,7 +152,7 @@ def _cell(value: Any) -> Any:
 
 
 def _apart(heuristic: Heuristic) -> tuple[dict[str, Any], dict[str, Expression]]:
-    formulas = {name: value for name, value in heuristic.items() if isinstance(value, Expression)}
+    formulas = heuristic.formulas
     return {name: value for name, value in heuristic.items() if name not in formulas}, formulas
 
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from teacher.analysis import stored
 from teacher.analysis.ablation import Ablation
 from teacher.analysis.groups import Groups, find_groups
-from teacher.formula import Expression
 from teacher.formula.tree import subtrees
 from teacher.report import findings, plots
 from teacher.report.figures import image
@@ -59,7 +58,7 @@ def _pick(study: Study) -> dict[str, Any]:
 
 
 def _formulas(study: Study) -> Iterator[Drawn]:
-    formulas = {gene: e for gene, e in study.pick.items() if isinstance(e, Expression)}
+    formulas = study.pick.formulas
     for gene, expression in formulas.items():
         both = [h[gene].tree for h in (study.pick, study.baseline) if gene in h]
         read = {node for root in both for _, node in subtrees(root)}

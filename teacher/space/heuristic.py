@@ -39,6 +39,15 @@ class Heuristic(Mapping[str, Any]):
     def __repr__(self) -> str:
         return f"Heuristic({self.plain()})"
 
+    @property
+    def formulas(self) -> dict[str, Expression]:
+        return {name: v for name, v in self._values.items() if isinstance(v, Expression)}
+
+    @property
+    def nodes(self) -> int:
+        """The variables, constants and operators in all of its formulas."""
+        return sum(expression.size for expression in self.formulas.values())
+
     def plain(self) -> dict[str, Any]:
         """The same with each formula as its text."""
         return {
