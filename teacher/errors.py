@@ -37,7 +37,8 @@ def located(error: Exception, file: str) -> InputError:
     """A user's exception in one line, with the last line of their file that it passed through."""
     lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
     kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-    return InputError(f"{file}:{lines[-1] if lines else 1}: {kind}{error}")
+    cause = cause_of(str(error)) if isinstance(error, SolverError) else f"{kind}{error}"
+    return InputError(f"{file}:{lines[-1] if lines else 1}: {cause}")
 
 
 @contextmanager

@@ -75,3 +75,10 @@ def test_a_study_is_not_taken_for_its_parent_folder_or_its_problem(tmp_path):
 )
 def test_the_cause_of_a_failure_is_its_telling_line(error, cause):
     assert cause_of(error) == cause
+
+
+def test_a_file_that_learns_on_import_is_told_to_guard_the_call(cli, tmp_path):
+    source = "import teacher, toys\nclass Mine(toys.Planted): pass\nteacher.learn(Mine(), n_jobs=2)"
+    (tmp_path / "eager.py").write_text(source)
+    error = cli("check", "eager.py", status=2).stderr
+    assert "eager.py:3" in error and "__main__" in error and "Traceback" not in error
