@@ -123,7 +123,9 @@ class Command(External):
 
     def plain(self) -> dict[str, Any]:
         # A study notices any other change by repeating some runs, which times do not allow.
-        watched = [self._program, *self._inputs.fixed_files()] if self.noise == "timed" else []
+        watched = (
+            [Path(self._program), *self._inputs.fixed_files()] if self.noise == "timed" else []
+        )
         return self._inputs.plain() | {
             "program": list(map(digest, watched)),
             "measures": {measure.name: dict(measure.plain) for measure in self._measures},
