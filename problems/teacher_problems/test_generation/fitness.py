@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from teacher import kernel
+from teacher_problems.bitsets import count_bits
 from teacher_problems.kernels import subroutine
 from teacher_problems.test_generation.circuit import Graph
 from teacher_problems.test_generation.machines import faulty_gate, sound_gate, store_node
 from teacher_problems.test_generation.rows import WORDS, fill, load, store
 from teacher_problems.test_generation.targets import Targets
-from teacher_problems.vertex_cover.bitsets import count_bits
 
 DETECTION = 1e9  # more than all else together
 

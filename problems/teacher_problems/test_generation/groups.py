@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from teacher import kernel
+from teacher_problems.bitsets import lowest
 from teacher_problems.test_generation.circuit import Graph
 from teacher_problems.test_generation.machines import NO_LANE, store_node
 from teacher_problems.test_generation.rows import WORDS, fill, store, zero_rows
-from teacher_problems.vertex_cover.bitsets import lowest
 
 GROUP = 64 * WORDS
 

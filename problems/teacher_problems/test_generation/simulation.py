@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from teacher import kernel
+from teacher_problems.bitsets import lowest
 from teacher_problems.kernels import subroutine
 from teacher_problems.test_generation.circuit import Graph
 from teacher_problems.test_generation.events import Agenda, new_agenda, propagate, schedule
@@ -12,7 +13,6 @@ from teacher_problems.test_generation.groups import GROUP, Groups, new_groups, p
 from teacher_problems.test_generation.machines import NO_LANE, Machines, new_machines, store_node
 from teacher_problems.test_generation.rows import WORDS, fill, is_nonzero, load, store
 from teacher_problems.test_generation.vectors import packed
-from teacher_problems.vertex_cover.bitsets import lowest
 
 UNDETECTED = -1
 LEAST_FILLED = 0.85  # the share of lanes; below it, packing costs less than it saves

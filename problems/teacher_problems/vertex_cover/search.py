@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from teacher import Program, evaluate_formula, kernel
+from teacher_problems.bitsets import add, count_common, discard, lowest
 from teacher_problems.kernels import subroutine
-from teacher_problems.vertex_cover.bitsets import add, count_common, discard, lowest
 
 DEGREE, MEAN_DEGREE, LOST_DEGREE, LEAST_DEGREE, TRIANGLES, CLIQUE_SIZE, LATENESS = range(7)
 NOBODY = -1

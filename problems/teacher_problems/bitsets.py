@@ -1,4 +1,4 @@
-"""Sets of vertices as rows of 64-bit words, for kernels."""
+"""Sets of small whole numbers as rows of 64-bit words, for kernels."""
 
 from typing import Any
 
@@ -21,18 +21,18 @@ count_bits: Any = intrinsic(_count_bits)  # the processor's own instruction
 
 @subroutine
 def lowest(word: int, bits: int) -> np.uintp:
-    """The first vertex among the `bits` of a set's `word`. Unsigned, which indexes faster."""
+    """The least member among the `bits` of a set's `word`. Unsigned, which indexes faster."""
     return np.uintp(64 * word + count_bits(~bits & (bits - 1)))
 
 
 @subroutine
-def add(members: np.ndarray, vertex: int) -> None:
-    members[np.uintp(vertex >> 6)] |= 1 << (vertex & 63)
+def add(members: np.ndarray, member: int) -> None:
+    members[np.uintp(member >> 6)] |= 1 << (member & 63)
 
 
 @subroutine
-def discard(members: np.ndarray, vertex: int) -> None:
-    members[np.uintp(vertex >> 6)] &= ~(1 << (vertex & 63))
+def discard(members: np.ndarray, member: int) -> None:
+    members[np.uintp(member >> 6)] &= ~(1 << (member & 63))
 
 
 @subroutine
