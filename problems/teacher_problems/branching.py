@@ -21,6 +21,7 @@ class BranchAndBound(Problem):
 
     objective = "nodes"
     budget = 12_000
+    maximizes_value = False
 
     def __init__(self, node_limit: int | None = None) -> None:
         if node_limit is not None and not (isinstance(node_limit, Integral) and node_limit >= 1):
@@ -29,12 +30,25 @@ class BranchAndBound(Problem):
         self.patience = 1
 
     def for_solving(self) -> Self:
+        """Higher limits, and restarts are ranked by their solutions, not by their effort."""
         patient = copy(self)
         patient.patience = SOLVING_PATIENCE
+        patient.objective, patient.maximize = "value", self.maximizes_value
         return patient
 
     def limit_for(self, instance: Any) -> int:
         return min(int(self.node_limit or self.patience * instance.node_limit), 2**62)
+
+    def outcome(self, nodes: int, is_complete: bool, value: float | None, solution: Any) -> Outcome:
+        """The result of a search; `value` and `solution` are None if it found nothing."""
+        measures = {"nodes": nodes, "value": value}
+        is_solving = self.objective == "value"
+        if not is_complete:
+            is_empty_handed = is_solving and value is None
+            return Outcome(measures, solution, "unsolved" if is_empty_handed else "censored")
+        if is_solving:
+            measures["optimal"] = 1  # which ends a multistart
+        return Outcome(measures, solution, "unsolved" if value is None else "finished")
 
 
 def generated(
@@ -58,10 +72,3 @@ def generated(
         )
         for shape in shapes
     ]
-
-
-def outcome(nodes: int, is_complete: bool, value: float | None, solution: Any) -> Outcome:
-    """The result of a search; `value` and `solution` are None if it found nothing."""
-    ending = "unsolved" if value is None else "finished"
-    status = ending if is_complete else "censored"
-    return Outcome({"nodes": nodes, "value": value}, solution, status)

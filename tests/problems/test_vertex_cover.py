@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from problems import branch_and_bound as shared
-from teacher import InputError
+from teacher import InputError, run_multistart
 from teacher_problems.vertex_cover import Graph, VertexCover, random_graph
 
 PROBLEM = VertexCover()
@@ -86,10 +86,19 @@ def test_node_limits():
     finished = PROBLEM.for_solving().solve(BASELINE, graph, 0)
     assert checked_size(graph, finished) < checked_size(graph, stopped)
     needed = finished.value["nodes"]
-    assert VertexCover(needed).solve(BASELINE, graph, 0) == finished
+    assert VertexCover(needed).for_solving().solve(BASELINE, graph, 0) == finished
     assert VertexCover(needed - 1).for_solving().solve(BASELINE, graph, 0).status == "censored"
     with pytest.raises(InputError, match="node_limit"):
         VertexCover(0)
+
+
+def test_a_multistart_keeps_the_smallest_cover_and_stops_at_a_proof():
+    graph, stopped = random_graph(120, 0.1, 5, seed=0), VertexCover(5).for_solving()
+    found = run_multistart(stopped, graph, restarts=40, n_jobs=1)
+    sizes = [size for arm in found.arms.values() for size in arm.values]
+    assert len(found.solution) == min(sizes) < max(sizes)
+    small = random_graph(30, 0.2, 1000, seed=0)
+    assert run_multistart(PROBLEM.for_solving(), small, n_jobs=1).stopped == "optimal"
 
 
 @pytest.mark.parametrize(

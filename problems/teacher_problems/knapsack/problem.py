@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from teacher import Formula, Heuristic, Outcome, Space, Subdomain
-from teacher_problems.branching import BranchAndBound, generated, outcome
+from teacher_problems.branching import BranchAndBound, generated
 from teacher_problems.knapsack.items import Items, random_items
 from teacher_problems.knapsack.reader import read_items
 
@@ -41,6 +41,7 @@ class Knapsack(BranchAndBound):
     # Neither the paper nor the default study found anything better than the baseline.
     heuristics = {"paper": {"priority": "p / w"}, "learned": {"priority": "p / w"}}
     noise = "none"
+    maximizes_value = True
 
     def subdomains(self) -> list[Subdomain]:
         usual = generated(random_items, "{}-n{}", LEARNING, HELD_OUT, LARGE, NODE_LIMIT)
@@ -59,7 +60,7 @@ class Knapsack(BranchAndBound):
             self.limit_for(instance),
         )
         value = profit if instance.profit_scale == 1 else profit / instance.profit_scale
-        return outcome(nodes, is_complete, value, np.sort(order[is_packed == 1]).tolist())
+        return self.outcome(nodes, is_complete, value, np.sort(order[is_packed == 1]).tolist())
 
     def read(self, path: Path) -> list[Items] | dict[str, Items]:
         return read_items(path)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from teacher import Formula, Heuristic, Outcome, Space, Subdomain
-from teacher_problems.branching import BranchAndBound, generated, outcome
+from teacher_problems.branching import BranchAndBound, generated
 from teacher_problems.tsp.reader import read_tsplib
 from teacher_problems.tsp.roads import RoadMap, random_map
 
@@ -55,8 +55,8 @@ class TravellingSalesman(BranchAndBound):
             self.limit_for(instance),
         )
         if length == np.inf:
-            return outcome(nodes, is_complete, None, None)
-        return outcome(nodes, is_complete, int(length), tour.tolist())
+            return self.outcome(nodes, is_complete, None, None)
+        return self.outcome(nodes, is_complete, int(length), tour.tolist())
 
     def read(self, path: Path) -> list[RoadMap]:
         return [read_tsplib(path)]

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from teacher import Formula, Heuristic, Outcome, Space, Subdomain
-from teacher_problems.branching import BranchAndBound, generated, outcome
+from teacher_problems.branching import BranchAndBound, generated
 from teacher_problems.vertex_cover.graph import Graph, random_graph
 from teacher_problems.vertex_cover.reader import read_graph
 
@@ -46,7 +46,7 @@ class VertexCover(BranchAndBound):
         is_covering = np.ones(instance.vertices, bool)
         is_covering[kept_out] = False
         cover = is_covering[ranks].nonzero()[0].tolist()
-        return outcome(nodes, is_complete, len(cover), cover)
+        return self.outcome(nodes, is_complete, len(cover), cover)
 
     def read(self, path: Path) -> list[Graph]:
         return [read_graph(path)]
