@@ -27,8 +27,8 @@ def read_numbers(
     `usual` is the mark that the file's format implies, and `where` names a text's line.
     """
     numbers: dict[str, float | None] = dict.fromkeys(texts)
-    spelt = {t: t.translate(_TO_ASCII) for t in numbers if t.lower() not in _MISSING}
-    spelt = _without_common_unit(spelt)
+    given = (text for text in numbers if text.lower() not in _MISSING)
+    spelt = _without_common_unit({t: t if t.isascii() else t.translate(_TO_ASCII) for t in given})
     misfits = {
         mark: next((t for t, plain in spelt.items() if not _SPELLINGS[mark].fullmatch(plain)), None)
         for mark in decimal or ".,"
@@ -44,7 +44,8 @@ def read_numbers(
                 "say which the decimal mark is with --decimal . or --decimal , (decimal= in Python)"
             )
     cleaning = dict.fromkeys(map(ord, "., '\u2019\u00a0\u202f")) | {ord(marks[0]): "."}
-    return numbers | {text: float(plain.translate(cleaning)) for text, plain in spelt.items()}
+    numbers.update((text, float(plain.translate(cleaning))) for text, plain in spelt.items())
+    return numbers
 
 
 def _without_common_unit(spelt: dict[str, str]) -> dict[str, str]:

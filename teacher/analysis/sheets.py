@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -109,7 +110,8 @@ def _sheet(
                     "name or a number that holds the separator"
                 )
             cells += [""] * len(keys)
-        row = tuple([" ".join(cells[index].split()) for index in used])  # no-break spaces too
+        # This tidies no-break spaces too, and keeps one copy of a name for all of its rows.
+        row = tuple([sys.intern(" ".join(cells[index].split())) for index in used])
         if any(row) and not (row[2][:1] in "vV" and tuple(_keys(row[:3])) == _NEEDED):
             lines.append(line)
             kept.append(row)
@@ -120,7 +122,8 @@ def _sheet(
             notes.append(f"A row of {kind} was left out at {source}{lines.pop(end)}.")
     if not kept:
         raise InputError(f"{source} no results follow the header")
-    heuristics, subdomains, texts, *cases = map(list, zip(*kept, strict=True))
+    heuristics, subdomains, texts, *cases = ([row[i] for row in kept] for i in range(len(used)))
+    kept.clear()
     cases = [column for column in cases if any(column)]
 
     def where(entry: int) -> str:
