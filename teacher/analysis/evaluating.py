@@ -1,6 +1,6 @@
 """Given heuristics on one fixed set of cases: the table for a paper."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
@@ -203,7 +203,7 @@ def _with_seeds(chosen: list[Case], count: int, cases: Cases) -> list[Case]:
 
 
 def _runs(
-    trials: Trials, heuristic: Heuristic, subdomain: Subdomain, index: int, cases: list[Case]
+    trials: Trials, heuristic: Heuristic, subdomain: Subdomain, index: int, cases: Sequence[Case]
 ) -> Iterator[dict[str, Any]]:
     names, results = instance_names(subdomain), trials.results(heuristic, index, cases)
     for number, (case, result) in enumerate(zip(cases, results, strict=True)):
