@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from teacher import InputError, Subdomain, learn
+from teacher import InputError, Subdomain, learn, run_multistart
 from teacher_problems.scip_branching import (
     VARIABLES,
     Instance,
@@ -209,10 +209,41 @@ def test_a_signal_to_stop_is_not_taken_for_a_result(stop, monkeypatch):
         signal.signal(signal.SIGTERM, usual)
 
 
-@pytest.mark.parametrize("row", ["2 x = 1", "x >= 1"])
-def test_a_model_without_an_optimum_is_unsolved(row):
-    outcome = solved("balance", Instance(f"Maximize\n x\nSubject To\n {row}\nGeneral\n x\nEnd\n"))
+@pytest.mark.parametrize(("row", "proof"), [("2 x = 1", "infeasible"), ("x >= 1", "unbounded")])
+def test_a_model_without_an_optimum_is_unsolved_and_says_why(row, proof):
+    instance = Instance(f"Maximize\n x\nSubject To\n {row}\nGeneral\n x\nEnd\n")
+    outcome = PROBLEM.for_solving().solve(PROBLEM.space.default, instance, 0)
     assert (outcome.status, outcome.value["value"], outcome.solution) == ("unsolved", None, None)
+    assert outcome.value[proof] == 1
+
+
+def test_in_a_study_a_proof_of_infeasibility_beats_a_run_at_its_limit():
+    names = [f"x{number}" for number in range(7)]
+    text = f"Minimize\n x0\nSubject To\n 2 {' + 2 '.join(names)} = 7\nBinary\n {' '.join(names)}"
+    odd = Instance(text + "\nEnd\n", settings="tree")
+    stopped = odd._replace(work_limit=5)
+    assert solved("balance", odd).status == "finished"
+    assert solved("balance", stopped).status == "censored"
+    empty_handed = PROBLEM.for_solving().solve(PROBLEM.space.default, stopped, 0)
+    assert (empty_handed.status, empty_handed.value.get("infeasible")) == ("unsolved", None)
+
+
+@pytest.mark.parametrize(("sense", "sign"), [("Maximize", "+"), ("Minimize", "-")])
+def test_a_multistart_keeps_the_best_solution_and_stops_at_a_proof(sense, sign):
+    text = generators.auction(40, 200, 1).replace("Maximize", sense).replace("\n+", f"\n{sign}")
+    problem, values = ScipBranching().for_solving(), []
+
+    def recording(*arguments):
+        outcome = ScipBranching.solve(problem, *arguments)
+        values.append(outcome.value["value"])
+        return outcome
+
+    problem.solve = recording
+    found = run_multistart(problem, Instance(text, "lp", "tree", 800), restarts=6, n_jobs=1)
+    profits = {abs(value) for value in values if value}
+    assert found.status == "censored"
+    assert abs(found.measures["value"]) == max(profits) > min(profits)
+    assert run_multistart(problem, Instance(LP), n_jobs=1).stopped == "optimal"
 
 
 def test_practice_starts_from_the_optimum():
@@ -330,9 +361,12 @@ def test_a_study_can_be_installed(tmp_path):
         ("a.LP", ("\ufeffMy model\n\n" + LP).replace("\n", "\r\n").encode(), 20),
         ("a.lp", LP.replace(" a:", " \\ café, 1,5 m\n a(1,2):").encode("latin-1"), 20),
         ("a.mps", ("My model\n" + MPS.replace("RHS\n", "\n \nRHS\n")).encode(), -20),
+        ("a.mps", ("*SENSE:Maximize\n" + MPS.replace("obj  -", "obj  ")).encode(), 20),
+        ("a.mps", ("OBJSENSE\n MAX\n" + MPS.replace("obj  -", "obj  ")).encode(), 20),
+        ("a.mps", ("*SENSE:Minimize\n" + MPS).encode(), -20),
         ("a.mps.gz", gzip.compress(WITH_A_FREE_ROW.encode(), mtime=0), -20),
     ],
-    ids=["lp", "commas", "mps", "gzip"],
+    ids=["lp", "commas", "mps", "pulp", "pulp objsense", "pulp minimum", "gzip"],
 )
 def test_files_are_read(tmp_path, name, content, optimum):
     (tmp_path / name).write_bytes(content)

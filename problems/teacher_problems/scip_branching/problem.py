@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from numbers import Real
@@ -76,9 +77,10 @@ class ScipBranching(Problem):
         return learning + held_out
 
     def solve(self, heuristic: Heuristic, instance: Instance, seed: int) -> Outcome:
-        from teacher_problems.scip_branching.solving import solve
+        from teacher_problems.scip_branching.solving import answer, trial
 
-        return solve(heuristic["score"], instance, seed)
+        run = answer if self.objective == "cost" else trial
+        return run(heuristic["score"], instance, seed)
 
     def read(self, path: Path) -> list[Instance]:
         return [self._instance(*read_program(path))]
@@ -88,7 +90,10 @@ class ScipBranching(Problem):
         return self._instance(generator(seed), "lp")
 
     def for_solving(self) -> Self:
-        return replace(self, work_limit=self.work_limit or math.inf)
+        """No limit unless one was given, and restarts are ranked by their solutions."""
+        solving = copy(self)
+        solving.work_limit, solving.objective = self.work_limit or math.inf, "cost"
+        return solving
 
     def _instance(self, text: str, form: str) -> Instance:
         return Instance(text, form, self.settings, self.work_limit or 500_000)
@@ -100,12 +105,12 @@ def practice(generator: Callable[[int], str], seed: int) -> Instance:
     On small models SCIP spends nearly all its time at the root, so everything but the tree is
     switched off. The optimum is given, which removes the luck of finding it.
     """
-    from teacher_problems.scip_branching.solving import solve
+    from teacher_problems.scip_branching.solving import trial
 
     least, most = _PRACTICE_WORK
     for draw in np.random.default_rng(seed).integers(2**31, size=_PRACTICE_DRAWS).tolist():
         instance = Instance(generator(draw), settings="tree", work_limit=most)
-        solved = solve(_QUICK_RULE, instance, seed=0)
+        solved = trial(_QUICK_RULE, instance, seed=0)
         work = cast(dict[str, int], solved.value)["work"]
         if solved.status == "finished" and work >= least:
             return instance._replace(work_limit=_PRACTICE_PATIENCE * work, start=solved.solution)

@@ -15,6 +15,8 @@ _ONLY_NUMBERS = ("COLUMNS", "RHS", "RANGES")
 _BOUNDS_WITH_NUMBER = ("LO", "UP", "FX", "LI", "UI")
 _NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII | re.I)
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
+# PuLP states the direction above NAME, in either of these ways, where SCIP does not look for it.
+_MAXIMIZING_TITLE = re.compile(r"^(\*SENSE:|OBJSENSE\s)\s*MAX", re.M | re.I)
 _LP_SENSE = re.compile(r"^[ \t]*(min|max)(imize|imum)?(?![^\s\\])(?![ \t]*:)", re.M | re.I)
 _LP_DECIMAL_COMMA = re.compile(r"(?<![^\s<>=+-])\d+,\d+")  # but x(1,2) is a name
 _STRAY_BYTE = re.compile(r"x[89a-f][0-9a-f]")  # as `read_text` escapes it, after the backslash
@@ -56,9 +58,15 @@ def _unpacked(path: Path) -> str:
 
 def _tidied_mps(text: str) -> str:
     """With a title and empty lines as comments, so that every line keeps its number."""
-    header = re.search(r"^NAME\b", text, re.MULTILINE)
-    start = header.start() if header else 0
-    return "*\n" * text.count("\n", 0, start) + re.sub(r"(?m)^[ \t]*$", "*", text[start:])
+    text = re.sub(r"(?m)^[ \t]*$", "*", text)
+    header = re.search(r"^NAME\b.*\n", text, re.MULTILINE)
+    if not header:
+        return text
+    title, body = text[: header.start()], text[header.end() :]
+    lines = ["*\n"] * title.count("\n") + [header[0]]
+    if _MAXIMIZING_TITLE.search(title) and not re.search(r"(?m)^OBJSEN", body):
+        lines = [*lines[1:], "OBJSENSE MAX\n"]
+    return "".join(lines) + body
 
 
 def _check_mps_numbers(path: Path, text: str) -> None:

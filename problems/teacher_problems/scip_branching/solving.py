@@ -16,24 +16,55 @@ from teacher_problems.scip_branching.rule import PASS, FormulaRule
 # What an iteration of strong branching and a node cost, in ordinary LP iterations, under each of
 # the settings. `experiments/scip_rules.py calibrate` fits them to CPU seconds.
 WEIGHTS = {"default": (0.3, 15.0), "tree": (0.7, 3.0)}
+_PROOFS = {  # SCIP's status: the measure that reports it
+    "optimal": "optimal",
+    "infeasible": "infeasible",
+    "unbounded": "unbounded",
+    "inforunbd": "infeasible_or_unbounded",
+}
 
 
-def solve(score: Expression, instance: Instance, seed: int) -> Outcome:
+def trial(score: Expression, instance: Instance, seed: int) -> Outcome:
+    """A run that is judged by its `work`. A proof that there is no optimum finishes it too."""
+    with _optimized(score, instance, seed) as model:
+        measures, solution = _findings(model, instance)
+        if model.getStatus() in _PROOFS:
+            return Outcome(measures, solution)
+        # Among runs that met the limit, the one nearest to a proof is the best.
+        measures["work"] = instance.work_limit * (1 + min(model.getGap(), 1))
+        return Outcome(measures, solution, "censored")
+
+
+def answer(score: Expression, instance: Instance, seed: int) -> Outcome:
+    """A run that is judged by its solution's `cost`, since each model has its own direction."""
+    with _optimized(score, instance, seed) as model:
+        measures, solution = _findings(model, instance)
+        if proof := _PROOFS.get(model.getStatus()):
+            measures[proof] = 1
+        if solution is None:
+            return Outcome(measures, None, "unsolved")
+        value = measures["value"]
+        measures["cost"] = 0 - value if model.getObjectiveSense() == "maximize" else value
+        return Outcome(measures, solution, "finished" if proof else "censored")
+
+
+@contextmanager
+def _optimized(score: Expression, instance: Instance, seed: int) -> Iterator[Model]:
     with opened(instance, seed) as model:
         _LimitedRule(score, instance).include_in(model)
         with _errors_of_callbacks():
             model.optimize()
-        measures, solution = effort(model, instance.settings), None
-        measures["value"] = None
-        if model.getNSols() and model.getStatus() != "unbounded":
-            measures["value"], solution = model.getObjVal(), _best_solution(model)
-        if model.getStatus() == "userinterrupt":
-            if measures["work"] <= instance.work_limit:
-                raise KeyboardInterrupt  # SCIP caught a Ctrl-C
-            # Among runs that met the limit, the one nearest to a proof is the best.
-            measures["work"] = instance.work_limit * (1 + min(model.getGap(), 1))
-            return Outcome(measures, solution, "censored")
-        return Outcome(measures, solution, "unsolved" if solution is None else "finished")
+        is_within_limit = effort(model, instance.settings)["work"] <= instance.work_limit
+        if model.getStatus() == "userinterrupt" and is_within_limit:
+            raise KeyboardInterrupt  # SCIP caught a Ctrl-C
+        yield model
+
+
+def _findings(model: Model, instance: Instance) -> tuple[dict[str, Any], dict[str, float] | None]:
+    measures = effort(model, instance.settings)
+    if not model.getNSols() or model.getStatus() in ("unbounded", "inforunbd"):
+        return measures | {"value": None}, None
+    return measures | {"value": model.getObjVal()}, _best_solution(model)
 
 
 @contextmanager
