@@ -1,5 +1,7 @@
 """The annealer's inner loop."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from teacher import kernel
@@ -22,9 +24,17 @@ GAIN = 0.3  # of the temperature's controller
 HOTTEST = 5  # in windows; where acceptance cannot reach its target, heat would grow without end
 HEAT_WEIGHT = 0.3  # the part of the penalties' weight that follows the temperature
 NOISE = 1e-3  # in sites: a smaller change of cost says nothing about the temperature
+TRIALS_A_CALL = 2_000_000  # a kernel cannot hear Ctrl-C
 
 
-@kernel(fastmath=True)
+class Progress(NamedTuple):
+    temperature: float
+    moves: int = 0
+    rejected: int = 0  # moves of cells that a mirror would change
+    bin_weight: float = 0.0  # these two, as in the last sweep
+    row_weight: float = 0.0
+
+
 def anneal(
     floor: Floor,
     layout: Layout,
@@ -36,9 +46,31 @@ def anneal(
     temperature: float,
 ) -> tuple[float, int]:
     """Run the sweeps. Return the last temperature, and the moves tried, counted by the cell."""
-    plan = np.empty((LONGEST_PLAN, 3), np.int64)
-    moves, rejected, bin_weight, row_weight = 0, 0, 0.0, 0.0
+    progress, step = Progress(temperature), max(TRIALS_A_CALL // len(layout.widths), 1)
     _enter(floor, layout, wires, stage, 1.0)
+    for start in range(0, len(sweeps), step):
+        some = sweeps[start : start + step]
+        progress = Progress(
+            *_sweep(floor, layout, wires, some, draws, stage, orientation_ratio, progress)
+        )
+    _enter(floor, layout, wires, stage, -1.0)
+    return progress.temperature, progress.moves
+
+
+@kernel(fastmath=True)
+def _sweep(
+    floor: Floor,
+    layout: Layout,
+    wires: Wires,
+    sweeps: np.ndarray,
+    draws: np.ndarray,
+    stage: int,
+    orientation_ratio: int,
+    progress: Progress,
+) -> tuple[float, int, int, float, float]:
+    """The new progress is a plain tuple: numba crashes on returning a named one after Ctrl-C."""
+    plan = np.empty((LONGEST_PLAN, 3), np.int64)
+    temperature, moves, rejected, bin_weight, row_weight = progress
     for sweep in sweeps:
         if stage == SQUEEZE and _rows_fit(layout):
             break
@@ -75,11 +107,10 @@ def anneal(
                     _try_mirror(floor, layout, wires, cell, temperature * draws[cell, 2])
                     moves += 1
         temperature *= ((sweep.acceptance * tried + 1) / (accepted + 1)) ** GAIN
-    _enter(floor, layout, wires, stage, -1.0)
-    return temperature, moves
+    return temperature, moves, rejected, bin_weight, row_weight
 
 
-@subroutine
+@kernel(fastmath=True)
 def _enter(floor: Floor, layout: Layout, wires: Wires, stage: int, sign: float) -> None:
     """Enter the cells in the tables that the stage keeps up; sign -1 empties the bins again."""
     for cell in range(len(layout.widths)):

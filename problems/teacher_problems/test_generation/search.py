@@ -43,10 +43,8 @@ def generate(simulation: Simulation, settings: Settings, seed: int) -> tuple[np.
     test = np.empty((settings.max_vectors, -(-graph.inputs // 64)), np.int64)
     before, progress = None, Progress()
     while progress != before:
-        before, progress = (
-            progress,
-            _extend(simulation, targets, novelty, settings, test, progress, rng),
-        )
+        before = progress
+        progress = Progress(*_extend(simulation, targets, novelty, settings, test, before, rng))
     return test[: simulation.detected_at.max() + 1], progress.trials
 
 
@@ -59,8 +57,11 @@ def _extend(
     test: np.ndarray,
     progress: Progress,
     rng: np.ndarray,
-) -> Progress:
-    """Some rounds, or none if the search is over."""
+) -> tuple[int, int, int, int]:
+    """Some rounds, or none if the search is over.
+
+    The new progress is a plain tuple: numba crashes on returning a named one after Ctrl-C.
+    """
     end, trials, useful_end, useful_trials = progress
     for _ in range(ROUNDS_A_CALL):
         left = simulation.left[0]
@@ -76,7 +77,7 @@ def _extend(
         end += len(appended)
         if simulation.left[0] < left:
             useful_end, useful_trials = end, trials
-    return Progress(end, trials, useful_end, useful_trials)
+    return end, trials, useful_end, useful_trials
 
 
 @kernel
