@@ -230,6 +230,20 @@ def test_bad_options_are_refused(option):
         TestGeneration(**option)
 
 
+@pytest.mark.parametrize("start", ["unknown", "zero"])
+def test_solve_saves_the_vectors_and_the_faults_that_they_miss(cli, tmp_path, start):
+    """Only a start at zero shows anything of the toggle."""
+    file = tmp_path / "c.bench"
+    file.write_text(LATCH + "OUTPUT(t)\nt = DFF(u)\nu = XOR(a, t)\nidle = AND(a, b)\n")
+    options = "--option", f"start={start}", "--out", "c.vec", "--out", "c.undetected", "--json"
+    line = json.loads(cli("solve", "test-generation", file, *options).stdout)
+    words, faults = (tmp_path / "c.vec").read_text().split(), read_circuit(file).faults
+    assert words[0] == "1:" and words[1::2] == line["solution"]
+    times = plainly_simulated(reader.read_bench(file), faults, line["solution"], start)
+    missed = [fault for fault, time in zip(faults, times, strict=True) if time < 0]
+    assert (tmp_path / "c.undetected").read_text().splitlines() == missed != []
+
+
 def test_the_commands_learn_from_files_and_print_vectors(cli, tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / "README").write_text("One latch.")

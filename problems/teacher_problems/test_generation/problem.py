@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -48,6 +49,7 @@ class TestGeneration(Problem):
     maximize = True
     objective = "value"
     budget = 2000
+    writes = (".vec", ".undetected")
     space = Space(  # the paper's ranges; each default is the middle, rounded down if whole
         {
             "stages": Integer(1, 10, default=5),
@@ -110,6 +112,15 @@ class TestGeneration(Problem):
         measures = {"value": detected, "faults": faults, "coverage": 100 * detected / faults}
         measures |= {"vectors": len(test), "cycles": trials * settings.length}
         return Outcome(measures, solution=as_text(test, instance.graph.inputs))
+
+    def write(self, instance: Circuit, solution: Sequence[str], path: Path) -> None:
+        """The vectors, or the faults that they miss, each in the form that HOPE reads."""
+        if path.suffix.lower() == ".vec":
+            lines = [f"{number}: {vector}" for number, vector in enumerate(solution, start=1)]
+        else:
+            is_missed = simulate(instance, solution, self.start) < 0
+            lines = list(compress(instance.faults, is_missed))
+        path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 
 def read_circuit(path: str | Path) -> Circuit:
