@@ -224,6 +224,13 @@ def test_fast_n_divides_the_moves_and_a_seed_repeats():
     assert solve(circuit, fast=10).value == fast != solve(circuit, seed=1, fast=10).value
 
 
+def test_pausing_to_hear_ctrl_c_changes_nothing(tmp_path, monkeypatch):
+    [circuit] = PROBLEM.read(saved(tmp_path, random_design(3)))
+    whole = solve(circuit, fast=20, pins="offsets")
+    monkeypatch.setattr("teacher_problems.placement.annealing.TRIALS_A_CALL", 1)
+    assert solve(circuit, fast=20, pins="offsets") == whole
+
+
 @pytest.mark.parametrize("name", SPACE)
 def test_each_parameter_matters_unless_the_data_lacks_its_subject(name):
     circuit = random_circuit(60, 0)
@@ -295,6 +302,8 @@ def test_a_damaged_design_is_read_or_refused(tmp_path_factory, suffix, data):
         ("nets", " b I\n", "", "d.nets:3: this line promises 2 pins, but 1 follow"),
         ("nets", " b I", " z I", "d.nets:5: z is not in the .nodes file"),
         ("pl", "p -5", "a -5", "d.nodes:6: p is a terminal, but no .pl file gives its position"),
+        ("pl", "\np", "\nA 0 0 /FIXED\np", "d.pl:2: A is not in the .nodes file"),
+        ("scl", "Sitespacing", "Sitewidth : 1 Spacing", "d.scl:5: a row has no property 'Spacing'"),
         (
             "scl",
             "Coordinate : 20",
@@ -340,6 +349,15 @@ def test_commands_save_the_placement_that_they_print(cli, tmp_path, command):
         n: list(place.corner) for n, place in places.items() if not place.kind
     }
     assert (tmp_path / "best.PNG").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_written_placement_reads_back_as_the_same_design(tmp_path):
+    """Cells may lie under c, so it must not come back as a block."""
+    circuit = read(tmp_path, pl="p -5 -5 : FS\nc 0 0 : S /FIXED_NI")
+    outcome = solve(circuit, pins="offsets")
+    again = read(tmp_path, pl=pl_text(circuit, outcome.solution))
+    assert again.marks == ["S /FIXED_NI", "FS /FIXED"]
+    assert solve(again, pins="offsets") == outcome
 
 
 def test_one_part_of_a_design_is_refused(tmp_path):

@@ -1,5 +1,6 @@
 """Designs in the Bookshelf format: an .aux file that names .nodes, .nets, .pl and .scl files."""
 
+from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ MAX_PINS = 2**24 - 1  # the annealer keeps a pin's number in 24 bits
 TURNS = {  # what each orientation multiplies x + iy by, before F mirrors it left to right
     "N": 1, "W": 1j, "S": -1, "E": -1j, "FN": 1, "FW": -1j, "FS": -1, "FE": 1j,
 }  # fmt: skip
+FIXINGS = {"terminal": "FIXED", "terminal_ni": "FIXED_NI"}  # a kind of node, as a .pl file says it
 
 
 class Node(NamedTuple):
@@ -34,7 +36,7 @@ def read_bookshelf(aux: Line) -> Circuit:
     """`aux` is the line `RowBasedPlacement : FILE...`. Weights (.wts) are not read."""
     files = _named_files(aux)
     nodes = _read_nodes(read_sheet(files[".nodes"]))
-    places = read_pl(files[".pl"]) if ".pl" in files else {}
+    places = read_pl(files[".pl"], nodes) if ".pl" in files else {}
     fixed = {
         name: kind
         for name, node in nodes.items()
@@ -46,8 +48,8 @@ def read_bookshelf(aux: Line) -> Circuit:
     if not cells:
         raise InputError(f"{files['.nodes']}:1: there is no movable cell")
     names = cells + list(fixed)
-    orientations = [places[name].orientation for name in fixed]
-    turned = ["N"] * len(cells) + orientations
+    marks = [f"{places[name].orientation} /{FIXINGS[kind]}" for name, kind in fixed.items()]
+    turned = ["N"] * len(cells) + [places[name].orientation for name in fixed]
     sizes = abs(_turn(np.array([nodes[name].size for name in names]), turned))
     corners = np.array([places.get(name, Place()).corner for name in names])
     is_block = np.array([fixed.get(name) == "terminal" for name in names])
@@ -59,7 +61,7 @@ def read_bookshelf(aux: Line) -> Circuit:
     offsets = _turn(pins[:, 2:], [turned[node] for node in pin_nodes])
     paths = _read_paths(read_sheet(files[".net"]), nets) if ".net" in files else None
     return Circuit(
-        names, len(cells), sizes, corners, orientations, pin_nets, pin_nodes, offsets, rows, paths
+        names, len(cells), sizes, corners, marks, pin_nets, pin_nodes, offsets, rows, paths
     )
 
 
@@ -82,7 +84,7 @@ def _read_nodes(sheet: Sheet) -> dict[str, Node]:
         kind = rest.pop().lower() if rest and rest[-1].lower().startswith("terminal") else ""
         if kind and not rest:  # a terminal may be a point
             rest = ["0", "0"]
-        if len(rest) != 2 or kind not in ("", "terminal", "terminal_ni"):
+        if len(rest) != 2 or kind not in ("", *FIXINGS):
             raise line.error("expected `name width height`, then `terminal` for a fixed node")
         if name in nodes:
             raise line.error(f"{name} is listed twice")
@@ -95,20 +97,23 @@ def _read_nodes(sheet: Sheet) -> dict[str, Node]:
     return nodes
 
 
-def read_pl(path: Path) -> dict[str, Place]:
-    """The place of each node that a .pl file lists."""
+def read_pl(path: str | Path, nodes: Container[str] | None = None) -> dict[str, Place]:
+    """The place of each node in a .pl file. With `nodes`, a fixed one must be among them."""
     places: dict[str, Place] = {}
-    for line in read_sheet(path).lines:
+    for line in read_sheet(Path(path)).lines:
         name, *rest = line.fields
         words = " ".join(rest[2:]).replace("/", " ").upper().split()
-        if len(rest) < 2 or not all(word in (*TURNS, "FIXED", "FIXED_NI") for word in words):
+        if len(rest) < 2 or not all(word in (*TURNS, *FIXINGS.values()) for word in words):
             raise line.error("expected `name left bottom`, then perhaps `: N` and `/FIXED`")
         if name in places:
             raise line.error(f"{name} is listed twice")
+        kind = next((kind for kind, word in FIXINGS.items() if word in words), "")
+        if kind and nodes is not None and name not in nodes:
+            raise line.error(f"{name} is not in the .nodes file")
         places[name] = Place(
             (length(line, rest[0], "an x"), length(line, rest[1], "a y")),
             next((word for word in words if word in TURNS), "N"),
-            "terminal" if "FIXED" in words else "terminal_ni" if "FIXED_NI" in words else "",
+            kind,
         )
     return places
 

@@ -1,5 +1,6 @@
 """The rows of a Bookshelf design: its .scl file, less the sites under fixed blocks."""
 
+import reprlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from teacher_problems.reading import Line
 
 MAX_SITES = 100_000_000
 SLACK = 1e-6  # of a site or a height, for decimals that floats cannot hold
+NEEDED = "Coordinate", "Height", "Sitespacing", "SubrowOrigin", "NumSites"
+KEYWORDS = {name.lower() for name in (*NEEDED, "Sitewidth", "Siteorient", "Sitesymmetry")}
 
 
 class Row(NamedTuple):
@@ -47,9 +50,11 @@ def _subrows(block: list[Line]) -> Iterator[Row]:
     found: dict[str, list[tuple[Line, str]]] = {}
     for line in block[1:]:
         for keyword, value in zip(line.fields[::2], line.fields[1::2], strict=False):
+            if keyword.lower() not in KEYWORDS:  # a misspelt Sitespacing would pass unnoticed
+                raise line.error(f"a row has no property {reprlib.repr(keyword)}")
             found.setdefault(keyword.lower(), []).append((line, value))
     found.setdefault("sitespacing", found.get("sitewidth", []))
-    for name in ("Coordinate", "Height", "Sitespacing", "SubrowOrigin", "NumSites"):
+    for name in NEEDED:
         if not found.get(name.lower()):
             raise header.error(f"this row has no `{name} : value`")
     if len(found["subroworigin"]) != len(found["numsites"]):

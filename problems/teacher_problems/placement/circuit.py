@@ -41,7 +41,7 @@ class Circuit(NamedTuple):
     cells: int
     sizes: np.ndarray  # each node's width and height
     corners: np.ndarray  # each node's left and bottom
-    orientations: list[str]  # of the fixed nodes; their sizes and offsets allow for them already
+    marks: list[str]  # of the fixed nodes, like `FS /FIXED`; sizes and offsets are already turned
     pin_nets: np.ndarray  # rising from 0, with no net left out
     pin_nodes: np.ndarray
     pin_offsets: np.ndarray  # from the node's centre

@@ -32,7 +32,7 @@ def from_connections(cells: int, pins: np.ndarray, pad_points: np.ndarray) -> Ci
         cells=cells,
         sizes=np.pad(sizes, ((0, pads), (0, 0))),
         corners=np.pad((pad_points * core / PAD_SCALE).round(), ((cells, 0), (0, 0))),
-        orientations=["N"] * pads,
+        marks=["N /FIXED"] * pads,
         pin_nets=np.unique(nets, return_inverse=True)[1],
         pin_nodes=np.ascontiguousarray(nodes),
         pin_offsets=np.zeros((len(nodes), 2)),

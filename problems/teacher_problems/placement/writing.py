@@ -14,10 +14,10 @@ def pl_text(circuit: Circuit, solution: Solution) -> str:
         left, bottom, orientation, *_ = *solution[name], "N"
         lines.append(f"{name} {left:.15g} {bottom:.15g} : {orientation}")
     fixed = slice(circuit.cells, None)
-    for name, (left, bottom), orientation in zip(
-        circuit.names[fixed], circuit.corners[fixed], circuit.orientations, strict=True
+    for name, (left, bottom), mark in zip(
+        circuit.names[fixed], circuit.corners[fixed], circuit.marks, strict=True
     ):
-        lines.append(f"{name} {left:.15g} {bottom:.15g} : {orientation} /FIXED")
+        lines.append(f"{name} {left:.15g} {bottom:.15g} : {mark}")
     return "\n".join(lines) + "\n"
 
 
