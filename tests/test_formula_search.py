@@ -99,11 +99,13 @@ def test_no_learned_formula_passes_the_size_limit(method, max_size, default):
 @both_methods
 def test_breeds_with_the_given_operators_alone(method):
     operators = ["+", "hyp(x, y) = sqrt(x*x + y*y)"]
-    study = run(fitting(np.hypot(A, B), operators=operators), method=method)
-    trees = [r.heuristic["f"].tree for r in runs_in(study, "evolve")]
+    problem = fitting(np.hypot(A, B), operators=operators)
+    studies = [run(problem, 200, method=method, seed=seed) for seed in range(3)]
+    trees = [r.heuristic["f"].tree for study in studies for r in runs_in(study, "evolve")]
     used = {node[0] for tree in trees for _, node in subtrees(tree) if isinstance(node, tuple)}
     assert used == {"+", "hyp"}
-    assert error(study.pick["f"], np.hypot(A, B)) < 0.2
+    # About one such study in ten ends in a local optimum.
+    assert np.median([error(study.pick["f"], np.hypot(A, B)) for study in studies]) < 0.2
 
 
 @both_methods

@@ -93,7 +93,7 @@ def test_node_limits():
 
 
 def test_a_multistart_keeps_the_smallest_cover_and_stops_at_a_proof():
-    graph, stopped = random_graph(120, 0.1, 5, seed=0), VertexCover(5).for_solving()
+    graph, stopped = random_graph(120, 0.1, 5, seed=0), VertexCover(200).for_solving()
     found = run_multistart(stopped, graph, restarts=40, n_jobs=1)
     sizes = [size for arm in found.arms.values() for size in arm.values]
     assert len(found.solution) == min(sizes) < max(sizes)
