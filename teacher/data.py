@@ -1,11 +1,13 @@
 """Instances and subdomains from users' files, through a problem's `read`."""
 
+import hashlib
 import logging
 import random
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from pickle import PickleError
 from typing import Any
 
 from teacher.errors import InputError, unknown
@@ -46,12 +48,15 @@ def read_subdomains(problem: Problem, path: str | PathLike[str]) -> list[Subdoma
         return [Subdomain(root.name, read_instances(problem, root))]
     entries = sorted(entry for entry in root.iterdir() if not entry.name.startswith("."))
     skipped: list[str] = []
+    first_paths: dict[Path, Path] = {}  # so that links to one file give equal instances
 
     def instances_in(files: Iterable[Path]) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for file in files:
+            source = first_paths.get(file.resolve(), file)
             try:
-                found |= read_instances(problem, file, file.relative_to(root).as_posix())
+                found |= read_instances(problem, source, file.relative_to(root).as_posix())
+                first_paths[file.resolve()] = source
             except InputError as error:
                 skipped.append(str(error))
         return found
@@ -74,7 +79,10 @@ def read_subdomains(problem: Problem, path: str | PathLike[str]) -> list[Subdoma
 def hold_out(
     subdomains: Sequence[Subdomain], which: Sequence[str] | float, seed: int = 0
 ) -> list[Subdomain]:
-    """Give the role "test" to the named subdomains, or to a random share of those that learn."""
+    """Give the role "test" to the named subdomains, or to a random share of those that learn.
+
+    InputError if an instance would then be both held out and learned on.
+    """
     if isinstance(which, int | float):
         if not 0 <= which < 1:
             raise InputError(f"the share to hold out must be from 0 to below 1, not {which:g}")
@@ -90,7 +98,44 @@ def hold_out(
         if not matches:
             raise unknown("subdomain to hold out", name, (s.name for s in subdomains))
         held.update(matches)
-    return [replace(s, role="test") if s.name in held else s for s in subdomains]
+    divided = [replace(s, role="test") if s.name in held else s for s in subdomains]
+    _check_unseen(divided)
+    return divided
+
+
+def _check_unseen(subdomains: Sequence[Subdomain]) -> None:
+    """Globs overlap and files get copied. A verdict on what was learned would flatter the pick."""
+    held = {key: place for s in subdomains if s.role == "test" for key, place in _identified(s)}
+    for subdomain in (s for s in subdomains if held and s.role != "test"):
+        for key, place in _identified(subdomain):
+            if key in held:
+                raise InputError(
+                    f"{held[key]} is held out, but {place} is the same instance; remove one of "
+                    "them, or hold out both subdomains"
+                )
+
+
+def _identified(subdomain: Subdomain) -> Iterator[tuple[Hashable, str]]:
+    """For each listed instance, what it shares only with its equals, and where it is."""
+    instances = subdomain.instances
+    if callable(instances):
+        return
+    named = instances.items() if isinstance(instances, Mapping) else enumerate(instances)
+    for key, instance in named:
+        name = instance if isinstance(instance, Path) else f"instance {key}"
+        yield _identity(instance), f"{name} in {subdomain.name!r}"
+
+
+def _identity(instance: Any) -> Hashable:
+    """A path stands for its file and not for the contents, since a program may go by the name."""
+    import cloudpickle
+
+    if isinstance(instance, Path):
+        return instance.resolve()
+    try:
+        return hashlib.sha256(cloudpickle.dumps(instance)).digest()
+    except (PickleError, TypeError):  # a study explains that, once it must copy the instance
+        return object()
 
 
 def _check_reads(problem: Problem) -> None:

@@ -22,6 +22,7 @@ rate = { type = "real", low = 0, high = 1, default = 0.5 }
 cost = 'cost: (\\S+)'
 """
 SOLVER = '#!/bin/sh\necho >> "$(dirname "$0")/calls"\necho "cost: $(cat "$1")${2#*=0}"\n'
+OVERLAPPING = 'instances = { a = "*/*/*.txt", b = "*/b/*" }'
 FILES = ("a/1 $(x).txt", "a/deep/2.txt", "a/README", "a/.hidden", "b/3.txt", "loose")
 
 
@@ -61,6 +62,12 @@ def test_subfolders_globs_and_lists_become_subdomains(scenario, caplog):
     assert flat == {"all": ("learn", ["3.txt"])}
 
 
+def test_the_option_cannot_hold_out_a_file_that_is_learned_on(scenario, cli):
+    path = scenario('hold_out = ["b"]\ninstances = "data [1]"', OVERLAPPING)
+    done = cli("learn", path, "--hold-out", "b", status=2)
+    assert re.search("3.txt in 'b' is held out, but .*3.txt in 'a' is the same", done.stderr)
+
+
 def test_a_file_saved_on_windows(scenario, tmp_path):
     expected = families(path := scenario())
     (tmp_path / "s.toml").write_text(SCENARIO, encoding="utf-8-sig", newline="\r\n")
@@ -80,7 +87,7 @@ def test_a_file_saved_on_windows(scenario, tmp_path):
         ("./solve it", "./s.toml", ":1: .* is not executable"),
         ('"data [1]"', '"empty"', ":3: instances: the folder .*empty holds no instances"),
         ('"data [1]"', '{ a = "*.cnf" }', r":3: instances.a: no file matches .*\*.cnf"),
-        ('"data [1]"', '{ a = "*/*/*.txt", b = "*/b/*" }', ":3: .*3.txt is held out in 'b', but"),
+        ('"data [1]"', '{ a = "*/*/*.txt", b = "*/b/*" }', ":2: .*3.txt in 'b' is held out, but"),
         ('"data [1]"', '""', ":3: instances: is empty"),
         ('["b"]', '["c"]', ":2: hold_out: unknown subdomain to hold out 'c'"),
         ("{rate}", "{rat}", ":1: command: unknown placeholder 'rat'; did you mean 'rate'"),

@@ -6,7 +6,7 @@ import pickle
 import joblib
 import pytest
 
-from teacher import InputError, learn
+from teacher import InputError, hold_out, learn
 from teacher.external.irace import read_scenario
 from teacher.external.irace.instances import read_instances
 from teacher.external.irace.options import Options
@@ -185,6 +185,12 @@ def test_positions_in_a_block_become_subdomains(folder):
     ]  # fmt: skip
     path = folder('instances = file.path(c("a", "b"), 1:6); blockSize = 2')
     assert list(families(path)) == ["a", "b"]
+
+
+def test_a_line_in_two_positions_cannot_be_held_out_in_one(folder):
+    problem = read_scenario(folder('instances = c("f", "g", "h", "f"); blockSize = 2'))
+    with pytest.raises(InputError, match="f in 'position-2' is held out, but"):
+        hold_out(problem.subdomains(), "position-2")
 
 
 def test_a_folder_for_each_instance_makes_no_families(folder):

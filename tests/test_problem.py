@@ -165,7 +165,7 @@ def test_text_files_from_other_systems(tmp_path):
 
 
 def test_holding_out_by_name_or_share():
-    subdomains = [Subdomain(f"{name}.txt", [1]) for name in ("ab", "cd", "ef", "gh")]
+    subdomains = [Subdomain(f"{name}.txt", [name]) for name in ("ab", "cd", "ef", "gh")]
 
     def held(which):
         return [s.name for s in hold_out(subdomains, which) if s.role == "test"]
@@ -178,3 +178,19 @@ def test_holding_out_by_name_or_share():
             held(which)
     with pytest.raises(InputError, match="two or more"):
         hold_out(subdomains[:1], 0.5)
+
+
+@pytest.mark.parametrize("is_link", [False, True])
+def test_no_instance_is_both_held_out_and_learned_on(tmp_path, is_link):
+    write(tmp_path, {"a/x": "1", "b/y": "2", "c/z": "3"})
+    if is_link:  # known for the same file, although each instance holds its own path
+        (tmp_path / "b/again").symlink_to(tmp_path / "a/x")
+        problem = planted_with(read=lambda self, path: [(str(path), 1)])
+    else:
+        write(tmp_path, {"b/again": "1"})
+        problem = Planted()
+    subdomains = read_subdomains(problem, tmp_path)
+    with pytest.raises(InputError, match=r"b/again in 'b' is held out, but .*a/x in 'a' is the"):
+        hold_out(subdomains, "b")
+    assert [s.role for s in hold_out(subdomains, ["a", "b"])] == ["test", "test", "learn"]
+    assert [s.role for s in hold_out(subdomains, "c")] == ["learn", "learn", "test"]

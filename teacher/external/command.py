@@ -12,7 +12,7 @@ from typing import Any
 from teacher import data
 from teacher.errors import InputError, is_finite, is_list, positive, unknown
 from teacher.external.inputs import Inputs
-from teacher.external.instances import check_unseen, find_subdomains, is_instance
+from teacher.external.instances import find_subdomains, is_instance
 from teacher.external.measures import CLOCKS, Measure, Reader, pattern
 from teacher.external.problem import USUAL_CAPPING, External, RunError, digest, find_program
 from teacher.external.process import Ended, Launch
@@ -72,13 +72,11 @@ class Command(External):
             if self.instances is None:
                 return [Subdomain("all", ["none"])]
             found = find_subdomains(self.instances, self._folder)
-        with setting("hold_out"):
+        # Without the setting, only the roles that `instances` gives can be at fault.
+        with setting("hold_out" if self._is_given("hold_out") else "instances"):
             if not (is_list(self.hold_out) or isinstance(self.hold_out, str | float)):
                 raise InputError(f"must be a list of subdomains or a share, not {self.hold_out!r}")
-            found = data.hold_out(found, self.hold_out)
-        with setting("instances"):
-            check_unseen(found)
-        return found
+            return data.hold_out(found, self.hold_out)
 
     def read(self, path: Path) -> list[Path]:
         if "instance" not in self._inputs.names:

@@ -4,7 +4,7 @@ import glob
 import logging
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -32,24 +32,6 @@ def find_subdomains(instances: Any, folder: Path) -> list[Subdomain]:
                 log.warning("Skipped in %s, as they are in no subfolder: %s", root, brief(loose))
             return [Subdomain(each.name, _files(each, folder)) for each in subfolders]
     return [Subdomain("all", _files(instances, folder))]
-
-
-def check_unseen(subdomains: Sequence[Subdomain]) -> None:
-    """Globs overlap easily, and a verdict on files that were learned on would flatter the pick."""
-
-    def files(is_held: bool) -> dict[Path, str]:
-        chosen = (s for s in subdomains if (s.role == "test") == is_held)
-        return {
-            file.resolve(): s.name
-            for s in chosen
-            if isinstance(s.instances, list)
-            for file in s.instances
-        }
-
-    held = files(is_held=True)
-    for file, name in files(is_held=False).items() if held else ():
-        if file in held:
-            raise InputError(f"{file} is held out in {held[file]!r}, but is in {name!r} too")
 
 
 def _subdomain(name: str, given: Any, folder: Path) -> Subdomain:

@@ -116,10 +116,10 @@ def _by_position(instances: list[Instance], block: int) -> _Groups:
 def _subdomains(groups: _Groups, role: str, folder: Path) -> list[Subdomain]:
     """Each instance counts the same, as in irace, so a larger family weighs more."""
     mean_size = sum(map(len, groups.values())) / len(groups)
+    # A repeated line is one instance, which must not be both learned on and held back.
+    first = {each.words: each for group in reversed(groups.values()) for each in reversed(group)}
     subdomains = []
     for name, group in groups.items():
-        named: dict[str, Instance] = {}
-        for instance in group:  # a repeated line must not be both learned on and held back
-            named.setdefault(" ".join(instance.words).removeprefix(f"{folder}/"), instance)
+        named = {" ".join(i.words).removeprefix(f"{folder}/"): first[i.words] for i in group}
         subdomains.append(Subdomain(name, named, weight=len(group) / mean_size, role=role))
     return subdomains
