@@ -50,6 +50,16 @@ def test_c_compiles_and_agrees(study, tmp_path):
     assert text == heuristic["=1+1"]
 
 
+@pytest.mark.parametrize("language", ["python", "c"])
+def test_the_final_clip_explains_itself(language):
+    source = getattr(Formula(["x"], default="x * x", bounds=(0, None)).default, language)()
+    why, low, high, result = source.removesuffix("}\n").splitlines()[-4:]
+    assert "overflow" in why and "NaN" in why
+    assert "_low = 0.0" in low and "bound" in low
+    assert "_high = 1.797" in high and "highest finite float" in high
+    assert "_high" in result and "1.797" not in result
+
+
 def test_json_reads_back(study):
     assert Odd.space.heuristic(json.loads(export(study, "json"))) == study.best
     name = ODD_NAMES[0]
