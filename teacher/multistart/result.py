@@ -46,11 +46,15 @@ class Arm:
     def chance_to_beat(self, value: float | None) -> float | None:
         """The model's chance that one more restart gives a solution better than this.
 
-        None with fewer than two values, which say nothing of their spread.
+        The models are continuous, so they put about half of a heap of tied values beyond it. The
+        chance is therefore at most (k + 1) / (n + 1) where k of n values were better, the limit
+        that ranks alone set. None with fewer than two values, which say nothing of their spread.
         """
         if self._fitted is None or len(self.values) < 2 or value is None:
             return None
-        return self._fitted.chance_above(self._sign * value) * len(self.values) / self.pulls
+        reward, count = self._sign * value, len(self.values)
+        by_rank = (int((self._sign * self.values > reward).sum()) + 1) / (count + 1)
+        return min(self._fitted.chance_above(reward), by_rank) * count / self.pulls
 
     def goodness_of_fit(self) -> list[Fit]:
         return goodness_of_fit(self.values, maximize=self.maximize)

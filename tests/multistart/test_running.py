@@ -72,6 +72,20 @@ def test_one_value_gives_no_chance():
     assert [arm.chance_to_beat(0) for arm in found.arms.values()] == [0, None, None]
 
 
+@pytest.mark.parametrize("model", ["gev", "kde", "normal"])
+@pytest.mark.parametrize("maximize", [False, True])
+def test_ties_at_the_best_value_promise_no_better_one(model, maximize):
+    class Stuck(Dice):
+        def solve(self, heuristic, instance, seed):
+            return (-1 if maximize else 1) * (269 + 40 * (seed % 10 == 0))
+
+    found = run(Stuck(maximize), arms="steady", restarts=47, model=model)
+    [arm] = found.arms.values()
+    assert 35 < (arm.values == found.value).sum() < 47
+    assert found.plain()["arms"]["steady"]["chance"] <= 1 / 48
+    assert arm.chance_to_beat(-300 if maximize else 300) > 0.7
+
+
 def test_a_proof_or_a_target_ends_it_with_the_batch():
     for kinds, ending in ((("poor", "lucky"), "optimal"), (("unsolved", "refutes"), "infeasible")):
         found = run(arms=arms(*kinds), restarts=1000)
