@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from teacher import Program, evaluate_formula, kernel
-from teacher_problems.kernels import subroutine
+from teacher_problems.kernels import first_highest, subroutine
 
 PROFIT, WEIGHT, RATE, ROOM, LEFTOVER, SLACK = range(6)
 ROUNDING = 1e-14  # of the total profit: more than floats can lose in a bound
@@ -74,13 +74,10 @@ def search(
                 table[RATE, i], table[ROOM, i] = rate, state[2]
                 table[LEFTOVER, i], table[SLACK, i] = leftover, slack
             evaluate_formula(program, table, count, scores)
-            choice, highest = 0, scores[0]
-            for i in range(count):
-                if scores[i] > highest:
-                    choice, highest = i, scores[i]
+            item = candidates[first_highest(scores, count)]
             branchings[open_count] = state[0]
             open_count += 1
-            state = _decide(pool, state, candidates[choice], candidates[choice] < critical)
+            state = _decide(pool, state, item, item < critical)
         elif open_count:
             open_count -= 1
             place = branchings[open_count]

@@ -8,6 +8,7 @@ so a search that runs out of nodes to visit has proved that there is no schedule
 import numpy as np
 
 from teacher import kernel
+from teacher_problems.kernels import subroutine
 from teacher_problems.rcpsp_max.instances import Project
 
 FOUND, EXHAUSTED, GAVE_UP = range(3)
@@ -158,7 +159,7 @@ def sort_by(activities: np.ndarray, key: np.ndarray) -> None:
         activities[i] = activity
 
 
-@kernel(_nrt=False, forceinline=True)
+@subroutine
 def _overload(project: Project, running: np.ndarray, newest: int, resource: int) -> int:
     """Move to the front the fewest activities that overload the resource, and count them."""
     total, free = 0, project.capacity[resource]

@@ -11,6 +11,7 @@ import numpy as np
 from teacher import kernel
 from teacher_problems.choosing import choose
 from teacher_problems.dispatching import Rule
+from teacher_problems.kernels import subroutine
 from teacher_problems.rcpsp_max import variables as row
 from teacher_problems.rcpsp_max.instances import Project
 
@@ -63,7 +64,7 @@ def _new_draft(project: Project) -> Draft:
     return Draft(is_placed, rows[0], rows[1], rows[2], rows[3], rows[4], used)
 
 
-@kernel(_nrt=False, forceinline=True)
+@subroutine
 def _precedes(distance: np.ndarray, i: int, j: int) -> bool:
     """Whether j never starts before i, and may start after it. This order has no cycles."""
     return (distance[i, j] > 0) | ((distance[i, j] == 0) & (distance[j, i] < 0))

@@ -7,6 +7,7 @@ places from `start` up to, but not including, `stop`.
 import numpy as np
 
 from teacher import kernel
+from teacher_problems.kernels import subroutine
 from teacher_problems.tardiness.instances import Jobs
 
 # START is when the place's setup begins. The last four rows are sums over the places before it.
@@ -20,7 +21,7 @@ def new_timeline(size: int) -> np.ndarray:
     return np.zeros((ROWS, size + 1), np.int64)
 
 
-@kernel(_nrt=False, forceinline=True)
+@subroutine
 def put(line: np.ndarray, place: int, jobs: Jobs, job: int, setup: int) -> None:
     """Lay out a job, once the places before it are laid out."""
     weight, finish = jobs.weight[job], line[START, place] + setup + jobs.time[job]
@@ -33,14 +34,14 @@ def put(line: np.ndarray, place: int, jobs: Jobs, job: int, setup: int) -> None:
     line[EARLINESS_BEFORE, place + 1] = line[EARLINESS_BEFORE, place] + weight * max(0, -lateness)
 
 
-@kernel(_nrt=False, forceinline=True)
+@subroutine
 def job_change(line: np.ndarray, place: int, delay: int) -> int:
     """What a job's cost rises by if it ends `delay` later. Both may be negative."""
     at = np.uintp(place)  # unsigned, so that no test for a negative index stops vectorising
     return line[WEIGHT, at] * (max(0, line[LATENESS, at] + delay) - max(0, line[LATENESS, at]))
 
 
-@kernel(_nrt=False, forceinline=True)
+@subroutine
 def stretch_change(line: np.ndarray, start: int, stop: int, delay: int) -> int:
     change = 0
     for place in range(start, stop):
@@ -48,7 +49,7 @@ def stretch_change(line: np.ndarray, start: int, stop: int, delay: int) -> int:
     return change
 
 
-@kernel(_nrt=False, forceinline=True)
+@subroutine
 def least_stretch_change(line: np.ndarray, start: int, stop: int, delay: int) -> int:
     """A lower bound in constant time, exact if no job, every job or the same jobs are then late."""
     none_late = -_sum(line, COST_BEFORE, start, stop)
@@ -57,30 +58,30 @@ def least_stretch_change(line: np.ndarray, start: int, stop: int, delay: int) ->
     return max(none_late, same_late, all_late - _sum(line, EARLINESS_BEFORE, start, stop))
 
 
-@kernel(_nrt=False, forceinline=True)
+@subroutine
 def to_front(line: np.ndarray, first: int, last: int) -> int:
     """The change to the job at `last` if it starts when the one at `first` does. No setups."""
     return job_change(line, last, line[START, np.uintp(first)] - line[START, last])
 
 
-@kernel(_nrt=False, forceinline=True)
+@subroutine
 def to_back(line: np.ndarray, first: int, last: int) -> int:
     return job_change(line, first, line[START, last + 1] - line[START, np.uintp(first + 1)])
 
 
-@kernel(_nrt=False, forceinline=True)
+@subroutine
 def swap_change(line: np.ndarray, first: int, last: int) -> int:
     between = stretch_change(line, first + 1, last, line[TIME, last] - line[TIME, first])
     return to_front(line, first, last) + between + to_back(line, first, last)
 
 
-@kernel(_nrt=False, forceinline=True)
+@subroutine
 def least_swap_change(line: np.ndarray, first: int, last: int) -> int:
     delay = line[TIME, last] - line[TIME, np.uintp(first)]
     between = least_stretch_change(line, first + 1, last, delay)
     return to_front(line, first, last) + between + to_back(line, first, last)
 
 
-@kernel(_nrt=False, forceinline=True)
+@subroutine
 def _sum(line: np.ndarray, row: int, start: int, stop: int) -> int:
     return line[np.uintp(row), np.uintp(stop)] - line[np.uintp(row), np.uintp(start)]

@@ -7,6 +7,7 @@ constant time: by the setup time that they add (after Subramanian and Farias), o
 import numpy as np
 
 from teacher import kernel
+from teacher_problems.kernels import subroutine
 from teacher_problems.tardiness.timeline import (
     COST_BEFORE,
     START,
@@ -107,7 +108,7 @@ def _best_move(
     return best, best_move
 
 
-@kernel(_nrt=False, forceinline=True)
+@subroutine
 def _change(line: np.ndarray, move: Move, delays: tuple[int, int, int, int], to_beat: int) -> int:
     """The change in cost if it is below `to_beat`, and otherwise a number that is not.
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from teacher import Program, evaluate_formula, kernel
 from teacher_problems.bitsets import add, count_common, discard, lowest
-from teacher_problems.kernels import subroutine
+from teacher_problems.kernels import first_highest, subroutine
 
 DEGREE, MEAN_DEGREE, LOST_DEGREE, LEAST_DEGREE, TRIANGLES, CLIQUE_SIZE, LATENESS = range(7)
 NOBODY = -1
@@ -76,11 +76,7 @@ def search(
 
         _describe(work, live, parent_lives[top], count, clique_count, program.uses, table)
         evaluate_formula(program, table, count, scores)
-        choice, highest = 0, scores[0]
-        for i in range(count):
-            if scores[i] > highest:
-                choice, highest = i, scores[i]
-        vertex = work.candidates[choice]
+        vertex = work.candidates[first_highest(scores, count)]
         for word in range(words):
             parent_lives[top, word] = parent_lives[top + 1, word] = live[word]
             lives[top + 1, word] = live[word]
