@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from teacher.errors import InputError, whole
+from teacher.errors import InputError
 from teacher.multistart.models import fit_gev, fit_normal
 
 BINS = 22  # which give the degrees of freedom of Cicirello's table
@@ -31,7 +31,7 @@ class Fit(NamedTuple):
             return np.abs(np.diff(self.distribution.cdf(self.sign * edges)))
 
 
-def goodness_of_fit(values: Any, *, maximize: bool = False, bins: int = BINS) -> list[Fit]:
+def goodness_of_fit(values: Any, *, maximize: bool = False) -> list[Fit]:
     """Fit the GEV, Gumbel, normal, lognormal and exponential distributions, and test each.
 
     The first two have their short or long tail on the side of the best values. None and NaN, as
@@ -41,7 +41,7 @@ def goodness_of_fit(values: Any, *, maximize: bool = False, bins: int = BINS) ->
     from scipy import stats
 
     sample = finite_values(values)
-    edges = bin_edges(sample, whole("bins", bins))
+    edges = bin_edges(sample, BINS)
     if len(np.unique(sample)) < 2:
         return []
     observed = np.histogram(sample, edges)[0]

@@ -47,11 +47,6 @@ _REFUSED = {
     "parameters": "it is an R object; use parameterFile",
     "initConfigurations": "it is an R object; use configurationsFile",
 }
-_RENAMED = {
-    "hookRun": "targetRunner",
-    "instanceDir": "trainInstancesDir",
-    "instanceFile": "trainInstancesFile",
-}
 _KNOWN = [*" ".join([_USED, *_IGNORED.values()]).split(), *_REFUSED]
 
 
@@ -139,7 +134,6 @@ class Options:
             case Call("=" | "<-", (Name("forbiddenExps"), rule)):
                 self.forbidden = [(place, parse(rule))] if isinstance(rule, str) and rule else []
             case Call("=" | "<-", (Name(name), tree)):
-                name = _RENAMED.get(name, name)
                 if name not in _KNOWN and not name.startswith("."):
                     raise unknown("option", name, _KNOWN)
                 self._values[name], self._places[name] = evaluate(tree, self._values), place
