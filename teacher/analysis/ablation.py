@@ -83,16 +83,15 @@ def ablate(
                 return set()
             return set(broken(trials.measurements(study.baseline, heuristic, plan)))
 
-        worths = {c: gain("worth", _with(study, set(changes) - {c}), study.pick) for c in changes}
+        without = {change: _with(study, set(changes) - {change}) for change in changes}
+        worths = {change: gain("worth", without[change], study.pick) for change in changes}
         order = sorted(changes, key=lambda change: -(worths[change]["worth"] or 0))
         table = Table()
         for made, change in enumerate(order, start=1):
             heuristic = _with(study, order[:made])
             row = {"gene": change.gene, "change": change.label, **worths[change]}
             if study.setup.bounds:
-                row["needed_for"] = sorted(
-                    past(_with(study, {*changes} - {change})) - past(study.pick)
-                )
+                row["needed_for"] = sorted(past(without[change]) - past(study.pick))
             row |= gain("so_far", study.baseline, heuristic)
             table.append(row | {"heuristic": heuristic and heuristic.plain()})
         return Ablation(table, sum(map(len, plan.values())), trials.runs)

@@ -9,13 +9,15 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from teacher.cli.options import output_to_stderr, print_json, runs_a_solver
+from teacher.cli.options import instance_files, output_to_stderr, print_json, runs_a_solver
 from teacher.cli.problems import find_problem, find_source
 from teacher.cli.solve import read_files, result_line
 from teacher.cli.writing import force, new_file, solution_files, solution_out
 from teacher.errors import InputError, SolverError
+from teacher.multistart.bandit import WIDTH
 from teacher.multistart.models import MODELS
 from teacher.multistart.policies import DEFAULT_POLICY, POLICIES
+from teacher.report.formatting import printable
 
 if TYPE_CHECKING:
     from teacher.multistart.fitting import Fit
@@ -24,9 +26,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("name", metavar="PROBLEM")
-@click.argument(
-    "files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE..."
-)
+@instance_files
 @click.option("--restarts", type=int, metavar="N", help="For each instance.  [default: 16]")
 @click.option("--seconds", type=float, metavar="T", help="A time limit for each instance.")
 @click.option("--target", type=float, metavar="VALUE", help="Stop at a value this good.")
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 )  # fmt: skip
 @click.option("--policy", type=click.Choice(POLICIES), default=DEFAULT_POLICY, show_default=True)
 @click.option("--model", type=click.Choice([*MODELS]), default="gev", show_default=True)
-@click.option("--width", type=int, metavar="N", help="The fewest restarts in a batch.")
+@click.option("--width", default=WIDTH, metavar="N", help="The fewest restarts in a batch.")
 @click.option("--fit", "shows_fit", is_flag=True, help="Add each arm's chi-square table.")
 @click.option("--plot", type=click.Path(path_type=Path), metavar="FILE.svg", help="Draw the fits.")
 @solution_out
@@ -67,8 +67,7 @@ def multistart(
         arms = [find_source(problem, source) for source in using] or None
     if plot and (len(names) > 1 or plot.suffix != ".svg"):
         raise InputError("--plot takes the name of an .svg file, and draws one instance")
-    given = {key: value for key, value in settings.items() if value is not None}
-    each = multistart_each(problem, instances, arms=arms, n_jobs=jobs, **given)
+    each = multistart_each(problem, instances, arms=arms, n_jobs=jobs, **settings)
     failures = []
     with contextlib.closing(each), contextlib.ExitStack() as stack:
         picture = stack.enter_context(new_file(plot, force)) if plot else None
@@ -103,7 +102,6 @@ def _plain(fit: "Fit") -> dict[str, Any]:
 
 
 def _print_text(instance: str, found: "Multistart", shows_fit: bool) -> None:
-    from teacher.report.formatting import printable
     from teacher.report.restarts import describe_fits
 
     parts = [str(found)]

@@ -6,6 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import click
@@ -13,6 +14,9 @@ import click
 from teacher.errors import InputError
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+instance_files = click.argument(
+    "files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE..."
+)
 
 
 def runs_a_solver(command: Any) -> Any:
@@ -40,7 +44,7 @@ def _some(context: click.Context, option: click.Parameter, jobs: int) -> int:
     return jobs
 
 
-def assignments(texts: Iterable[str]) -> dict[str, str]:
+def by_name(texts: Iterable[str]) -> dict[str, str]:
     found = {}
     for text in texts:
         name, sign, value = text.partition("=")

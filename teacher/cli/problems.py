@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from teacher.cli.options import assignments, typed
+from teacher.cli.options import by_name, typed
 from teacher.errors import InputError, as_input_error, brief, located, unknown
 from teacher.problem import Problem, check_problem, named_heuristics
 from teacher.space import Heuristic
@@ -27,7 +27,7 @@ def installed_problems() -> dict[str, Any]:
 def find_problem(name: str, options: Iterable[str] = ()) -> Problem:
     """`name` is an installed problem's, `file.py:Class`, or a file with one problem in it."""
     kind = _maker(name)
-    arguments = {key: typed(value) for key, value in assignments(options).items()}
+    arguments = {key: typed(value) for key, value in by_name(options).items()}
     signature = inspect.signature(kind)
     try:
         signature.bind(**arguments)
@@ -57,7 +57,7 @@ def find_heuristic(problem: Problem, using: str | None, settings: Iterable[str])
     named = {"baseline": problem.space.default, **named_heuristics(problem)}
     source = find_source(problem, using) if using else "baseline"
     values = dict(named[source]) if isinstance(source, str) else source.best.plain()
-    changes = assignments(settings)
+    changes = by_name(settings)
     for name, text in changes.items():
         is_text = name in problem.space.formulas or text in getattr(
             problem.space.get(name), "choices", ()

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from teacher.cli.options import output_to_stderr, print_json, runs_a_solver
+from teacher.cli.options import instance_files, output_to_stderr, print_json, runs_a_solver
 from teacher.cli.problems import find_heuristic, find_problem
 from teacher.cli.writing import force, solution_files, solution_out
 from teacher.data import read_instances
@@ -18,9 +18,7 @@ from teacher.problem import Problem, Subdomain
 
 @click.command()
 @click.argument("name", metavar="PROBLEM")
-@click.argument(
-    "files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE..."
-)
+@instance_files
 @click.option("--using", metavar="DIR|NAME", help="A study's best, or a named heuristic.")
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Change one gene.")
 @solution_out
@@ -57,7 +55,7 @@ def solve(
                 results = workers.results(tasks)
         lines = list(map(result_line, names, results))
         for line in lines:
-            print_line(line, as_json)
+            _print_line(line, as_json)
         for instance, result in zip(names, results, strict=True):
             if result.status == "failed":
                 raise SolverError(f"the solver failed on {instance}:\n{result.error}")
@@ -87,7 +85,7 @@ def result_line(instance: str, result: Result) -> dict[str, Any]:
     return line
 
 
-def print_line(line: dict[str, Any], as_json: bool) -> None:
+def _print_line(line: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print_json(line)
         return

@@ -48,10 +48,19 @@ def published(folder):
     return data, {row["instance"]: float(row["value"]) for row in rows}
 
 
-def read(problem, folder, text):
-    path = folder / "instance"
-    path.write_bytes(text.encode())
-    return problem.read(path)
+def read(problem, folder, text, name="instance"):
+    (folder / name).write_bytes(text.encode())
+    return problem.read(folder / name)
+
+
+def read_or_refused(problem, folder, text):
+    """The instances in the text; none if it is refused, which must name the file and the line."""
+    try:
+        instances = read(problem, folder, text)
+    except InputError as error:
+        assert re.match(rf"{re.escape(str(folder))}.instance:\d+: ", str(error))
+        return []
+    return list(instances.values()) if isinstance(instances, dict) else instances
 
 
 @st.composite
@@ -63,12 +72,7 @@ def damaged(draw, text):
 
 
 def assert_solved_or_refused(problem, folder, text):
-    try:
-        instances = read(problem, folder, text)
-    except InputError as error:
-        assert re.match(rf"{re.escape(str(folder))}.instance:\d+: ", str(error))
-        return
-    for instance in instances.values() if isinstance(instances, dict) else instances:
+    for instance in read_or_refused(problem, folder, text):
         assert problem.solve(problem.space.heuristic(), instance, 0).status == "finished"
 
 

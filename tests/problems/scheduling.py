@@ -2,11 +2,9 @@
 
 import csv
 import pickle
-import re
 
 import numpy as np
 
-from teacher import InputError
 from teacher.formula.watching import decisions
 
 
@@ -42,20 +40,6 @@ def tardiness(jobs, order, setup=None):
 
 def exchanged(order, a, b, c, d):
     return order[:a] + order[c:d] + order[b:c] + order[a:b] + order[d:]
-
-
-def read(problem, folder, text, name="instance"):
-    (folder / name).write_bytes(text.encode())
-    return problem.read(folder / name)
-
-
-def read_or_refused(problem, folder, text):
-    """The instances in the text; none if it is refused, which must name the file and the line."""
-    try:
-        return read(problem, folder, text)
-    except InputError as error:
-        assert re.match(rf"{re.escape(str(folder))}.instance:\d+: ", str(error))
-        return []
 
 
 def assert_subdomains_repeat(problem):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 
 from problems import scheduling as shared
-from problems.branch_and_bound import damaged, quick
+from problems.branch_and_bound import damaged, quick, read, read_or_refused
 from teacher import InputError
 from teacher_problems.rcpsp_max import RcpspMax
 from teacher_problems.rcpsp_max.instances import horizon, new_project, random_project
@@ -121,23 +121,23 @@ def test_generated_projects_have_a_schedule():
 
 def test_backtracking_makes_room_for_a_maximum_lag(tmp_path):
     """This rule places 1, then 3 at the time that 2 needs."""
-    [project] = shared.read(PROBLEM, tmp_path, PLAIN)
+    [project] = read(PROBLEM, tmp_path, PLAIN)
     rule = PROBLEM.space.heuristic({"priority": "successors + tail / 10"})
     assert RcpspMax(sampler="greedy", backtracks=0).solve(rule, project, 0) == NONE_FOUND
     assert RcpspMax(sampler="greedy").solve(rule, project, 0).solution == [0, 4, 7, 0, 9]
 
 
 def test_finding_none_differs_from_proving_that_there_is_none(tmp_path):
-    [project] = shared.read(PROBLEM, tmp_path, PLAIN.replace("[-3]", "[-2]"))
+    [project] = read(PROBLEM, tmp_path, PLAIN.replace("[-3]", "[-2]"))
     assert PROBLEM.solve(BASELINE, project, 0) == NONE_FOUND
     assert STRONGEST.solve(BASELINE, project, 0) == INFEASIBLE
-    [contradictory] = shared.read(PROBLEM, tmp_path, PLAIN.replace("[-3]", "[0]"))
+    [contradictory] = read(PROBLEM, tmp_path, PLAIN.replace("[-3]", "[0]"))
     assert PROBLEM.solve(BASELINE, contradictory, 0) == INFEASIBLE
 
 
 def test_the_variables_mean_what_they_say(tmp_path):
     """Activities 1 and 3 are eligible. The critical path takes 4, and the deadline is 9."""
-    assert shared.variables_seen(PROBLEM, *shared.read(PROBLEM, tmp_path, PLAIN)) == {
+    assert shared.variables_seen(PROBLEM, *read(PROBLEM, tmp_path, PLAIN)) == {
         "earliest": [0, 0], "latest": [1, 0], "window": [6, 5], "duration": [3, 4],
         "load": [2 / 3, 1], "tail": [3, 4], "successors": [2, 1], "delay_caused": [3, 3],
         "setbacks": [0, 0],
@@ -165,9 +165,9 @@ def test_published_optima_and_verdicts(shared_data):
     "text", [PLAIN, PLAIN.replace(" ", "\t").replace("\n", "\r\n\r\n"), PLAIN.replace("] [", "][")]
 )
 def test_reading(tmp_path, text):
-    [project] = shared.read(PROBLEM, tmp_path, text)
-    for read, expected in zip(project, new_project(*as_written(PLAIN)), strict=True):
-        np.testing.assert_array_equal(read, expected)
+    [project] = read(PROBLEM, tmp_path, text)
+    for found, expected in zip(project, new_project(*as_written(PLAIN)), strict=True):
+        np.testing.assert_array_equal(found, expected)
 
 
 @pytest.mark.parametrize(
@@ -186,11 +186,11 @@ def test_reading(tmp_path, text):
 )
 def test_a_bad_file_is_refused_with_its_line(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message):
-        shared.read(PROBLEM, tmp_path, PLAIN.replace(old, new))
+        read(PROBLEM, tmp_path, PLAIN.replace(old, new))
 
 
 @quick
 @given(text=damaged(PLAIN))
 def test_a_damaged_file_is_solved_or_refused(tmp_path_factory, text):
-    for project in shared.read_or_refused(PROBLEM, tmp_path_factory.getbasetemp(), text):
+    for project in read_or_refused(PROBLEM, tmp_path_factory.getbasetemp(), text):
         assert STRONGEST.solve(BASELINE, project, 0) != NONE_FOUND

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 
 from problems import scheduling as shared
-from problems.branch_and_bound import damaged, quick
+from problems.branch_and_bound import damaged, quick, read, read_or_refused
 from problems.scheduling import exchanged, tardiness
 from teacher import InputError
 from teacher_problems.tardiness import Tardiness
@@ -138,12 +138,12 @@ def test_restarts_reach_the_published_values(shared_data):
 
 @pytest.mark.parametrize("text", [PLAIN, "\ufeff4,2,6\r\n\r\n1,3,2\r\n3.0,9,7 # due"])
 def test_three_lines_are_one_instance(tmp_path, text):
-    [jobs] = shared.read(PROBLEM, tmp_path, text)
+    [jobs] = read(PROBLEM, tmp_path, text)
     np.testing.assert_array_equal(jobs, THREE)
 
 
 def test_the_name_gives_the_size_of_a_stream(tmp_path):
-    instances = shared.read(PROBLEM, tmp_path, 2 * PLAIN.replace("\n", " "), "wt3.txt")
+    instances = read(PROBLEM, tmp_path, 2 * PLAIN.replace("\n", " "), "wt3.txt")
     assert list(instances) == ["wt3_1", "wt3_2"]
     np.testing.assert_array_equal(instances["wt3_2"], THREE)
 
@@ -160,12 +160,12 @@ def test_the_name_gives_the_size_of_a_stream(tmp_path):
 )
 def test_a_bad_file_is_refused_with_its_line(tmp_path, name, text, message):
     with pytest.raises(InputError, match=message):
-        shared.read(PROBLEM, tmp_path, text, name)
+        read(PROBLEM, tmp_path, text, name)
 
 
 @quick
 @given(text=damaged(PLAIN))
 def test_a_damaged_file_is_solved_or_refused(tmp_path_factory, text):
-    for jobs in shared.read_or_refused(PROBLEM, tmp_path_factory.getbasetemp(), text):
+    for jobs in read_or_refused(PROBLEM, tmp_path_factory.getbasetemp(), text):
         outcome = PROBLEM.solve(BASELINE, jobs, 0)
         assert shared.value(outcome) == tardiness(jobs, outcome.solution)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 
 from problems import scheduling as shared
-from problems.branch_and_bound import damaged, quick
+from problems.branch_and_bound import damaged, quick, read, read_or_refused
 from teacher import InputError
 from teacher_problems.tardiness_setups import TardinessSetups
 from teacher_problems.tardiness_setups.instances import new_shop, random_shop
@@ -79,7 +79,7 @@ def test_the_baseline_is_atcs_as_published():
 
 
 def test_the_setup_variables_mean_what_they_say(tmp_path):
-    [shop] = shared.read(PROBLEM, tmp_path, PLAIN)
+    [shop] = read(PROBLEM, tmp_path, PLAIN)
     seen = shared.variables_seen(GREEDY, shop)
     assert (seen["setup"], seen["mean_setup"]) == ([1, 2, 3], [5, 5, 5])
     slack = np.array(seen["slack"])
@@ -112,7 +112,7 @@ def test_restarts_reach_the_published_optimum(shared_data, number):
     "text", [PLAIN, PLAIN.upper().replace("\n", "\r\n\r\n"), PLAIN.replace("Duedates", "Due dates")]
 )
 def test_reading(tmp_path, text):
-    [shop] = shared.read(PROBLEM, tmp_path, text)
+    [shop] = read(PROBLEM, tmp_path, text)
     np.testing.assert_array_equal(shop.jobs, [[4, 2, 6], [1, 3, 0], [3, 9, 7]])
     np.testing.assert_array_equal(shop.setup, [[0, 4, 5], [6, 0, 7], [8, 9, 0], [1, 2, 3]])
 
@@ -133,12 +133,12 @@ def test_reading(tmp_path, text):
 )
 def test_a_bad_file_is_refused_with_its_line(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message):
-        shared.read(PROBLEM, tmp_path, PLAIN.replace(old, new))
+        read(PROBLEM, tmp_path, PLAIN.replace(old, new))
 
 
 @quick
 @given(text=damaged(PLAIN))
 def test_a_damaged_file_is_solved_or_refused(tmp_path_factory, text):
-    for shop in shared.read_or_refused(PROBLEM, tmp_path_factory.getbasetemp(), text):
+    for shop in read_or_refused(PROBLEM, tmp_path_factory.getbasetemp(), text):
         outcome = PROBLEM.solve(BASELINE, shop, 0)
         assert shared.value(outcome) == cost(shop, outcome.solution)
