@@ -1,7 +1,7 @@
 """The TimberWolf experiment of Ieumwananonthachai and Wah (1995), on our annealer.
 
-Both methods learn on three small (circuit, fast-n) pairs; the guided one's pick ships as `learned`.
-Their picks and the published one then meet the baseline on seven circuits at fast-n 1, 5 and 10.
+Each study learns on three small (circuit, fast-n) pairs; `learned` and `compact` ship by name.
+The picks and the published one then meet the baseline on seven circuits at fast-n 1, 5 and 10.
 Prints Markdown tables, and draws the paper's Figure 3.
 """
 
@@ -19,15 +19,19 @@ from teacher.stats import symmetric_ratio
 from teacher_problems.placement import Placement
 
 LEARNING = [("fract", 5), ("struct", 10), ("industry1", 10)]
-STUDIES = {"paper-method": {"method": Paper(runs=800)}, "learned": {"budget": 1500}}
+STUDIES = {  # name: objective, and the arguments of `learn`
+    "paper-method": ("wire_length", {"method": Paper(runs=800)}),
+    "learned": ("wire_length", {"budget": 1500}),
+    "compact": ("area", {"budget": 800}),
+}
 SMALL, LARGE = ["fract", "primary1-sized", "struct", "industry1"], ["biomed", "ibm01", "industry2"]
 MARKERS = {1: "o", 5: "s", 10: "^"}  # for each fast-n
 MEASURES = ["wire_length", "area", "moves"]
 
 
 class Pairs(Placement):
-    def __init__(self, data, pairs):
-        super().__init__()
+    def __init__(self, data, pairs, **options):
+        super().__init__(**options)
         circuits = {name: read_circuit(data, name) for name in dict(pairs)}
         self.pairs = [(name, circuits[name]._replace(fast=fast)) for name, fast in pairs]
 
@@ -103,9 +107,9 @@ def main():
     parser.add_argument("--large-seeds", type=int, default=10, help="from 6,417 cells")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
-    problem, picks = Pairs(options.data, LEARNING), {}
-    for name, settings in STUDIES.items():
-        path = options.out / name
+    picks = {}
+    for name, (objective, settings) in STUDIES.items():
+        problem, path = Pairs(options.data, LEARNING, objective=objective), options.out / name
         study = learn(problem, seed=1, validation=0, path=path, n_jobs=options.jobs, **settings)
         print(study, flush=True)
         picks[name] = study.pick

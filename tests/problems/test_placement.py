@@ -366,9 +366,17 @@ def test_one_part_of_a_design_is_refused(tmp_path):
 
 
 def test_a_study_bounds_the_other_measures():
-    study = learn(Placement(fast=100, objective="area"), budget=100, n_jobs=1)
-    assert {row["measure"] for row in study.bounds} == {"wire_length", "moves"}
+    study = learn(Placement(fast=100), budget=100, n_jobs=1)
+    assert {row["measure"] for row in study.bounds} == {"area", "moves"}
     assert {run.status for run in study.runs} == {"finished"}
+
+
+def test_area_may_cost_wire_unless_a_subclass_bounds_it():
+    class Careful(Placement):
+        at_most = {"wire_length": 1.02}
+
+    assert Placement(objective="area").at_most == {"moves": 1.0}
+    assert Careful(objective="area").at_most == {"wire_length": 1.02}
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,8 @@ SPACE = Space(  # the paper's P1 to P10
 PAPER = 0.958, 0.232, 10, 1.30, 10.04, 63.70, 125.55, 147.99, 0.333, 0.112
 # From experiments/circuits/timberwolf.py
 LEARNED = 0.95845, 0.91556, 7, 1.1502, 20.568, 87.0285, 134.6646, 154.3503, 0.452852, 0.100648
+COMPACT = 1.61668, 0.44987, 6, 1.10878, 16.4154, 97.5163, 135.419, 157.4121, 0.412964, 0.054174
+BOUNDED = {"wire_length": ("area", "moves"), "area": ("moves",)}  # for each objective
 GENERATED = [  # cells, fast-n and role
     (150, 5, "learn"),
     (400, 5, "learn"),
@@ -50,7 +52,8 @@ class Placement(Problem):
     pins
         `"centres"` puts each pin at its cell's centre. `"offsets"` puts it where the file says.
     objective
-        `"wire_length"` or `"area"`. The other, and the moves, may be no more than the baseline's.
+        `"wire_length"`, at no more area or moves than the baseline's. Or `"area"`, at no more
+        moves, as in the paper.
     """
 
     fast: float | None = None
@@ -63,6 +66,7 @@ class Placement(Problem):
     heuristics = {
         "paper": dict(zip(SPACE, PAPER, strict=True)),
         "learned": dict(zip(SPACE, LEARNED, strict=True)),
+        "compact": dict(zip(SPACE, COMPACT, strict=True)),
     }
 
     def __post_init__(self) -> None:
@@ -74,8 +78,7 @@ class Placement(Problem):
             raise InputError(f"pins must be centres or offsets, not {self.pins!r}")
         if self.objective not in ("wire_length", "area"):
             raise InputError(f"objective must be wire_length or area, not {self.objective!r}")
-        measures = ("wire_length", "area", "moves")
-        self.at_most = {name: 1.0 for name in measures if name != self.objective}
+        self.at_most = self.at_most or dict.fromkeys(BOUNDED[self.objective], 1.0)
 
     def subdomains(self) -> list[Subdomain]:
         return [
