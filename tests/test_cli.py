@@ -1,7 +1,9 @@
 """The commands, as a script would use them."""
 
 import json
+import os
 import shutil
+import subprocess
 import sys
 from importlib.metadata import EntryPoint
 
@@ -269,3 +271,15 @@ def test_a_problem_writes_its_solution_to_each_file_and_replaces_none(tmp_path, 
         assert cause in str(run("solve", *arguments).exception)
     written = {f.name: f.read_text() for f in tmp_path.iterdir() if f.suffix in (".txt", ".csv")}
     assert written == {name: f"one [3, 4] {name[1:]}" for name in ("a.txt", "a.csv", "b.txt")}
+
+
+@pytest.mark.parametrize("command", ["solve", "multistart"])
+def test_a_solution_is_saved_though_nobody_reads_the_output(tmp_path, command):
+    (tmp_path / "saving.py").write_text(WRITING)
+    (tmp_path / "in").write_text("one")
+    reading_end, writing_end = os.pipe()
+    os.close(reading_end)
+    arguments = ["-m", "teacher", command, "saving.py", "in", "--out", "a.txt", "--jobs", "1"]
+    subprocess.run([sys.executable, *arguments], cwd=tmp_path, stdout=writing_end, timeout=300)
+    os.close(writing_end)
+    assert (tmp_path / "a.txt").read_text() == "one [3, 4] .txt"

@@ -1,9 +1,9 @@
 """teacher multistart"""
 
-import contextlib
 import json
 import math
 import textwrap
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -68,14 +68,17 @@ def multistart(
     if plot and (len(names) > 1 or plot.suffix != ".svg"):
         raise InputError("--plot takes the name of an .svg file, and draws one instance")
     each = multistart_each(problem, instances, arms=arms, n_jobs=jobs, **settings)
-    failures = []
-    with contextlib.closing(each), contextlib.ExitStack() as stack:
+    failures, show = [], _print_json if as_json else _print_text
+    with closing(each), ExitStack() as stack:
         picture = stack.enter_context(new_file(plot, force)) if plot else None
         for instance in names:
-            with solution_files(problem, instances, out, force) as save:
+            with (
+                ExitStack() as after_saving,
+                solution_files(problem, instances, out, force) as save,
+            ):
                 with output_to_stderr():
                     found = next(each)
-                (_print_json if as_json else _print_text)(instance, found, shows_fit)
+                after_saving.callback(show, instance, found, shows_fit)  # it may meet a closed pipe
                 save(found.solution)
             if found.status == "failed":
                 failures.append(f"every restart failed on {instance}. The first:\n{found.error}")

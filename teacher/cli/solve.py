@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -47,15 +48,14 @@ def solve(
         heuristic = find_heuristic(problem, using, settings)
         names, instances = read_files(problem, files)
     tasks = [Task(number, heuristic, 0, number, seed % 2**31) for number in range(len(names))]
-    with solution_files(problem, instances, out, force) as save:
+    with ExitStack() as after_saving, solution_files(problem, instances, out, force) as save:
         with output_to_stderr():
             job = Job(problem, [Subdomain("files", instances)])
             job.stopwatch = PausingStopwatch()  # or the first run's seconds would hold compilation
             with Workers(job, 1 if len(tasks) == 1 and jobs == -1 else jobs, **limits) as workers:
                 results = workers.results(tasks)
         lines = list(map(result_line, names, results))
-        for line in lines:
-            _print_line(line, as_json)
+        after_saving.callback(_print_lines, lines, as_json)  # a closed pipe ends the command
         for instance, result in zip(names, results, strict=True):
             if result.status == "failed":
                 raise SolverError(f"the solver failed on {instance}:\n{result.error}")
@@ -85,10 +85,12 @@ def result_line(instance: str, result: Result) -> dict[str, Any]:
     return line
 
 
-def _print_line(line: dict[str, Any], as_json: bool) -> None:
-    if as_json:
-        print_json(line)
-        return
+def _print_lines(lines: list[dict[str, Any]], as_json: bool) -> None:
+    for line in lines:
+        (print_json if as_json else _print_text)(line)
+
+
+def _print_text(line: dict[str, Any]) -> None:
     figures = (
         f"{key} {value}" for key, value in line.items() if key not in ("instance", "solution")
     )
