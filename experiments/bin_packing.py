@@ -8,8 +8,10 @@ from teacher import Subdomain, learn
 from teacher_problems.bin_packing import BinPacking, Items
 
 
-def parcels(count, seed):
-    sizes = np.random.default_rng(seed).gamma(4, 8, count)
+def parcels(most, seed):
+    """Lengths vary, or a rule would learn to open bins early for items that are sure to come."""
+    rng = np.random.default_rng(seed)
+    sizes = rng.gamma(4, 8, rng.integers(10, most + 1))
     return Items(capacity=100, sizes=sizes.round().clip(1, 100).astype(int))
 
 

@@ -15,8 +15,12 @@ from teacher import evaluate, learn
 from teacher_problems.bin_packing import BinPacking, Items, random_items
 from teacher_problems.bin_packing.problem import UNSEEN
 
-BUDGETS = {"uniform": 60_000, "weibull": 15_000, "mixed": BinPacking.budget}
-CLASSICAL = ("first-fit", "best-fit", "sum-of-squares")
+BUDGETS = {
+    "uniform": 240_000,
+    "uniform-any-length": 240_000,
+    "weibull": 15_000,
+    "mixed": BinPacking.budget,
+}
 FRESH = 2**40  # instance seeds from here on are past any that a study draws
 
 
@@ -42,6 +46,10 @@ def bins_by_scores(score, items):
     return np.count_nonzero(rooms < items.capacity)
 
 
+FUNSEARCH_OR = {"FunSearch, OR": partial(bins_by_scores, funsearch_or)}
+FUNSEARCH_WEIBULL = {"FunSearch, Weibull": partial(bins_by_scores, funsearch_weibull)}
+
+
 def packer(changes):
     problem = BinPacking()
     heuristic = problem.space.heuristic(changes)
@@ -62,12 +70,7 @@ def fresh(distribution, count, instances):
     return [random_items(distribution, count, FRESH + seed) for seed in range(instances)]
 
 
-def rounded_down(count, seed):
-    sizes = 45 * np.random.default_rng(FRESH + seed).weibull(3, count)
-    return Items(100, sizes.astype(int).clip(1, 100))
-
-
-def random_distribution(seed, count=500, instances=30):
+def random_distribution(seed, count, instances=30):
     """A mixture of up to three beta distributions, on a random range of a random capacity."""
     rng = np.random.default_rng([FRESH, seed])
     capacity, parts = int(20 * 50 ** rng.random()), rng.integers(1, 4)
@@ -78,17 +81,25 @@ def random_distribution(seed, count=500, instances=30):
     return [Items(capacity, row) for row in sizes]
 
 
-def learned_rules(sizes, options):
+def unlearned_rules():
+    """The classical ones, and the forecast alone, which shows what learning adds to it."""
+    classical = ("first-fit", "best-fit", "sum-of-squares")
+    rules = {name: packer(BinPacking.heuristics[name]) for name in classical}
+    return rules | {"-loss": packer({"priority": "-loss"})}
+
+
+def learned_rules(sizes, seeds):
     """Each seed's pick. The one to ship is chosen on new cases of the learning subdomains."""
     problem, budget, picks = BinPacking(sizes=sizes), BUDGETS[sizes], {}
-    for seed in range(options.seeds):
+    for seed in range(seeds):
         start, path = time.process_time(), f"runs/bin-packing/{sizes}-{budget}-{seed}"
         study = learn(problem, budget=budget, seed=seed, n_jobs=1, path=path)
         picks[f"seed {seed}"] = study.best
         print(f"seed {seed}, {time.process_time() - start:.0f} CPU s: {study.best['priority']}")
     learning = [each for each in problem.subdomains() if each.role != "test"]
     problem.subdomains = lambda: learning
-    overall = evaluate(problem, picks, cases=100, n_jobs=1).overall
+    cases = 1000 if sizes == "uniform-any-length" else 100  # short lists are quick, and say little
+    overall = evaluate(problem, picks, cases=cases, n_jobs=1).overall
     print("highest Pwin:", max(overall, key=lambda row: row["pwin"])["heuristic"])
     return {name: packer(pick) for name, pick in picks.items()}
 
@@ -109,10 +120,10 @@ def print_excesses(rivals, learned, sets, digits):
     print_row("median seed", *(f"{median:.{digits}f}" for median in medians))
 
 
-def print_leads(rules, sets):
+def print_leads(title, rules, sets):
     """Against best fit, on each distribution by a paired t-test at 5%."""
     best_fit = [excesses(packer({}), instances) for instances in sets]
-    print(f"\n{len(sets)} distributions, on which best fit's mean is {np.mean(best_fit):.2f}%")
+    print(f"\n{len(sets)} {title}, on which best fit's mean is {np.mean(best_fit):.2f}%")
     print_row("rule", "change in excess", "better", "level", "worse", "worst change")
     print_row(*["---"] * 6)
     for name, rule in rules.items():
@@ -123,33 +134,41 @@ def print_leads(rules, sets):
         print_row(name, change, *map(str, counts), f"{means.max():+.2f}")
 
 
+def uniform(learned, options):
+    sets = {f"{n} items": fresh("uniform", n, 60_000 // n) for n in (30, 60, 120, 250, 500, 1000)}
+    for number in range(1, 5) if options.or_library else ():
+        named = BinPacking().read(options.or_library / f"binpack{number}.txt")
+        sets[f"OR{number}"] = list(named.values())
+    print_excesses(unlearned_rules() | FUNSEARCH_OR, learned, sets, digits=2)
+
+
+def weibull(learned, options):
+    instances = {5000: 50, 10_000: 25, 100_000: 5}
+    sets = {f"{n:,} items": fresh("weibull", n, count) for n, count in instances.items()}
+    if options.weibull_files:
+        sets["files"] = [BinPacking().read(path)[0] for path in options.weibull_files]
+    print_excesses(unlearned_rules() | FUNSEARCH_WEIBULL, learned, sets, digits=3)
+
+
+def mixed(learned, options):
+    rules = unlearned_rules() | learned
+    print_leads("held-out subdomains", rules, [fresh(name, 500, 100) for name in UNSEEN])
+    for count in (100, 500):
+        sets = [random_distribution(seed, count) for seed in range(50)]
+        print_leads(f"random distributions at {count:,} items", rules | FUNSEARCH_WEIBULL, sets)
+
+
 def main():
+    parts = {"uniform": uniform, "uniform-any-length": uniform, "weibull": weibull, "mixed": mixed}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=BUDGETS, default=list(BUDGETS))
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--or-library", type=Path, help="a folder with binpack1.txt to 4")
+    parser.add_argument("--weibull-files", type=Path, nargs="+", help="in BPPLIB's layout")
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
-    rivals = {name: packer(BinPacking.heuristics[name]) for name in CLASSICAL}
-    or_rule = {"FunSearch, OR": partial(bins_by_scores, funsearch_or)}
-    weibull_rule = {"FunSearch, Weibull": partial(bins_by_scores, funsearch_weibull)}
-    for part in options.parts:
-        print(f"\n{part}, {BUDGETS[part]:,} runs a seed")
-        learned = learned_rules(part, options)
-        if part == "uniform":
-            sets = {f"{n} items": fresh(part, n, 60_000 // n) for n in (120, 250, 500, 1000)}
-            for number in range(1, 5) if options.or_library else ():
-                named = BinPacking().read(options.or_library / f"binpack{number}.txt")
-                sets[f"OR{number}"] = list(named.values())
-            print_excesses(rivals | or_rule, learned, sets, digits=2)
-        elif part == "weibull":
-            sizes = {5000: 50, 10_000: 25, 100_000: 5}
-            sets = {f"{n:,} items": fresh(part, n, count) for n, count in sizes.items()}
-            sets["5,000, rounded down"] = [rounded_down(5000, seed) for seed in range(50)]
-            print_excesses(rivals | weibull_rule, learned, sets, digits=3)
-        else:
-            print_leads(rivals | learned, [fresh(name, 500, 100) for name in UNSEEN])
-            randoms = [random_distribution(seed) for seed in range(50)]
-            print_leads(rivals | weibull_rule | learned, randoms)
+    for name in options.parts:
+        print(f"\n{name}, {BUDGETS[name]:,} runs a seed")
+        parts[name](learned_rules(name, options.seeds), options)
 
 
 if __name__ == "__main__":

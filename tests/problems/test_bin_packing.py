@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from problems import branch_and_bound as shared
 from problems.branch_and_bound import damaged, quick, steer
-from teacher import InputError, learn
+from teacher import InputError, learn, run_multistart
 from teacher_problems.bin_packing import VARIABLES, BinPacking, Items, random_items
 from teacher_problems.bin_packing.distributions import DISTRIBUTIONS
 from teacher_problems.bin_packing.forecast import PATIENCE, PRIOR, new_forecast, revise
@@ -134,7 +134,11 @@ def test_the_published_rows(shared_data, number, first_fit, best_fit, funsearch)
 
 @pytest.mark.parametrize(
     ("name", "rival", "distribution", "count"),
-    [("weibull", "sum-of-squares", "weibull", 5000), ("learned", "best-fit", "lognormal", 500)],
+    [
+        ("weibull", "sum-of-squares", "weibull", 5000),
+        ("learned", "best-fit", "lognormal", 500),
+        ("uniform-any-length", "best-fit", "uniform", 250),
+    ],
 )
 def test_the_learned_rules_beat_the_best_classical_one(name, rival, distribution, count):
     fresh = {seed: random_items(distribution, count, seed) for seed in range(20)}
@@ -147,6 +151,12 @@ def test_generated_sizes_fit_and_follow_the_seed():
         assert (items.sizes == random_items(name, 200, seed=1).sizes).all()
         assert (items.sizes != random_items(name, 200, seed=2).sizes).any()
     assert set(random_items("uniform", 5000, seed=0).sizes) == set(range(20, 101))
+
+
+def test_lists_of_any_length_include_short_ones():
+    short, _ = BinPacking(sizes="uniform-any-length").subdomains()
+    lengths = [len(short.instances(seed).sizes) for seed in range(100)]
+    assert 10 <= min(lengths) < 30 < 270 < max(lengths) <= 300
 
 
 def test_a_short_study_beats_best_fit_and_stores_no_packings():
@@ -162,6 +172,12 @@ def test_the_command_gives_the_bins_used_and_each_items_bin(cli, tmp_path):
     assert found == [("two.txt#one", 2, [0, 1, 0]), ("two.txt#two", 1, [0, 0])]
 
 
+def test_a_multistart_counts_in_bins():
+    items = random_items("uniform", 200, seed=0)
+    fewest = min(max(bins_of(heuristic, items)) + 1 for heuristic in NAMED.values())
+    assert run_multistart(PROBLEM, items, n_jobs=1).value == fewest
+
+
 @pytest.mark.parametrize(
     "items", [(10, []), (10, [0]), (10, [11]), (10, [1.5]), (10.5, [1]), (10**9, [1])]
 )
@@ -171,7 +187,7 @@ def test_impossible_items_are_refused(items):
 
 
 def test_an_unknown_option_is_refused():
-    with pytest.raises(InputError, match="mixed, uniform, weibull"):
+    with pytest.raises(InputError, match="mixed, uniform, uniform-any-length, weibull"):
         BinPacking(sizes="normal")
 
 

@@ -10,6 +10,8 @@ from numpy.random import Generator
 from teacher import Subdomain
 from teacher_problems.bin_packing.items import Items
 
+FEWEST_ITEMS = 10
+
 
 class Distribution(NamedTuple):
     capacity: int
@@ -43,7 +45,7 @@ DISTRIBUTIONS = {
     "two-modes": _modes([40, 120], 12, 200),
     "exponential": Distribution(100, lambda rng, n: rng.exponential(25, n)),
     "catalogue": _catalogue(8, 10, 70, 100),
-    # And never saw these.
+    # Held out from its study.
     "lognormal": Distribution(200, lambda rng, n: rng.lognormal(4, 0.5, n)),
     "triangular": Distribution(120, lambda rng, n: rng.triangular(10, 30, 100, n)),
     "three-modes": _modes([45, 100, 170], 15, 300),
@@ -66,3 +68,13 @@ def random_items(distribution: str, count: int, seed: int) -> Items:
 def generated(distribution: str, count: int, role: str = "learn", weight: float = 1) -> Subdomain:
     instances = partial(random_items, distribution, count)
     return Subdomain(f"{distribution}-{count}", instances, role=role, weight=weight)
+
+
+def up_to(distribution: str, most: int) -> Subdomain:
+    """Lists of any length. On one length a formula learns to read from `seen` when they end."""
+    return Subdomain(f"{distribution}-up-to-{most}", partial(_any_length, distribution, most))
+
+
+def _any_length(distribution: str, most: int, seed: int) -> Items:
+    count = np.random.default_rng([seed, most]).integers(FEWEST_ITEMS, most + 1)
+    return random_items(distribution, int(count), seed)

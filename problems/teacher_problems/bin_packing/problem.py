@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from teacher import Formula, Heuristic, InputError, Outcome, Problem, Space, Subdomain
-from teacher_problems.bin_packing.distributions import generated
+from teacher_problems.bin_packing.distributions import generated, up_to
 from teacher_problems.bin_packing.items import Items
 from teacher_problems.bin_packing.reader import read_items
 from teacher_problems.bin_packing.variables import VARIABLES
@@ -25,6 +25,7 @@ SUBDOMAINS = {
         *(generated(name, 500, "test") for name in UNSEEN),
     ],
     "uniform": [generated("uniform", count) for count in (120, 250, 500, 1000)],
+    "uniform-any-length": [up_to("uniform", 300), up_to("uniform", 1000)],
     "weibull": [
         generated("weibull", 5000),
         generated("weibull", 10_000, "test"),
@@ -40,7 +41,8 @@ class BinPacking(Problem):
     Parameters
     ----------
     sizes
-        What to learn on: `"mixed"` distributions, OR-Library's `"uniform"`, or `"weibull"`.
+        What to learn on: `"mixed"` distributions, OR-Library's `"uniform"`, the same sizes in
+        lists of `"uniform-any-length"`, or `"weibull"`.
     solutions
         Whether a run returns each item's bin, as it does after `for_solving()`. A study would
         store them all, at a few kilobytes a run.
@@ -60,7 +62,9 @@ class BinPacking(Problem):
         "sum-of-squares": {"priority": "-squares - gap"},
         # docs/bin-packing.md has the commands that learn these.
         "learned": {"priority": "new + seen * (0.41 - loss)"},
-        "uniform": {"priority": "-0.48 * loss - (n_room - gap) / seen"},
+        # For 120 items or more: it opens bins early, for items that must still come.
+        "uniform": {"priority": "max(0.016 * seen - loss, new) - waste"},
+        "uniform-any-length": {"priority": "-(loss + waste)"},
         "weibull": {"priority": "n_gap / -gap - waste * (squares - fits + 0.15)"},
     }
 
@@ -74,8 +78,9 @@ class BinPacking(Problem):
         return list(SUBDOMAINS[self.sizes])
 
     def for_solving(self) -> Self:
+        """Runs return their packings, and a multistart and its target count in bins."""
         solving = copy(self)
-        solving.solutions = True
+        solving.solutions, solving.objective = True, "value"
         return solving
 
     def solve(self, heuristic: Heuristic, instance: Items, seed: int) -> Outcome:
