@@ -217,9 +217,9 @@ class Row(NamedTuple):
     before: str = ""  # not timed: it makes a study, or fills the cache of compiled kernels
 
 
-def reading(problem, size, unit, *files):
+def reading(problem, size, unit, *files, kind=Row):
     found = f"from teacher.cli.problems import find_problem; problem = find_problem({problem!r})"
-    return Row(f"{found}; problem.read(Path({files[0]!r}))", size, unit, files)
+    return kind(f"{found}; problem.read(Path({files[0]!r}))", size, unit, files)
 
 
 def learning(problem, size, unit="runs", settings="budget={n}, n_jobs=1", before=""):
@@ -256,7 +256,6 @@ ROWS = {
     "learn-formula": learning("Shop()", 2000, before=WARM_SHOP),
     "learn-many-parameters": learning("Nothing(parameters={n})", 10, "parameters", SMALL_STUDY),
     "learn-many-subdomains": learning("Nothing(families={n})", 10, "subdomains", SMALL_STUDY),
-    "learn-many-runs": learning("Nothing()", 100_000, settings="budget={n}, n_jobs=1, path='big'"),
     "learn-command-line": Row(
         f"teacher learn {HERE}:Nothing --budget {{n}} --jobs 1", 2000, "runs"
     ),
@@ -296,16 +295,12 @@ ROWS = {
         10_000,
         "restarts",
     ),
-    "multistart-command-line": Row(
-        "teacher multistart tardiness wt100.txt --restarts 16 --jobs 1",
-        100,
-        "jobs",
-        JOBS,
-        before="teacher multistart tardiness wt100.txt --restarts 1 --jobs 1",
+    "multistart-command-line": warm(
+        "teacher multistart tardiness wt100.txt --jobs 1", 100, "jobs", JOBS
     ),
     "solve": warm("teacher solve tardiness wt100.txt --jobs 1", 1000, "jobs", JOBS),
     "read-vertex-cover": reading("vertex-cover", 50_000, "edges", "graph.clq"),
-    "read-tsp": reading("tsp", 100_000, "distances", "distances.tsp"),
+    "read-tsp": reading("tsp", 100_000, "distances", "distances.tsp", kind=warm),
     "read-knapsack": reading("knapsack", 10_000, "items", "items.kp"),
     "read-tardiness": reading("tardiness", 12_500, "jobs", *JOBS),
     "read-tardiness-setups": reading("tardiness-setups", 25_000, "setups", "setups.instance"),
