@@ -1,4 +1,4 @@
-"""The examples in the README and the manual.
+"""The examples and links in the README and the manual.
 
 A page's ```python blocks run, in order, as one script; fence a fragment as ```py. The tutorial is
 followed step by step. Commands on other pages need data or time, so they are only parsed.
@@ -18,10 +18,8 @@ from teacher.cli.problems import installed_problems
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"(?:^ *|&& )teacher (.*?)(?= [|>&]|$)", re.MULTILINE)
-PAGES = {
-    page.name: BLOCK.findall(page.read_text(encoding="utf-8"))
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-}
+PATHS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = {page.name: BLOCK.findall(page.read_text(encoding="utf-8")) for page in PATHS}
 TUTORIAL = "tutorial.md"
 
 
@@ -67,3 +65,18 @@ def test_the_tutorial_can_be_followed(tmp_path):
             ]
     in_python, in_numba = (re.findall(r"value = \S+", outputs[step]) for step in (0, -1))
     assert len(in_python) == 3 and in_python == in_numba
+
+
+def anchors(path):
+    prose = BLOCK.sub("", path.read_text(encoding="utf-8"))
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", PATHS, ids=lambda path: path.name)
+def test_the_links_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
+    for name, anchor in re.findall(r"\]\((?!http)([^#)]*)#?([^)]*)\)", prose):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchors(target).count(anchor) == 1, (name, anchor)
