@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from observing import outcome_of, python
@@ -250,3 +251,15 @@ def test_every_offspring_names_earlier_parents(method):
     for number, (_, origin, parents) in candidates.items():
         assert bool(parents) == (origin in ("offspring", "centre"))
         assert all(0 <= parent < number for parent in parents)
+
+
+def test_a_long_study_keeps_every_subdomain_in_view_when_the_stakes_change(monkeypatch):
+    in_view = []
+
+    def importance(search, evidence):
+        in_view.append(len(set(evidence.subdomain)))
+        return np.array([0.8, 0.2] if search.round.stage < 6 else [0.2, 0.8])
+
+    monkeypatch.setattr("teacher.learning.model._importance", importance)
+    run(Made(), 10_000)
+    assert set(in_view[1:]) == {2}

@@ -12,7 +12,7 @@ from teacher.learning.allowance import Shares
 from teacher.learning.bounding import lacks_entrant, within_bounds
 from teacher.learning.centring import centres
 from teacher.learning.method import Method
-from teacher.learning.model import Model
+from teacher.learning.model import WINDOW, Model
 from teacher.learning.pool import choose_pool
 from teacher.learning.racing import (
     heat,
@@ -46,7 +46,7 @@ class Guided(Method):
         if size is None:
             return []
         model = Model(search, refit=stage < 4 or stage % 3 == 0)  # its settings soon settle
-        heats = Counter(b.subdomain for batch in search.history.batches for b in batch.blocks)
+        heats = _remembered_heats(search)
         homes = generation.take_turns(
             {subdomain: model.mix[subdomain] for subdomain in search.learning},
             {subdomain: heats[subdomain] for subdomain in search.learning},
@@ -95,6 +95,19 @@ class Guided(Method):
             field = survivors(search, field[1:], search.picking, scores[1:])
         this.finalists = list(dict.fromkeys([BASELINE, this.pick, *field]))
         return _next_heat(model, runs)
+
+
+def _remembered_heats(search: Search) -> Counter[int]:
+    """Each subdomain's heats in the model's window.
+
+    Making up for older ones could fill the window with one subdomain, and hide all the others.
+    """
+    heats, entries = Counter[int](), 0
+    for block in search.history.latest_blocks():
+        heats[block.subdomain] += 1
+        if (entries := entries + len(block.candidates)) >= WINDOW:
+            break
+    return heats
 
 
 def _specialists(model: Model) -> dict[str, list[int]]:
