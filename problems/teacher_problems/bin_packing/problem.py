@@ -61,10 +61,10 @@ class BinPacking(Problem):
         "best-fit": {"priority": "-gap"},
         "sum-of-squares": {"priority": "-squares - gap"},
         # docs/bin-packing.md has the commands that learn these.
-        "learned": {"priority": "new + seen * (0.41 - loss)"},
+        "learned": {"priority": "min(-2.1 * loss, position) - waste"},
         # For 120 items or more: it opens bins early, for items that must still come.
-        "uniform": {"priority": "max(0.016 * seen - loss, new) - waste"},
-        "uniform-any-length": {"priority": "-(loss + waste)"},
+        "uniform": {"priority": "4.8 * new - seen * loss + seen"},
+        "uniform-any-length": {"priority": "0.001 * seen + item - waste - loss"},
         "weibull": {"priority": "n_gap / -gap - waste * (squares - fits + 0.15)"},
     }
 

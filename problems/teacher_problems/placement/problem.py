@@ -28,7 +28,7 @@ SPACE = Space(  # the paper's P1 to P10
 )
 PAPER = 0.958, 0.232, 10, 1.30, 10.04, 63.70, 125.55, 147.99, 0.333, 0.112
 # From experiments/circuits/timberwolf.py
-LEARNED = 0.95845, 0.91556, 7, 1.1502, 20.568, 87.0285, 134.6646, 154.3503, 0.452852, 0.100648
+LEARNED = 1.2664, 0.88347, 7, 1.10235, 14.0282, 88.519, 138.265, 154.0816, 0.482736, 0.085179
 COMPACT = 1.61668, 0.44987, 6, 1.10878, 16.4154, 97.5163, 135.419, 157.4121, 0.412964, 0.054174
 BOUNDED = {"wire_length": ("area", "moves"), "area": ("moves",)}  # for each objective
 GENERATED = [  # cells, fast-n and role

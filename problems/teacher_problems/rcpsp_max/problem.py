@@ -49,7 +49,7 @@ class RcpspMax(Dispatching):
         "LPF": {"priority": "tail", "exponent": 3},
         "RSM": {"priority": "1 / (1 + delay_caused)", "exponent": 4},
         "learned": {  # by experiments/rcpsp_max.py
-            "priority": "load - latest + successors + 0.25 * (-6.6 * log(window) - earliest)",
+            "priority": "-9.5 * log(window) - earliest - latest",
             "exponent": 10,
         },
     }

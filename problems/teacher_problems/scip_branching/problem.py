@@ -55,7 +55,7 @@ class ScipBranching(Problem):
         "pseudocost": {"score": "pseudocost"},
         "most-fractional": {"score": "balance"},
         # teacher learn scip-branching --budget 1200 --validation 0 --seed 1
-        "learned": {"score": "min(crowding, balance) * (share * max(locks, down))"},
+        "learned": {"score": "balance * (share * max(locks, down))"},
     }
 
     def __post_init__(self) -> None:

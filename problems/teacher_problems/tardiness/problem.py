@@ -53,7 +53,7 @@ class Tardiness(Dispatching):
             "direction": "backward",
         },
         "learned": {  # by experiments/tardiness.py
-            "priority": "weight * exp(-0.88 * log(time + slack) - 0.003 * time)",
+            "priority": "weight / (time + slack) * exp(0.19 * log(weight / time))",
             "exponent": 6,
         },
     }

@@ -42,8 +42,8 @@ class TardinessSetups(Dispatching):
             "exponent": 5,
         },
         "learned": {  # by experiments/tardiness_setups.py
-            "priority": "(weight / time + 1.4e-06) * exp(-slack / slack_scale"
-            " - setup / max(setup_scale, other_setup) - 0.02 * next_setup)",
+            "priority": "(weight / time + 3.1e-06) * exp(-slack / (other_setup + slack_scale)"
+            " - setup / max(setup_scale, other_setup) + 0.00028 * slack)",
             "exponent": 5,
         },
     }

@@ -37,7 +37,7 @@ class TravellingSalesman(BranchAndBound):
     heuristics = {
         "paper": {"cost": "m * c"},
         "least-bound": {"cost": "c + m"},
-        "learned": {"cost": "-support"},
+        "learned": {"cost": "exits * tree - 12 * support"},
     }
     noise = "none"
 

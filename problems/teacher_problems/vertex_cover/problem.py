@@ -31,7 +31,7 @@ class VertexCover(BranchAndBound):
     space = Space({"priority": Formula(VARIABLES, default="l", use="rank")})
     heuristics = {
         "paper": {"priority": "1000 * l + n - delta_l"},
-        "learned": {"priority": "(l / clique - 0.55 * n) / clique - 0.62 * lateness"},
+        "learned": {"priority": "(2.8 * (l / clique) - n_min - n) / clique"},
     }
 
     def subdomains(self) -> list[Subdomain]:
