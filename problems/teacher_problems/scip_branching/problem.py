@@ -54,8 +54,8 @@ class ScipBranching(Problem):
     heuristics = {
         "pseudocost": {"score": "pseudocost"},
         "most-fractional": {"score": "balance"},
-        # teacher learn scip-branching --budget 1200 --validation 0 --seed 1
-        "learned": {"score": "balance * (share * max(locks, down))"},
+        # teacher learn scip-branching --budget 5000 --validation 0 --seed 1
+        "learned": {"score": "locks * (balance * (crowding + down) - 1.3)"},
     }
 
     def __post_init__(self) -> None:
