@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -32,6 +33,8 @@ class Database:
     def __init__(self, source: Path | sqlite3.Connection) -> None:
         self.folder = source.absolute() if isinstance(source, Path) else None
         self._shared = None if isinstance(source, Path) else source
+        if self._shared:  # it is the study, so it lasts as long as its reader does
+            weakref.finalize(self, self._shared.close).atexit = False
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:

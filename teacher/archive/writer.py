@@ -40,7 +40,7 @@ class Writer:
                 self._connection.execute("PRAGMA journal_mode = WAL")
                 self._connection.execute("PRAGMA synchronous = NORMAL")
             else:
-                self._connection = _connect(":memory:")  # left open: it is the study
+                self._connection = _connect(":memory:")
             self._opened = stack.pop_all()
         self.database = Database(folder or self._connection)
 
