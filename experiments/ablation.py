@@ -13,8 +13,9 @@ from small_solvers import SOLVERS
 from tardiness import LogTardiness
 from tardiness_setups import LogSetups
 from teacher import evaluate, learn
-from teacher.learning import generation, guided, model, pool, search
-from teacher.learning.formula_breeding import FormulaBreeder
+from teacher.search.guided import evolution as generation
+from teacher.search.guided import guided, model, pool, search
+from teacher.search.proposers.formulas import FormulaBreeder
 from teacher_problems.bin_packing import BinPacking
 from teacher_problems.vertex_cover import VertexCover
 

@@ -16,7 +16,7 @@ from joblib import Parallel, delayed
 from paper import PROBLEMS, measure, with_interval
 from speed import constant, creator, textbook_toolbox
 from teacher import Expression, learn
-from teacher.learning.genetics import from_deap, to_deap
+from teacher.search.proposers.deap_operators import from_deap, to_deap
 from teacher.stats import symmetric_ratio
 
 

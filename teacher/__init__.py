@@ -18,26 +18,26 @@ if TYPE_CHECKING:
     from teacher.analysis.evaluating import evaluate
     from teacher.analysis.groups import find_groups
     from teacher.compiled import kernel
+    from teacher.engine.learn import learn
+    from teacher.engine.learner import Learner
     from teacher.external.command import Command
     from teacher.formula.interpreter import evaluate_formula
-    from teacher.learning.learn import learn
-    from teacher.learning.learner import Learner
-    from teacher.learning.paper import Paper
     from teacher.multistart.fitting import goodness_of_fit
     from teacher.multistart.result import Multistart
     from teacher.multistart.running import multistart_each, run_multistart
     from teacher.multistart.sampling import hbss, vbss
     from teacher.report.exports import export
     from teacher.report.page import html_report
-    from teacher.study import Study, load
+    from teacher.results.study import Study, load
+    from teacher.search.paper.method import Paper
 
 # These need scipy, DEAP, numba or psutil, which take longer to import than everything above.
 _ON_DEMAND = {
     "Command": "teacher.external.command",
-    "Learner": "teacher.learning.learner",
+    "Learner": "teacher.engine.learner",
     "Multistart": "teacher.multistart.result",
-    "Paper": "teacher.learning.paper",
-    "Study": "teacher.study",
+    "Paper": "teacher.search.paper.method",
+    "Study": "teacher.results.study",
     "ablate": "teacher.analysis.ablation",
     "compare": "teacher.analysis.comparing",
     "evaluate": "teacher.analysis.evaluating",
@@ -48,8 +48,8 @@ _ON_DEMAND = {
     "hbss": "teacher.multistart.sampling",
     "html_report": "teacher.report.page",
     "kernel": "teacher.compiled",
-    "learn": "teacher.learning.learn",
-    "load": "teacher.study",
+    "learn": "teacher.engine.learn",
+    "load": "teacher.results.study",
     "multistart_each": "teacher.multistart.running",
     "run_multistart": "teacher.multistart.running",
     "vbss": "teacher.multistart.sampling",

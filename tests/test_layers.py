@@ -14,10 +14,10 @@ import teacher
 ROOT = Path(__file__).resolve().parents[1]
 ORDER = [
     "errors", "files", "syntax", "sources", "compiled", "outcome", "formula", "space", "problem",
-    "data", "stats", "external", "evaluation", "archive", "study", "analysis", "learning",
-    "multistart", "report", "cli", "__main__",
+    "data", "stats", "external", "evaluation", "storage", "results", "analysis", "search",
+    "engine", "multistart", "report", "cli", "__main__",
 ]  # fmt: skip
-DISPLAYED = ("study", "analysis", "multistart")  # their results print themselves
+DISPLAYED = ("results", "analysis", "multistart")  # their results print themselves
 PUBLIC = {"teacher", "teacher.__file__", *(f"teacher.{name}" for name in teacher.__all__)}
 PUBLIC |= {f"teacher.stats.{name}" for name in teacher.stats.__all__}
 
@@ -82,7 +82,7 @@ def test_no_modules_import_each_other_in_a_circle():
         }
         for module, text in modules.items()
     }
-    assert "teacher.learning.engine" in needs["teacher.learning.learn"]
+    assert "teacher.engine.engine" in needs["teacher.engine.learn"]
     TopologicalSorter(needs).prepare()  # raises CycleError, which names the circle
 
 
@@ -94,7 +94,7 @@ def test_problems_use_only_public_names():
 @pytest.mark.parametrize(
     "text",
     [
-        "from teacher.learning.engine import Engine",
+        "from teacher.engine.engine import Engine",
         "from ..report import text",
         "from teacher import learn",
         "import teacher",
@@ -104,7 +104,7 @@ def test_problems_use_only_public_names():
     ],
 )
 def test_a_backward_import_is_noticed(text):
-    assert list(backward_imports("teacher.analysis.stored", text))
+    assert list(backward_imports("teacher.analysis.study_tables", text))
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from teacher.external.irace.configurations import start_of
 from teacher.external.irace.options import Options
 from teacher.external.irace.parameters import read_parameters
 from teacher.external.irace.r_values import as_text
-from teacher.learning.breeding import Breeder
+from teacher.search.proposers.genetic import Breeder
 
 SAMPLES = 1000
 PARAMETERS = """

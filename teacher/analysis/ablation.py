@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 from teacher.analysis.terms import keeping, terms
 from teacher.analysis.trials import fresh_cases, trials_for
-from teacher.archive.tables import Table
 from teacher.errors import InputError, whole
 from teacher.formula import Expression
 from teacher.formula.tree import Position
 from teacher.problem import Problem
+from teacher.results.study import Study
+from teacher.results.tables import Table
 from teacher.space import Heuristic
 from teacher.stats.bounds import broken
 from teacher.stats.comparison import gain_figures
-from teacher.study import Study
 
 
 class Change(NamedTuple):

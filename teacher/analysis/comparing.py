@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from teacher.analysis.sheets import Sheet, is_total, read_sheet
-from teacher.archive.tables import Grid
 from teacher.errors import InputError, brief
+from teacher.results.tables import Grid
 from teacher.stats.choice import mean_pwin, reweighted
 from teacher.stats.probability import paired_pwin, pwin
 

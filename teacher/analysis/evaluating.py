@@ -10,18 +10,18 @@ import numpy as np
 from teacher.analysis.duels import duel
 from teacher.analysis.tallies import best_rows, measure_rows, moments, tally
 from teacher.analysis.trials import Case, Plan, Trials, numbered, trials_on
-from teacher.archive.tables import Grid, Table
 from teacher.errors import InputError, brief, unknown, whole
 from teacher.evaluation.cases import Cases, plan_cases, restart_seeds
 from teacher.evaluation.instances import instance_digests, instance_names
 from teacher.evaluation.job import Job, job_of
 from teacher.problem import Problem, Subdomain, named_heuristics
+from teacher.results.study import Choice, Study, load
+from teacher.results.tables import Grid, Table
 from teacher.space import Heuristic
 from teacher.stats.bounds import bound_rows, bounded_verdict
 from teacher.stats.choice import mean_pwin, pwin_table
 from teacher.stats.comparison import LEVEL
 from teacher.stats.grouping import Sample
-from teacher.study import Choice, Study, load
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from teacher.analysis.trials import Case, Plan, Trials, fresh_cases, further_cases, trials_for
-from teacher.archive.doubts import describe_split
-from teacher.archive.tables import Table
 from teacher.errors import whole
 from teacher.problem import Problem
+from teacher.results.splits import describe_split
+from teacher.results.study import Study
+from teacher.results.tables import Table
 from teacher.stats.agreement import disagreeing
 from teacher.stats.bounds import DOUBTFUL, broken
 from teacher.stats.comparison import LEVEL
 from teacher.stats.grouping import Sample, confirmed, proposals
-from teacher.study import Study
 
 _LEAST_FIELD, _LEAST_CASES = 6, 3
 _INSTANCES, _SEEDS = 6, 3  # in each subdomain, to see whether its instances agree

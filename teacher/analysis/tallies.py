@@ -7,8 +7,8 @@ import numpy as np
 
 from teacher.analysis.duels import duel
 from teacher.analysis.trials import Plan, Trials
-from teacher.archive.tables import Table
 from teacher.outcome import Result, best_result
+from teacher.results.tables import Table
 from teacher.space import Heuristic
 from teacher.stats.bounds import bounds_of, measured, ratio_figures
 from teacher.stats.comparison import Pairs

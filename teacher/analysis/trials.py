@@ -14,11 +14,11 @@ from teacher.evaluation.job import Job, Task, job_of
 from teacher.evaluation.workers import Workers
 from teacher.outcome import SEVERITY, Result, best_result
 from teacher.problem import Problem, seeds_a_case
+from teacher.results.study import Study
 from teacher.space import Heuristic
 from teacher.stats.bounds import Measured, Measurements, bounds_of, measured
 from teacher.stats.costs import ordered_costs
 from teacher.stats.grouping import Sample
-from teacher.study import Study
 
 _FIRST_FRESH = 2**28
 

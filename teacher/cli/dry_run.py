@@ -5,16 +5,16 @@ from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
-from teacher.archive.records import Setup
+from teacher.engine.limits import checked_limits
+from teacher.engine.setup import as_method, make_setup
 from teacher.errors import brief, cause_of
 from teacher.evaluation.job import Task, job_of
 from teacher.evaluation.pausing import PausingStopwatch
 from teacher.evaluation.workers import Workers
 from teacher.external.problem import External
-from teacher.learning.limits import checked_limits
-from teacher.learning.setting_up import as_method, make_setup
 from teacher.outcome import Result
 from teacher.problem import Problem
+from teacher.storage.records import Setup
 
 _OTHER_SEEDS = 2
 _QUICK_SECONDS = 1.0

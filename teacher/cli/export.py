@@ -25,7 +25,7 @@ _FORMATS = click.Choice(["python", "c", "latex", "json", "csv"], case_sensitive=
 def export(folder: str, to: str, heuristic: str, out: Path | None, force: bool) -> None:
     """Write a heuristic as code, LaTeX or JSON, or the runs as CSV."""
     from teacher.report.exports import write_export
-    from teacher.study import load
+    from teacher.results.study import load
 
     study = load(folder)
     if to != "csv" and heuristic == "best" and study.verdict == "worse":

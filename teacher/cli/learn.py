@@ -60,7 +60,7 @@ def learn(
     limit extends it.
     """
     from teacher.cli.progress import showing_progress
-    from teacher.learning.learn import learn
+    from teacher.engine.learn import learn
 
     with output_to_stderr():
         problem = problem_to_learn(name, options, data, held, settings["seed"])

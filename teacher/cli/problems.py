@@ -15,7 +15,7 @@ from teacher.problem import Problem, check_problem, named_heuristics
 from teacher.space import Heuristic
 
 if TYPE_CHECKING:
-    from teacher.study import Study
+    from teacher.results.study import Study
 
 
 def installed_problems() -> dict[str, Any]:
@@ -47,7 +47,7 @@ def find_source(problem: Problem, using: str) -> "str | Study":
         return using
     if not Path(using).exists():
         raise unknown("study folder or named heuristic", using, names)
-    from teacher.study import load
+    from teacher.results.study import load
 
     return load(using)
 
@@ -84,7 +84,7 @@ def _maker(name: str) -> Callable[..., Problem]:
         from teacher.external.irace import read_scenario
 
         return partial(read_scenario, scenario)
-    from teacher.archive.database import FILE_NAME
+    from teacher.storage.database import FILE_NAME
 
     if Path(name, FILE_NAME).is_file():
         raise InputError(f"{name} is a study; give its problem, and the study as --out or --using")

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
-from teacher.learning.learn import Update
+from teacher.engine.learn import Update
 from teacher.report.formatting import assignments
 
 _BAR_SECONDS, _LOG_SECONDS = 0.1, 10.0

@@ -42,7 +42,7 @@ def report(
     from teacher.analysis.ablation import ablate
     from teacher.analysis.groups import find_groups
     from teacher.report.page import html_report
-    from teacher.study import load
+    from teacher.results.study import load
 
     study, out = load(folder), out or folder / "report.html"
     if (data or options) and not name:

@@ -8,7 +8,7 @@ import click
 from teacher.cli import options
 
 if TYPE_CHECKING:
-    from teacher.study import Choice, Study
+    from teacher.results.study import Choice, Study
 
 weight = click.option(
     "--weight", "weighted", multiple=True, metavar="SUBDOMAIN=W", help="Pick by these weights."
@@ -31,7 +31,7 @@ def show(
 
     DIR is the folder that `learn` wrote. The options pick again from the study's pool.
     """
-    from teacher.study import load
+    from teacher.results.study import load
 
     study = load(folder)
     if weighted or rule or delta is not None:

@@ -5,8 +5,8 @@ from typing import Any
 
 from teacher.errors import InputError, is_list, unknown
 from teacher.problem import Problem, named_heuristics
+from teacher.results.study import Study
 from teacher.space import Heuristic
-from teacher.study import Study
 
 
 def as_arms(problem: Problem, arms: Any) -> dict[str, Heuristic]:

@@ -13,10 +13,10 @@ from typing import IO, Any
 from teacher.errors import InputError, is_finite, unknown
 from teacher.formula import Expression
 from teacher.formula.latex import escape, latex
-from teacher.report.bounds import excluding_baseline, statuses
+from teacher.report.bound_text import excluding_baseline, statuses
 from teacher.report.formatting import printable
+from teacher.results.study import Study
 from teacher.space import Heuristic
-from teacher.study import Study
 
 _PYTHON_TAKEN = re.compile("|".join([*dir(builtins), "PARAMETERS"]))
 # The C library's names, as far as a gene might be called after one.

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from teacher.archive.tables import Table
 from teacher.errors import brief
 from teacher.report.formatting import (
     Rows,
@@ -15,12 +14,13 @@ from teacher.report.formatting import (
     paragraphs,
     percent,
 )
+from teacher.results.tables import Table
 from teacher.space import Heuristic
 
 if TYPE_CHECKING:
     from teacher.analysis.ablation import Ablation
     from teacher.analysis.groups import Groups
-    from teacher.study import Choice
+    from teacher.results.study import Choice
 
 
 def group_notes(groups: "Groups") -> Iterator[str]:

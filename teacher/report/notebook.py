@@ -7,9 +7,9 @@ import jinja2
 
 from teacher.analysis.groups import Groups
 from teacher.report import text
-from teacher.report.bounds import bound_rows
+from teacher.report.bound_text import bound_rows
 from teacher.report.formatting import printable
-from teacher.study import Study
+from teacher.results.study import Study
 
 
 @cache

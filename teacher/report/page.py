@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from teacher.analysis import stored
+from teacher.analysis import study_tables as stored
 from teacher.analysis.ablation import Ablation
 from teacher.analysis.groups import Groups, find_groups
 from teacher.formula.tree import subtrees
@@ -14,8 +14,8 @@ from teacher.report.formatting import Rows, assignments, gain
 from teacher.report.notebook import result_fields, templates
 from teacher.report.plots.heuristics import MOST_TYPESET, leaves, shown_levels
 from teacher.report.plots.style import MOST_LABELS
+from teacher.results.study import Study
 from teacher.stats.choice import mean_pwin
-from teacher.study import Study
 
 _WIDE, _SMALL = 9.0, (3.0, 2.1)  # inches
 _MOST_PANELS = 12

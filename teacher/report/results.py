@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from teacher.formula.latex import escape
-from teacher.report.bounds import limit, ratio
+from teacher.report.bound_text import limit, ratio
 from teacher.report.findings import duel_cells
 from teacher.report.formatting import Rows, layout, lines, number, paragraphs
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from teacher.analysis.groups import Groups, find_groups
 from teacher.errors import brief
-from teacher.report.bounds import (
+from teacher.report.bound_text import (
     bound_notes,
     bound_rows,
     bound_sentences,
@@ -23,8 +23,8 @@ from teacher.report.formatting import (
     percent,
     printable,
 )
+from teacher.results.study import Study
 from teacher.space import Heuristic
-from teacher.study import Study
 
 
 def describe(study: Study) -> str:

@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from teacher.errors import InputError, is_list, unknown
-from teacher.space.bounds import Bounds
+from teacher.space.dependent_ranges import Bounds
 from teacher.space.genes import Parameter, Real
 from teacher.space.rules import Rule
 

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from teacher.analysis import stored
+from teacher.analysis import study_tables as stored
 from teacher.analysis.ablation import Ablation
 from teacher.errors import unknown
 from teacher.report.plots import style
 from teacher.report.plots.style import GROUP, HELD_OUT, INK, MUTED, PICK, literal
-from teacher.study import Study
+from teacher.results.study import Study
 
 _MOST_UNSORTED = 16
 _ROLES = {False: ("learning subdomains", PICK), True: ("held out", HELD_OUT)}

@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 from matplotlib.axes import Axes
 
-from teacher.analysis.stored import sampled_inputs
+from teacher.analysis.study_tables import sampled_inputs
 from teacher.errors import InputError, unknown
 from teacher.formula import Expression
 from teacher.formula.latex import latex
@@ -14,8 +14,8 @@ from teacher.formula.printing import text
 from teacher.formula.tree import Tree, depth, size
 from teacher.report.plots import style
 from teacher.report.plots.style import INK, MUTED, PICK, literal
+from teacher.results.study import Study
 from teacher.space import Heuristic
-from teacher.study import Study
 
 MOST_TYPESET, _MOST_DEPTH = 150, 14  # past these, mathtext is slow or runs out of stack
 _LINE_LENGTH = 70

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import StrMethodFormatter
 
-from teacher.archive.records import BASELINE
 from teacher.errors import unknown
 from teacher.report.plots import style
 from teacher.report.plots.style import INK, MUTED, PICK, literal
-from teacher.study import Study
+from teacher.results.study import Study
+from teacher.storage.records import BASELINE
 
 _MOST_BINS = 12
 

@@ -1,0 +1,102 @@
+"""Tables from a study's own runs. None of them needs the problem."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from teacher.analysis.duels import duel
+from teacher.results.study import Study
+from teacher.results.tables import Table
+from teacher.stats.comparison import has_enough_pairs, scaled_gain, symmetric_ratio
+from teacher.stats.grouping import Sample
+from teacher.storage.records import BASELINE
+
+_MOST_LOST = 0.5  # of the pick's gain: a test that cannot rule out more has shown nothing
+
+
+def wins_and_ties(study: Study, *, by_subdomain: bool = False) -> Table:
+    """The pick against the baseline and each named heuristic, on the validation cases."""
+    rivals = {"baseline": BASELINE, **study.summary.named}
+    samples = _samples(study, "validate", [study.summary.pick, *rivals.values()])
+    table = Table()
+    for row, rival in enumerate(rivals, start=1):
+        met = {n: pairs for n, s in samples.items() if len((pairs := s.pairs(row, 0)).base)}
+        if by_subdomain:
+            table += [{"rival": rival, "subdomain": n, **duel([p])} for n, p in met.items()]
+        elif met:
+            table.append({"rival": rival, **duel(list(met.values()))})
+    return table
+
+
+def sizes(study: Study) -> Table:
+    """The pool by the size of its formulas, with gains over the baseline in the race.
+
+    `as_good` says that a paired test cannot part it from the pick, and that the interval rules out
+    its losing half of the pick's gain. `loss_at_most` is that interval's end. One that broke a
+    bound in the race is never as good.
+    """
+    pool, table = study.summary.pool, Table()
+    if not pool:
+        return table
+    samples = _samples(study, "generalize", pool).values()
+    baseline, pick = pool.index(BASELINE), pool.index(study.summary.pick)
+    margin = _MOST_LOST * scaled_gain([s.pairs(baseline, pick) for s in samples]).mean
+    for row, (name, heuristic) in enumerate(study.pool.items()):
+        gain = duel([s.pairs(baseline, row) for s in samples])
+        pairs = [s.pairs(row, pick) for s in samples]
+        loss = duel(pairs)
+        is_level = has_enough_pairs(pairs) and loss["verdict"] != "better" and loss["high"] < margin
+        is_level = is_level and pool[row] not in study.summary.breaking
+        table.append(
+            {"heuristic": name, "size": heuristic.nodes}
+            | {key: gain[key] for key in ("gain", "low", "high", "pairs")}
+            | {"loss_at_most": loss["high"], "as_good": row == pick or is_level}
+        )
+    return Table(sorted(table, key=lambda row: (row["size"], row["heuristic"] != "pick")))
+
+
+def shortest_as_good(table: Table) -> dict[str, Any] | None:
+    """Of the rows of `sizes`, one that is shorter than the pick and as good."""
+    first = next((row for row in table if row["as_good"]), None)
+    return first if first and first["heuristic"] not in ("pick", "baseline") else None
+
+
+def measure_changes(study: Study) -> Table:
+    """For each subdomain and measure, the validation means, and their change by Eq. 5."""
+    query = (
+        "SELECT subdomain, seed, candidate, measures FROM runs WHERE measures NOT NULL"
+        " AND candidate IN (?, ?) AND status IN ('finished', 'censored')"
+        " AND batch IN (SELECT id FROM batches WHERE round = ? AND step = 'validate')"
+    )
+    pick = study.summary.pick
+    cases: dict[tuple[int, str], dict[int, dict[int, float]]] = defaultdict(dict)
+    for home, case, who, text in study.database.rows(query, BASELINE, pick, study.summary.round):
+        for measure, value in json.loads(text).items():
+            if value is not None:
+                cases[home, measure].setdefault(case, {})[who] = value
+    table = Table()
+    for (home, measure), values in sorted(cases.items(), key=lambda item: item[0][0]):
+        if both := [(v[BASELINE], v[pick]) for v in values.values() if {BASELINE, pick} <= {*v}]:
+            base, new = np.mean(both, axis=0).tolist()
+            subdomain, change = study.setup.subdomains[home], float(symmetric_ratio(new, base))
+            table.append(
+                {"subdomain": subdomain.name, "role": subdomain.role, "measure": measure}
+                | {"baseline_mean": base, "pick_mean": new}
+                | {"change": change if np.isfinite(change) else None}
+            )
+    return table
+
+
+def sampled_inputs(study: Study, gene: str) -> np.ndarray:
+    """What the solver gave a formula during runs of the baseline: a column for each variable."""
+    stored = study.database.rows("SELECT inputs FROM runs WHERE inputs NOT NULL")
+    rows = [row for (text,) in stored for rows in json.loads(text).get(gene, ()) for row in rows]
+    return np.array(rows, float).reshape(-1, len(study.setup.space.formulas[gene].variables))
+
+
+def _samples(study: Study, step: str, candidates: list[int]) -> dict[str, Sample]:
+    subdomains, history = study.setup.subdomains, study.history
+    blocks = history.step_blocks(study.summary.round, step, candidates, range(len(subdomains)))
+    return {subdomains[block.subdomain].name: history.sample(block) for block in blocks}

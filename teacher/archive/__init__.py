@@ -1,1 +1,0 @@
-"""Everything that a study records, as plain data in SQLite."""

@@ -1,1 +1,0 @@
-"""The four steps: evolve, verify, generalize, validate."""

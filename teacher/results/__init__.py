@@ -1,0 +1,1 @@
+"""What a study found: its runs as tables, its verdict, and `Study`."""

@@ -1,0 +1,85 @@
+"""What a round's own runs say against one pick for all: a split, and mixed subdomains."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from teacher.results.history import History
+from teacher.stats.agreement import disagreeing
+from teacher.stats.bounds import DOUBTFUL, broken
+from teacher.stats.comparison import gain_figures
+from teacher.stats.grouping import Sample, confirmed, proposals, split_pairs
+from teacher.storage.records import BASELINE, Block, Round
+
+
+def stored_split(history: History, this: Round) -> dict[str, Any] | None:
+    """Groups proposed on the race's first cases, if the round's other cases bear them out."""
+    field = _field(this)
+    blocks = _final_blocks(history, this, history.setup.picking)
+    learned = _learned_cases(history, this)
+    first, fresh = [], []
+    for block in blocks:
+        sample = history.sample(block)._replace(barred=_past_a_bound(history, block))
+        # The first heat, which all of the pool ran, is the only place to find a specialist.
+        entrants = np.isfinite(sample.costs).sum(axis=0) * (np.array(block.cases) >= 0)
+        heat = np.flatnonzero((entrants == entrants.max(initial=0)) & (entrants > 0))
+        proposing = heat[: max(1, len(heat) // 3)]
+        seen = map(history.setup.cases[block.subdomain].unit, learned[block.subdomain])
+        first.append(sample.on(proposing))
+        fresh.append(sample.on(~np.isin(sample.units, [*seen, *sample.units[proposing]])))
+    names = [history.setup.subdomains[block.subdomain].name for block in blocks]
+    return describe_split(confirmed(list(proposals(first)), fresh), fresh, names, field)
+
+
+def describe_split(
+    rows: list[int] | None, fresh: Sequence[Sample], names: list[str], field: list[int]
+) -> dict[str, Any] | None:
+    """The split as plain data: its gain over the single pick, overall and in each group."""
+    if rows is None:
+        return None
+    pairs, groups = split_pairs(rows, fresh), []
+    for row in dict.fromkeys(rows):
+        members = [index for index, own in enumerate(rows) if own == row]
+        group = {"subdomains": [names[index] for index in members], "candidate": field[row]}
+        groups.append(group | gain_figures([pairs[index] for index in members]))
+    return {"groups": groups, **gain_figures(pairs)}
+
+
+def stored_mixtures(history: History, this: Round) -> list[str]:
+    """The subdomains whose instances disagree about the ranking. Only lists repeat an instance."""
+    subdomains = history.setup.subdomains
+    listed = [index for index, s in enumerate(subdomains) if len(s.instances or ()) > 1]
+    blocks = _final_blocks(history, this, listed)
+    return disagreeing({subdomains[b.subdomain].name: history.sample(b) for b in blocks})
+
+
+def _past_a_bound(history: History, block: Block) -> list[int]:
+    """The rows, but for the pick's, that do not seem to keep the bounds in this subdomain."""
+    pairs = (block._replace(candidates=[BASELINE, c]) for c in block.candidates)
+    is_past = [broken(history.measurements_on([pair]), DOUBTFUL) for pair in pairs]
+    return [row for row in range(1, len(is_past)) if is_past[row]]
+
+
+def _field(this: Round) -> list[int]:
+    return list(dict.fromkeys([this.pick, *this.pool]))
+
+
+def _final_blocks(history: History, this: Round, subdomains: list[int]) -> list[Block]:
+    """The pool, the pick first, on the cases of the race and of validation."""
+    race, validation = (
+        history.step_blocks(this.number, step, _field(this), subdomains)
+        for step in ("generalize", "validate")
+    )
+    return [a._replace(cases=a.cases + b.cases) for a, b in zip(race, validation, strict=True)]
+
+
+def _learned_cases(history: History, this: Round) -> dict[int, set[int]]:
+    """By subdomain, the cases that filled the pool, on which its specialists look too good."""
+    learned: dict[int, set[int]] = defaultdict(set)
+    for batch in history.batches:
+        if batch.step != "validate" and (batch.round, batch.step) != (this.number, "generalize"):
+            for block in batch.blocks:
+                learned[block.subdomain].update(block.cases)
+    return learned

@@ -1,0 +1,159 @@
+"""A study's tables as its user sees them."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, overload
+
+from teacher.space import Heuristic
+from teacher.storage.database import Database
+from teacher.storage.records import Candidate, Setup
+
+_PAGE = 5000
+
+
+def data_frame(rows: Any, **options: Any) -> Any:
+    try:
+        import pandas
+    except ImportError:
+        raise ImportError("to_pandas needs pandas: pip install pandas") from None
+    return pandas.DataFrame(rows, **options)
+
+
+class Table(list[dict[str, Any]]):
+    """Rows as dicts."""
+
+    def to_pandas(self) -> Any:
+        return data_frame(self)
+
+
+class Grid(dict[str, dict[str, float | None]]):
+    """For each subdomain, a figure for each heuristic. In pandas, a subdomain is a row."""
+
+    def to_pandas(self) -> Any:
+        return data_frame(list(self.values()), index=list(self), dtype=float)
+
+
+class Heuristics(dict[str, Heuristic]):
+    """Heuristics by name. In pandas, each is a row and each gene a column."""
+
+    def to_pandas(self) -> Any:
+        return data_frame([heuristic.plain() for heuristic in self.values()], index=list(self))
+
+
+class Candidates(dict[int, Candidate]):
+    """Every heuristic that a study tried, by id."""
+
+    def to_pandas(self) -> Any:
+        rows = [
+            {"origin": origin, "parents": parents}
+            | {f"heuristic.{name}": value for name, value in heuristic.plain().items()}
+            for heuristic, origin, parents in self.values()
+        ]
+        return data_frame(rows, index=list(self))
+
+
+@dataclass(frozen=True)
+class Run:
+    """One call of the solver. Two are equal if all but their seconds are."""
+
+    id: int
+    round: int
+    step: str
+    batch: int
+    candidate: int
+    heuristic: Heuristic
+    subdomain: str
+    case: int
+    instance: str | int  # its name, or the seed that generated it
+    seed: int
+    status: str
+    value: float | None
+    measures: dict[str, float | None]
+    solution: Any
+    error: str | None
+    seconds: float = field(compare=False)
+
+
+class Runs(Sequence[Run]):
+    """Every run of a study, in the order in which they were decided. They are read as needed."""
+
+    def __init__(self, database: Database, setup: Setup) -> None:
+        self._database, self._setup = database, setup
+        query = "SELECT count(*), max(id) FROM runs"
+        self._count, self._last = next(iter(list(database.rows(query))))
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        with self._database.damage_reported():
+            return Candidates(self._database.candidates(self._setup))
+
+    @cached_property
+    def measures(self) -> list[str]:
+        """The names of the measures that any run returned."""
+        query = "SELECT DISTINCT m.key FROM runs, json_each(runs.measures) AS m"
+        return [name for (name,) in self._database.rows(query)]
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Run]:
+        after = -1
+        while page := self._select("id > ? ORDER BY id LIMIT ?", after, _PAGE):
+            yield from page
+            after = page[-1].id
+
+    @overload
+    def __getitem__(self, index: int) -> Run: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Run]: ...
+    def __getitem__(self, index: int | slice) -> Run | list[Run]:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        position = range(len(self))[index]
+        if self._last == len(self) - 1:  # no gaps, so the position is the id
+            return self._select("id = ?", position)[0]
+        return self._select("1 ORDER BY id LIMIT 1 OFFSET ?", position)[0]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Sequence) or len(self) != len(other):
+            return False
+        return all(ours == theirs for ours, theirs in zip(self, other, strict=True))
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} runs>"
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """Flat rows, with `heuristic.NAME` for each gene and `measure.NAME` for each measure."""
+        for run in self:
+            row = dict(vars(run))
+            values = row.pop("heuristic").plain()
+            row |= {f"heuristic.{name}": values.get(name) for name in self._setup.space}
+            measures = row.pop("measures")
+            yield row | {f"measure.{name}": measures.get(name) for name in self.measures}
+
+    def to_pandas(self) -> Any:
+        return data_frame(self.rows())
+
+    @cached_property
+    def _steps(self) -> dict[int, tuple[int, str]]:
+        return {
+            row[0]: row[1:] for row in self._database.rows("SELECT id, round, step FROM batches")
+        }
+
+    def _select(self, condition: str, *parameters: int) -> list[Run]:
+        query = f"SELECT * FROM runs WHERE id <= ? AND {condition}"
+        rows = list(self._database.rows(query, self._last, *parameters))
+        with self._database.damage_reported():
+            return [self._run(*row) for row in rows]
+
+    def _run(self, number: int, batch: int, candidate: int, subdomain: int, *rest: Any) -> Run:
+        case, instance, seed, status, value, measures, solution, error, seconds, _ = rest
+        home, heuristic = self._setup.subdomains[subdomain], self.candidates[candidate].heuristic
+        return Run(
+            number, *self._steps[batch], batch, candidate, heuristic, home.name, case,
+            home.instances[instance] if home.instances else instance, seed, status, value,
+            json.loads(measures) if measures else {}, solution and json.loads(solution),
+            error, seconds,
+        )  # fmt: skip

@@ -1,0 +1,1 @@
+"""What to run next: the methods, their models and proposers, and validation."""

@@ -1,0 +1,1 @@
+"""The method of 1995."""

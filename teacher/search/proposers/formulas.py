@@ -1,0 +1,78 @@
+"""New formulas from old. Call within `genetics.seeded`."""
+
+import math
+import random
+
+from teacher.formula import Expression
+from teacher.formula.tree import Tree, depth, replace, size, subtrees
+from teacher.search.behaviour import Behaviour, prunings
+from teacher.search.proposers.deap_operators import TreeOperators
+from teacher.search.shortening import refitted, rounded
+from teacher.syntax import MAX_DEPTH
+
+_ATTEMPTS = 10
+
+
+class FormulaBreeder:
+    def __init__(self, behaviour: Behaviour) -> None:
+        self._behaviour = behaviour
+        self._formula = formula = behaviour.formula
+        self._deap = TreeOperators(formula)
+        self._signs = [sign for sign in "+-" if sign in formula.arities and "*" in formula.arities]
+        self._mutations = {
+            self._add_term: 5 if self._signs else 0,
+            self._tune_constant: 3,
+            self._prune: 3,
+            self._deap.insert_operator: 2,
+            self._deap.regrow_subtree: 2,
+            self._deap.replace_node: 1,
+        }
+
+    def random(self) -> Expression:
+        trees = (self._deap.grow(0, 3) for _ in range(_ATTEMPTS))
+        return Expression(self._formula, next(filter(self._fits, trees), self._deap.grow(0, 0)))
+
+    def child(self, mother: Expression, father: Expression) -> Expression:
+        """Unlike its mother and within the size limit, or else the mother herself."""
+        for _ in range(_ATTEMPTS):
+            if random.random() < 0.25:
+                tree = self._cross(mother.tree, father.tree)
+            else:
+                (mutate,) = random.choices(list(self._mutations), list(self._mutations.values()))
+                tree = mutate(mother.tree)
+            if tree != mother.tree and self._fits(tree):
+                return Expression(self._formula, tree)
+        return mother
+
+    def _fits(self, tree: Tree) -> bool:
+        nodes = size(tree)
+        return nodes <= self._formula.max_size and (nodes < MAX_DEPTH or depth(tree) < MAX_DEPTH)
+
+    def _cross(self, mother: Tree, father: Tree) -> Tree:
+        if self._signs and random.random() < 0.4:
+            return self._add_term(mother, random.choice(list(subtrees(father)))[1])
+        return self._deap.cross(mother, father)
+
+    def _add_term(self, tree: Tree, term: Tree | None = None) -> Tree:
+        """Add a term, weighted to do anything from breaking ties to taking over."""
+        term = self._deap.grow(0, random.choice([0, 1])) if term is None else term
+        ours, theirs = self._behaviour.spread(tree), self._behaviour.spread(term)
+        weight = rounded((ours or 1) / (theirs or 1) * 10 ** random.uniform(-1.5, 0.3))
+        if isinstance(term, float):
+            term = rounded(abs(term) * weight)
+        elif not 0.8 < weight < 1.25:
+            term = ("*", weight, term)
+        return (random.choice(self._signs), tree, term)
+
+    def _tune_constant(self, tree: Tree) -> Tree:
+        constants = [(at, node) for at, node in subtrees(tree) if isinstance(node, float)]
+        if not constants:
+            return tree
+        position, constant = random.choice(constants)
+        width = random.choice([0.03, 0.2, 0.6, 1.5] if self._formula.use == "value" else [0.3, 1])
+        tuned = (constant or 0.1) * math.exp(random.gauss(0, width))
+        return replace(tree, position, rounded(tuned, digits=2 if width > 0.1 else 4))
+
+    def _prune(self, tree: Tree) -> Tree:
+        pruned = random.choice(prunings(tree) or [tree])
+        return min(refitted(self._behaviour, pruned, tree), pruned, key=size)

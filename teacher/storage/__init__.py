@@ -1,0 +1,1 @@
+"""A study's SQLite file: its records, reading it and writing it."""
