@@ -22,6 +22,19 @@ class Status(StrEnum):
     FAILED = "failed"  # an exception, a crash, a hang, or no usable number
 
 
+class Cause(StrEnum):
+    """Why a run has no ordinary result. Its `error` says the same for a person."""
+
+    ERROR = "error"  # an exception, or a failure that the solver reported
+    OUTPUT = "output"  # the solver ended well, but gave no usable number
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+    MEMORY = "memory"
+    STOPPED = "stopped"  # from outside, as by a job scheduler
+    CAPPED = "capped"  # at a cap below the cutoff, so the value is only a lower bound
+    REJECTED = "rejected"  # the solver says that this heuristic must never be used
+
+
 SEVERITY = {status: rank for rank, status in enumerate(Status)}
 CAPPED = "capped: far behind its rival on this case"  # in the place of an error
 
@@ -38,6 +51,7 @@ class Outcome:
     solution: Any = None
     status: Status | str = Status.FINISHED
     error: str | None = None
+    cause: Cause | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.status, str) or self.status not in SEVERITY:
@@ -54,14 +68,16 @@ class Result(NamedTuple):
     error: str | None = None
     seconds: float = 0.0
     inputs: dict[str, Any] | None = None  # samples of what each watched formula was called on
+    cause: str | None = None
+    effort: float | None = None  # what it takes from a budget in effort, if that is known
 
     @property
     def has_value(self) -> bool:
         return self.status in ("finished", "censored")
 
 
-def failure(cause: str, seconds: float = 0.0) -> Result:
-    return Result("failed", None, error=cause, seconds=seconds)
+def failure(error: str, seconds: float = 0.0, cause: Cause = Cause.ERROR) -> Result:
+    return Result("failed", None, error=error, seconds=seconds, cause=cause)
 
 
 def capped(result: Result, cap: float) -> Result:
@@ -91,18 +107,23 @@ def as_result(
         return Result("finished", returned, None, None, None, seconds)
     outcome = returned if isinstance(returned, Outcome) else Outcome(returned)
     if outcome.status == Status.FAILED:
-        return failure(str(outcome.error or "the solver reported a failure"), seconds)
+        error = str(outcome.error or "the solver reported a failure")
+        return failure(error, seconds, outcome.cause or Cause.ERROR)
     try:
         value, measures = _measures(outcome.value, objective, outcome.status != Status.UNSOLVED)
         solution = None if outcome.solution is None else _encode_solution(outcome.solution)
-    except (TypeError, ValueError, OverflowError, RecursionError) as error:
-        return failure(str(error), seconds)
+    except (TypeError, ValueError, OverflowError, RecursionError) as fault:
+        return failure(str(fault), seconds, Cause.OUTPUT)
     for name in bounded if outcome.status != Status.UNSOLVED else ():
         if (measures or {}).get(name) is None:
-            cause = f"solve returned no finite number for the bounded measure {name!r}"
-            return failure(f"{cause}; its measures are {list(measures or ())}", seconds)
+            error = f"solve returned no finite number for the bounded measure {name!r}"
+            return failure(
+                f"{error}; its measures are {list(measures or ())}", seconds, Cause.OUTPUT
+            )
     note = None if outcome.error is None else str(outcome.error)
-    return Result(str(outcome.status), value, measures, solution, note, seconds)
+    return Result(
+        str(outcome.status), value, measures, solution, note, seconds, cause=outcome.cause
+    )
 
 
 def _measures(

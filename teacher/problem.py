@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from teacher.effort import CLOCKS, USUAL_CAPPING, USUAL_PENALTY, Effort
 from teacher.errors import InputError, as_input_error, positive, unknown, whole
 from teacher.space import Heuristic, Space
 
@@ -68,11 +69,16 @@ class Problem:
     at_most: Mapping[str, float] = {}  # bounds on other measures, as ratios to the baseline
     at_least: Mapping[str, float] = {}
     best_of: int = 1  # the seeds that a case has, of which only the best result counts
+    cutoff: float | None = None  # the most that one run may spend, if the objective is its effort
+    penalty: float | None = None  # a run that reaches the cutoff counts as so many; by default 10
+    capping: float = USUAL_CAPPING  # False, or a cap as a multiple of the leader's longest run
+    min_gain: float | None = None  # the least that matters, as a share; by default 0.02 for clocks
     heuristics: Mapping[str, Mapping[str, Any]] = {}  # named rivals, as changes to the defaults
     noise: str = "seeded"  # "none" if the seed changes nothing; "timed" if runs do not repeat
     start_from: Sequence[str] = ()  # the named rivals that a search begins with, by default
     budget: int | None = None  # the default number of runs
     budget_seconds: float | None = None  # the default wall-clock limit, in place of that
+    budget_effort: float | None = None  # the default budget in effort, in place of that
     writes: Sequence[str] = ()  # the suffixes of the files that `write` can make, in lower case
     threads: int = 1  # the cores that one run uses
     parallel_runs: int | None = None  # the most at once, unless a number of workers is given
@@ -98,6 +104,26 @@ class Problem:
     def for_solving(self) -> "Problem":
         """The problem as `teacher solve` runs it, where limits that keep learning cheap can go."""
         return self
+
+    def how_to_run(self, heuristic: Heuristic) -> str | None:
+        """The heuristic as a user would type it, if the solver has a command line."""
+        return None
+
+    def fixed_settings(self) -> dict[str, Any]:
+        """Plain data that bears on results. A study is not resumed once any of it has changed."""
+        return {}
+
+    def effort_rules(self) -> Effort:
+        """What `cutoff`, `penalty` and `capping` come to."""
+        is_clock = self.objective in CLOCKS
+        if not self.cutoff or not (is_clock or takes_cap(self)):
+            return Effort(is_clock=is_clock)
+        capping = USUAL_CAPPING if self.capping is True else float(self.capping)
+        return Effort(float(self.cutoff), self.penalty or USUAL_PENALTY, capping, is_clock)
+
+
+def takes_cap(problem: Problem) -> bool:
+    return "cap" in inspect.signature(problem.solve).parameters
 
 
 def check_problem(problem: Any) -> None:

@@ -13,9 +13,9 @@ import teacher
 
 ROOT = Path(__file__).resolve().parents[1]
 ORDER = [
-    "errors", "files", "syntax", "sources", "compiled", "outcome", "formula", "space", "problem",
-    "data", "stats", "external", "evaluation", "storage", "results", "analysis", "search",
-    "engine", "multistart", "report", "cli", "__main__",
+    "errors", "files", "syntax", "sources", "compiled", "outcome", "effort", "formula", "space",
+    "problem", "data", "stats", "external", "evaluation", "storage", "results", "analysis",
+    "search", "engine", "multistart", "report", "cli", "__main__",
 ]  # fmt: skip
 DISPLAYED = ("results", "analysis", "multistart")  # their results print themselves
 PUBLIC = {"teacher", "teacher.__file__", *(f"teacher.{name}" for name in teacher.__all__)}

@@ -213,5 +213,9 @@ class Command(External):
                 raise unknown("setting", name, SETTINGS)
 
 
-_INHERITED = (name for name in Problem.__annotations__ if name != "writes")  # it needs a method
+_INHERITED = (
+    name
+    for name in Problem.__annotations__
+    if name not in ("writes", "capping", "cutoff", "penalty")
+)  # it needs a method
 SETTINGS = (*Command.__annotations__, "capping", *_INHERITED)

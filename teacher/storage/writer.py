@@ -78,7 +78,7 @@ class Writer:
 
     def add_run(self, place: tuple[int, ...], result: Result) -> None:
         """`place` is the run's id, batch, candidate, subdomain, case, instance and seed."""
-        status, value, measures, solution, error, seconds, inputs = result
+        status, value, measures, solution, error, seconds, inputs, *_ = result
         row = (
             *place, status, value, _json(measures) if measures else None, solution,
             error and _portable(error), seconds, _json(inputs) if inputs else None,
