@@ -80,13 +80,6 @@ def failure(error: str, seconds: float = 0.0, cause: Cause = Cause.ERROR) -> Res
     return Result("failed", None, error=error, seconds=seconds, cause=cause)
 
 
-def capped(result: Result, cap: float) -> Result:
-    """Censored at the cap even if it was quick enough to finish, so that all are cut alike."""
-    if result.status != "finished" or (result.value or 0) < cap:
-        return result
-    return Result("censored", cap, error=CAPPED, seconds=result.seconds)
-
-
 def best_result(results: Sequence[Result], maximize: bool) -> Result:
     """One case's runs as one: the best status and value, and the mean of each other measure."""
     sign = -1 if maximize else 1
@@ -114,7 +107,7 @@ def as_result(
         solution = None if outcome.solution is None else _encode_solution(outcome.solution)
     except (TypeError, ValueError, OverflowError, RecursionError) as fault:
         return failure(str(fault), seconds, Cause.OUTPUT)
-    for name in bounded if outcome.status != Status.UNSOLVED else ():
+    for name in bounded if outcome.status == Status.FINISHED else ():
         if (measures or {}).get(name) is None:
             error = f"solve returned no finite number for the bounded measure {name!r}"
             return failure(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from teacher.effort import CLOCKS, USUAL_CAPPING, USUAL_PENALTY, Effort
-from teacher.errors import InputError, as_input_error, positive, unknown, whole
+from teacher.errors import InputError, as_input_error, is_finite, positive, unknown, whole
 from teacher.space import Heuristic, Space
 
 ROLES = ("learn", "pick", "test")
@@ -116,14 +116,23 @@ class Problem:
     def effort_rules(self) -> Effort:
         """What `cutoff`, `penalty` and `capping` come to."""
         is_clock = self.objective in CLOCKS
-        if not self.cutoff or not (is_clock or takes_cap(self)):
+        if not (_is_effort(self) and self.cutoff):
             return Effort(is_clock=is_clock)
         capping = USUAL_CAPPING if self.capping is True else float(self.capping)
         return Effort(float(self.cutoff), self.penalty or USUAL_PENALTY, capping, is_clock)
 
 
 def takes_cap(problem: Problem) -> bool:
-    return "cap" in inspect.signature(problem.solve).parameters
+    try:
+        return "cap" in inspect.signature(problem.solve).parameters
+    except (TypeError, ValueError):  # compiled functions may keep their signature to themselves
+        return False
+
+
+def noise_of(problem: Problem) -> str:
+    """`noise`, which for a clock is "timed" unless the problem says otherwise."""
+    is_implied = problem.objective in CLOCKS and not is_set(problem, "noise")
+    return "timed" if is_implied else problem.noise
 
 
 def check_problem(problem: Any) -> None:
@@ -136,6 +145,7 @@ def check_problem(problem: Any) -> None:
         _check_spelling(problem)
         _check_methods(problem)
         _check_settings(problem)
+        _check_effort(problem)
         _check_bounds(problem)
         named = named_heuristics(problem)
         for name in problem.start_from:
@@ -152,6 +162,12 @@ def seeds_a_case(problem: Problem) -> int:
 
 def defines(problem: Problem, method: str) -> bool:
     return inspect.getattr_static(problem, method) is not vars(Problem)[method]
+
+
+def is_set(problem: Problem, setting: str) -> bool:
+    """Whether the problem states it, even as the default."""
+    owners = (problem, *(kind for kind in type(problem).__mro__ if kind is not Problem))
+    return any(setting in vars(owner) for owner in owners)
 
 
 def checked_subdomains(problem: Problem) -> list[Subdomain]:
@@ -183,6 +199,11 @@ def named_heuristics(problem: Problem) -> dict[str, Heuristic]:
     return named
 
 
+def _is_effort(problem: Problem) -> bool:
+    """Otherwise `cutoff`, `penalty` and `capping` may be the user's own words for other things."""
+    return problem.objective in CLOCKS or takes_cap(problem)
+
+
 def _check_spelling(problem: Problem) -> None:
     """A misspelt `maximize` would quietly learn the opposite of what was meant."""
     for name in dir(problem):
@@ -196,13 +217,14 @@ def _check_methods(problem: Problem) -> None:
         wanted = f"def {name}({', '.join(('self', *parameters))})"
         if name != "read" and not defines(problem, name):
             raise InputError(f"`{name}` is missing; add `{wanted}`")
-        if not _accepts(getattr(problem, name), *parameters):
+        keywords = {"cap": None} if name == "solve" and takes_cap(problem) else {}
+        if not _accepts(getattr(problem, name), *parameters, **keywords):
             raise InputError(f"`{name}` must be a method of the form `{wanted}`")
 
 
-def _accepts(function: Any, *arguments: str) -> bool:
+def _accepts(function: Any, *arguments: str, **keywords: Any) -> bool:
     try:
-        inspect.signature(function).bind(*arguments)
+        inspect.signature(function).bind(*arguments, **keywords)
     except TypeError:
         return False
     except ValueError:  # compiled functions may keep their signature to themselves
@@ -221,11 +243,28 @@ def _check_settings(problem: Problem) -> None:
         raise InputError(f"`objective` must be the name of a measure, not {problem.objective!r}")
     whole("threads", problem.threads)
     whole("best_of", problem.best_of)
-    for name, check in (("budget", whole), ("budget_seconds", positive), ("parallel_runs", whole)):
+    budgets = {"budget": whole, "budget_seconds": positive, "budget_effort": positive}
+    for name, check in (budgets | {"parallel_runs": whole}).items():
         if getattr(problem, name) is not None:
             check(name, getattr(problem, name))
-    if problem.budget and problem.budget_seconds:
-        raise InputError("set `budget` or `budget_seconds`, not both")
+    if len(given := [name for name in budgets if getattr(problem, name)]) > 1:
+        raise InputError(f"set `{given[0]}` or `{given[1]}`, not both")
+    gain = problem.min_gain
+    if gain is not None and not (is_finite(gain) and 0 <= gain < 1):
+        raise InputError(f"`min_gain` must be a share from 0 to below 1, not {gain!r}")
+
+
+def _check_effort(problem: Problem) -> None:
+    if not _is_effort(problem) or problem.cutoff is None:
+        return
+    positive("`cutoff`", problem.cutoff)
+    penalty, capping = problem.penalty, problem.capping
+    if penalty is not None and not (is_finite(penalty) and penalty >= 1):
+        raise InputError(f"`penalty` must be a number of cutoffs, 1 or more, not {penalty!r}")
+    if not (capping in (True, False) or (is_finite(capping) and capping > 1)):
+        raise InputError(f"`capping` must be True, False or a number above 1, not {capping!r}")
+    if problem.maximize and problem.effort_rules().cutoff:
+        raise InputError("with a `cutoff` the objective is effort, so `maximize` must be False")
 
 
 def _check_bounds(problem: Problem) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from teacher.evaluation.job import Task
 
-# Besides these, a sandbox sends results as tuples, and text if it cannot load the job.
+# Besides these, a sandbox sends results as tuples, and a failure if it cannot load the job.
 ACCEPTED, PAUSED, RESUMED, ENOUGH = range(4)
 
 

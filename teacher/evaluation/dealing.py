@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from teacher.evaluation.job import Task
 from teacher.evaluation.pool import Report
-from teacher.evaluation.sandbox import STOPPED
-from teacher.outcome import Result
+from teacher.outcome import Cause, Result
 
 _OVERHEAD_SECONDS = 2e-5  # of a run, beside the solver's own time
 _REMEMBERED_RUNS = 100
@@ -58,7 +57,7 @@ class Dealer:
 
     def take(self, task_id: int, result: Result) -> None:
         with self._lock:
-            if result.error == STOPPED and task_id not in self._stopped_once:
+            if result.cause == Cause.STOPPED and task_id not in self._stopped_once:
                 self._stopped_once.add(task_id)  # twice, and it is the solver's doing after all
                 self.give_back([task_id])
             elif self._is_open:

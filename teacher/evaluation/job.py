@@ -8,18 +8,15 @@ from bdb import BdbQuit
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from teacher.evaluation.snapshot import Snapshot, listed
 from teacher.formula import watching
-from teacher.outcome import Result, as_result, capped, failure
-from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains
+from teacher.outcome import Result, as_result, failure
+from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains, takes_cap
 from teacher.space import Heuristic
-
-if TYPE_CHECKING:
-    from teacher.external.problem import External
 
 _KEPT_INSTANCES = 32
 _TRACEBACK_LENGTH = 4000
@@ -36,7 +33,7 @@ class Task(NamedTuple):
     instance: int  # a position in the subdomain's list, or a seed for its generator
     seed: int
     watch: bool = False  # whether to sample what the formulas are called on
-    cap: float = math.inf  # the seconds after which a program has lost
+    cap: float = math.inf  # the effort after which it is stopped, if that is below the cutoff
 
 
 class Stopwatch:
@@ -54,28 +51,33 @@ class Job:
 
     def __init__(self, problem: Problem, subdomains: Sequence[Subdomain]) -> None:
         self.problem, self.subdomains = problem, subdomains
+        self.rules = problem.effort_rules()
         self.stopwatch = Stopwatch()
+        self._takes_cap = takes_cap(problem)
+        self._bounded = (*problem.at_most, *problem.at_least)
         self._instances = [listed(subdomain) for subdomain in subdomains]
         self._snapshots: dict[tuple[int, int], Snapshot] = {}
 
     def run(self, task: Task) -> Result:
         """Never raises for the solver's faults: they are results too."""
         heuristic = watched(task.heuristic) if task.watch else task.heuristic
-        started = None
+        cap, started = self.rules.cap(task.cap), None
+        limits = {"cap": cap} if self._takes_cap else {}
         try:
             instance = self.instance(task)
             started = self.stopwatch.now()
-            returned = self._solve(heuristic, instance, task)
+            returned = self.problem.solve(heuristic, instance, task.seed, **limits)
         except (Exception, SystemExit) as error:
             _raise_any_interrupt(error)
-            return failure(describe(error), self.stopwatch.now() - started if started else 0.0)
-        result = capped(self.result(returned, self.stopwatch.now() - started), task.cap)
+            seconds = self.stopwatch.now() - started if started else 0.0
+            return self.rules.settled(failure(describe(error), seconds), cap)
+        result = self.result(returned, self.stopwatch.now() - started, cap)
         return result._replace(inputs=sampled_inputs(heuristic)) if task.watch else result
 
-    def result(self, returned: Any, seconds: float) -> Result:
-        problem = self.problem
-        bounded = (*problem.at_most, *problem.at_least)
-        return as_result(returned, problem.objective, seconds, bounded)
+    def result(self, returned: Any, seconds: float, cap: float = math.inf) -> Result:
+        """What `solve` returned, checked, and with its effort and any penalty."""
+        result = as_result(returned, self.problem.objective, seconds, self._bounded)
+        return self.rules.settled(result, cap)
 
     def instance(self, task: Task) -> Any:
         """A copy that the solver may change without harm to another run."""
@@ -92,11 +94,6 @@ class Job:
             return snapshot.copy()
         with self.stopwatch.paused():
             return snapshot.copy()
-
-    def _solve(self, heuristic: Heuristic, instance: Any, task: Task) -> Any:
-        if task.cap == math.inf:
-            return self.problem.solve(heuristic, instance, task.seed)
-        return cast("External", self.problem).solve_within(heuristic, instance, task.seed, task.cap)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_snapshots": {}}

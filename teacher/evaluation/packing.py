@@ -27,7 +27,7 @@ def pack(job: Job, memory: float | None) -> Recipe:
         "NUMBA_CACHE_DIR": str(cache_folder(editable_files())),
     }
     search_path = [str(Path(folder).absolute()) for folder in sys.path]
-    return Recipe(uuid.uuid4().hex, _pickled(job), search_path, environment, memory)
+    return Recipe(uuid.uuid4().hex, _pickled(job), search_path, environment, memory, job.rules)
 
 
 def _pickled(job: Job) -> bytes:

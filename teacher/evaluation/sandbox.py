@@ -10,13 +10,13 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from teacher.effort import Effort
 from teacher.errors import SolverError
 from teacher.evaluation import guardian
 from teacher.evaluation.channel import ACCEPTED, ENOUGH, PAUSED, Channel, Chunk
-from teacher.outcome import Result, failure
+from teacher.outcome import Cause, Result, failure
 
 START_UP_SECONDS = 600.0  # for each import, compilation or instance, which a timeout does not count
-STOPPED = "crash: stopped from outside"
 _SLACK_SECONDS = 0.05  # for a result that was in time to reach us
 
 
@@ -29,13 +29,14 @@ class Recipe:
     search_path: list[str] = field(compare=False)
     environment: dict[str, str] = field(compare=False)
     memory: float | None = None  # megabytes
+    rules: Effort = Effort()  # noqa: RUF009
 
 
 class Sandbox:
     """With nothing to do for `idle_seconds`, it ends by itself."""
 
     def __init__(self, recipe: Recipe, idle_seconds: float) -> None:
-        self._memory = recipe.memory
+        self._memory, self._rules = recipe.memory, recipe.rules
         self._introduction: tuple[bytes, float] | None = recipe.job, idle_seconds
         ours, theirs = socket.socketpair()
         self._channel = Channel(ours)
@@ -58,11 +59,13 @@ class Sandbox:
         """Results in the tasks' order. They end early at a fault, or when time is up."""
         if not self._hand_over(chunk):
             return
-        for _ in chunk.tasks:
+        for task in chunk.tasks:
             result = self._next_result(chunk)
             if result is None:
                 return
-            yield result
+            # A job settles its own results, but not those of the runs that it did not survive.
+            is_settled = result.status != "failed"
+            yield result if is_settled else self._rules.settled(result, task.cap)
             if self._process.returncode is not None:
                 return
 
@@ -83,14 +86,14 @@ class Sandbox:
         try:
             reply = self._channel.receive(min(START_UP_SECONDS, chunk.last_end - time.time()))
         except TimeoutError:
-            reply = "it hung"
+            reply = failure("it hung")
         except EOFError:
-            reply = self._cause_of_death()
+            reply = self._death(0.0)
         if reply == ACCEPTED:
             return True
         self.close()
-        if introduction and reply != STOPPED and time.time() < chunk.last_end:
-            raise SolverError(f"a worker could not load the problem: {reply}")
+        if introduction and reply.cause != Cause.STOPPED and time.time() < chunk.last_end:
+            raise SolverError(f"a worker could not load the problem: {reply.error}")
         return False  # it died idle, which is no run's fault
 
     def _next_result(self, chunk: Chunk) -> Result | None:
@@ -106,7 +109,7 @@ class Sandbox:
                 self.close()
                 return _timed_out(chunk.timeout) if allowed <= left else None
             except EOFError:
-                return failure(self._cause_of_death(), counted + time.monotonic() - started)
+                return self._death(counted + time.monotonic() - started)
             if isinstance(message, tuple):
                 result = Result(*message)
                 return result if result.seconds <= chunk.timeout else _timed_out(chunk.timeout)
@@ -115,20 +118,21 @@ class Sandbox:
             counted += 0 if is_paused else time.monotonic() - started
             is_paused = message == PAUSED
 
-    def _cause_of_death(self) -> str:
+    def _death(self, seconds: float) -> Result:
         try:
             code = self._process.wait(10)
         except subprocess.TimeoutExpired:
             self.close()
-            return "crash: the solver closed the worker's connection"
+            return failure("crash: the solver closed the worker's connection", seconds, Cause.CRASH)
         if code < 0:
-            return STOPPED
+            return failure("crash: stopped from outside", seconds, Cause.STOPPED)
         if code == guardian.OUT_OF_MEMORY and self._memory:
-            return f"memory: over the limit of {self._memory:g} MB"
+            return failure(f"memory: over the limit of {self._memory:g} MB", seconds, Cause.MEMORY)
+        ending = f"the solver's process exited with status {code}"
         if code - 128 in set(signal.Signals):
-            return f"crash: killed by {signal.Signals(code - 128).name}"
-        return f"crash: the solver's process exited with status {code}"
+            ending = f"killed by {signal.Signals(code - 128).name}"
+        return failure(f"crash: {ending}", seconds, Cause.CRASH)
 
 
 def _timed_out(timeout: float) -> Result:
-    return failure(f"timeout: no result in {timeout:g} s", timeout)
+    return failure(f"timeout: no result in {timeout:g} s", timeout, Cause.TIMEOUT)

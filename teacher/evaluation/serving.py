@@ -12,6 +12,7 @@ from teacher.evaluation.channel import ACCEPTED, ENOUGH, Channel, Chunk
 from teacher.evaluation.guardian import OUT_OF_MEMORY
 from teacher.evaluation.job import Job, describe
 from teacher.evaluation.pausing import PausingStopwatch
+from teacher.outcome import failure
 
 # The rest of a chunk that proves slow goes back, to be shared out anew and its results saved.
 _CHUNK_SECONDS = 1.0
@@ -28,7 +29,7 @@ def serve(end: socket.socket, memory: int) -> None:
         try:
             job = _load(payload)
         except (Exception, SystemExit) as error:
-            channel.send(describe(error))
+            channel.send(failure(describe(error)))
             return
         del payload
         job.stopwatch = PausingStopwatch(channel)
