@@ -1,13 +1,11 @@
-"""Making a batch of runs: in this process, or in sandboxes that joblib's workers supervise."""
+"""A stream of runs: in this process, or in sandboxes that joblib's workers supervise."""
 
 import logging
 import math
 import os
 import time
-import warnings
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, closing
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from typing import Self
 
 import joblib
@@ -17,24 +15,23 @@ from joblib.parallel import get_active_backend
 from teacher.compiled import fresh_kernels
 from teacher.errors import InputError, positive
 from teacher.evaluation import serving
-from teacher.evaluation.channel import Chunk
-from teacher.evaluation.dealing import Dealer, Pace
+from teacher.evaluation.backends import Backend, Processes, Threads
 from teacher.evaluation.job import Job, Task, random_state_kept
+from teacher.evaluation.overdue import overdue_runs_reported
 from teacher.evaluation.packing import pack
-from teacher.evaluation.pool import Pool, Report, run_anywhere
 from teacher.outcome import Result
 from teacher.sources import Edits
 
 log = logging.getLogger("teacher")
 
-# Long enough to amortise a hand-over, short enough that no worker waits long for the last.
-_LOCAL_CHUNK_SECONDS, _REMOTE_CHUNK_SECONDS = 0.05, 0.5
+_SECONDS_HERE = 0.005  # of runs in this process, before the caller gets their results
 
 
 class Workers:
-    """Runs a job's tasks. Use it in a `with` block, which leaves no process behind.
+    """Runs a job's tasks in the order given. Leaving its `with` block kills what is still going.
 
-    `timeout` is in seconds and `memory` in megabytes, both for each run.
+    `timeout` is in seconds and `memory` in megabytes, both for each run. With no `timeout`,
+    `patience` may give one for each task; it is called from another thread, as the task starts.
     """
 
     def __init__(
@@ -53,103 +50,128 @@ class Workers:
         self._is_here = n_jobs == 1 and timeout is None and memory is None
         if not self._is_here and os.name != "posix":
             raise InputError("workers need Linux, macOS or WSL; here, use n_jobs=1 and no limits")
-        self._backend = get_active_backend(prefer="threads")[0]
-        self._shares_memory = getattr(self._backend, "supports_sharedmem", False)
         if n_jobs < 0:
             n_jobs = max(1, (joblib.cpu_count() + 1 + n_jobs) // job.problem.threads)
             n_jobs = min(n_jobs, job.problem.parallel_runs or n_jobs)
-        self._n_jobs = int(n_jobs)
-        self._pace = Pace(_LOCAL_CHUNK_SECONDS if self._shares_memory else _REMOTE_CHUNK_SECONDS)
-        self._supervise: Callable[..., list[Result]]
+        self.patience: Callable[[Task], float] | None = None
+        self._backend = self._active_backend(int(n_jobs))
+        self._queue = self._backend.queue
         self._edits = Edits()
         self._opened = ExitStack()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            self._open(stack)
+            if self._is_here:
+                stack.enter_context(fresh_kernels())
+            else:
+                self._backend.open(pack(self._job, self._memory), stack)
+            if self._timeout is None:
+                stack.enter_context(overdue_runs_reported(self._queue, self._job))
             self._opened = stack.pop_all()
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, raised: object, *details: object) -> None:
         self._opened.close()
+        if not raised and isinstance(self._queue.error, KeyboardInterrupt):
+            raise self._queue.error  # it waited behind results, and must not be lost
 
     @property
     def count(self) -> int:
-        return 1 if self._is_here else self._backend.effective_n_jobs(self._n_jobs)
+        """The workers that there are now, or 1 while a cluster has none."""
+        return max(1, self._backend.count)
+
+    @property
+    def outstanding(self) -> int:
+        """The tasks that were submitted, and neither collected nor taken back."""
+        return self._queue.outstanding
+
+    def submit(self, tasks: Iterable[Task]) -> None:
+        """Queue the tasks behind the earlier ones, and return at once."""
+        for file in () if self._is_here else self._edits.new():
+            log.warning("%s was edited; a worker that starts from now on runs the new code.", file)
+        self._queue.put(tasks)
+
+    def collect(self, until: float = math.inf) -> list[tuple[int, Result]]:
+        """The ids and results of the runs that have ended.
+
+        It waits for one, unless none is outstanding or `time.monotonic()` reaches `until`. An error
+        of the workers, or Ctrl-C in a run, is raised once the results before it are collected.
+        """
+        if self._is_here and not self._queue.has_news:
+            self._run_here(until)
+        return self._queue.collect(until)
+
+    def withdraw(self) -> list[int]:
+        """Take back the tasks that no worker has yet, and give their ids."""
+        return self._queue.withdraw()
+
+    def cancel(self) -> None:
+        """Forget all that is outstanding, and kill the runs that are going."""
+        is_running = self._queue.oldest() is not None
+        self._queue.clear()
+        if is_running:
+            self._backend.interrupt()
+
+    def as_completed(
+        self, tasks: Iterable[Task], seconds: float = math.inf, grace: float = 0.0
+    ) -> Iterator[tuple[int, Result]]:
+        """A whole batch, on workers that have nothing else outstanding.
+
+        Tasks are withdrawn after `seconds`, and what is still going `grace` later is cancelled.
+        """
+        deadline = time.monotonic() + seconds
+        self.submit(tasks if seconds > 0 else ())
+        for until in deadline, deadline + grace:
+            while ended := self.collect(until):
+                yield from ended
+                if time.monotonic() >= until:
+                    break
+            self.withdraw()
+        self.cancel()
+
+    def results(self, tasks: Sequence[Task]) -> list[Result]:
+        """The tasks' results, in their order."""
+        found = dict(self.as_completed(tasks))
+        return [found[task.id] for task in tasks]
 
     def run(
         self,
         tasks: Sequence[Task],
-        report: Report,
+        report: Callable[[int, Result], None],
         seconds: float = math.inf,
         grace: float = 0.0,
         patience: Callable[[Task], float] | None = None,
     ) -> None:
-        """Call `report(task.id, result)` as each run ends, one call at a time.
+        self.patience = patience
+        for task_id, result in self.as_completed(tasks, seconds, grace):
+            report(task_id, result)
 
-        No run starts after `seconds`, and a sandbox kills what is still going `grace` later.
-        `patience` gives a task's timeout, if the workers have none.
-        """
-        deadline = time.time() + seconds
-        if self._is_here:
+    def _active_backend(self, n_jobs: int) -> Backend:
+        backend = get_active_backend(prefer="threads")[0]
+        if not self._is_here and type(backend).__name__ == "DaskDistributedBackend":
+            from teacher.evaluation.dask_backend import Dask
+
+            return Dask(backend, sum(backend.client.nthreads().values()), self._timeout_of)
+        count = 1 if self._is_here else backend.effective_n_jobs(n_jobs)
+        is_local = count == 1 or getattr(backend, "supports_sharedmem", False)
+        return (Threads if is_local else Processes)(backend, count, self._timeout_of)
+
+    def _timeout_of(self, tasks: Sequence[Task]) -> float:
+        patience = self.patience
+        return self._timeout or (max(map(patience, tasks)) if patience else math.inf)
+
+    def _run_here(self, until: float) -> None:
+        now = time.monotonic()
+        if now >= until or not (taken := self._queue.take(wait=False)):
+            return
+        until, (lease, tasks) = min(until, now + _SECONDS_HERE), taken
+        try:
             with random_state_kept():
                 for task in tasks:
-                    if time.time() >= deadline:
+                    self._queue.report(lease, self._job.run(task))
+                    if time.monotonic() >= until:
                         break
-                    report(task.id, self._job.run(task))
-            return
-
-        def chunk(tasks: list[Task]) -> Chunk:
-            timeout = self._timeout or (max(map(patience, tasks)) if patience else math.inf)
-            return Chunk(tasks, timeout, deadline, deadline + grace)
-
-        for file in self._edits.new():
-            log.warning("%s was edited; a worker that starts from now on runs the new code.", file)
-        with closing(Dealer(tasks, report, self._pace)) as dealer:
-            # A chunk may come back unfinished after joblib has seen the end of the others.
-            while dealer.has_tasks and time.time() < deadline:
-                self._work_through(dealer, map(chunk, dealer.deal(self.count, deadline)))
-
-    def results(self, tasks: Sequence[Task]) -> list[Result]:
-        """The tasks' results, in their order."""
-        found: dict[int, Result] = {}
-        self.run(tasks, found.__setitem__)
-        return [found[task.id] for task in tasks]
-
-    def _open(self, stack: ExitStack) -> None:
-        if self._is_here:
-            stack.enter_context(fresh_kernels())
-            return
-        recipe = pack(self._job, self._memory)
-        if self._shares_memory:
-            pool = stack.enter_context(closing(Pool(recipe)))
-            pool.warm(self.count)
-            self._supervise = pool.run
-        elif type(self._backend).__name__ == "DaskDistributedBackend":
-            from teacher.evaluation.cluster import Cluster, run_on_worker
-
-            self._backend = stack.enter_context(closing(Cluster(self._backend, recipe)))
-            self._supervise = partial(run_on_worker, recipe.key)
-        else:
-            self._supervise = partial(run_anywhere, recipe)
-
-    def _work_through(self, dealer: Dealer, chunks: Iterable[Chunk]) -> None:
-        # Threads report each run as it ends; other workers can only answer whole chunks.
-        streams = self._shares_memory
-        supervise = partial(self._supervise, report=dealer.take) if streams else self._supervise
-        parallel = joblib.Parallel(
-            self._n_jobs, self._backend, batch_size=1, return_as="generator_unordered"
-        )
-        calls = (joblib.delayed(_answered)(supervise, chunk) for chunk in chunks)
-        with warnings.catch_warnings(), closing(parallel(calls)) as answers:
-            warnings.filterwarnings("ignore", module="joblib")  # of the tasks that an error cancels
-            for ids, results in answers:
-                for task_id, result in () if streams else zip(ids, results, strict=False):
-                    dealer.take(task_id, result)
-                dealer.give_back(ids[len(results) :])
-
-
-def _answered(
-    supervise: Callable[[Chunk], list[Result]], chunk: Chunk
-) -> tuple[list[int], list[Result]]:
-    return [task.id for task in chunk.tasks], supervise(chunk)
+        except BaseException as error:
+            self._queue.fail(error)
+        finally:
+            self._queue.release(lease)

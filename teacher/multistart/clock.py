@@ -45,11 +45,9 @@ class Clock:
         """
         started = time.perf_counter()
         self.spent += started - self._last_ended  # the time taken to choose these tasks
-        if is_cold:
-            self._workers.run(tasks, results.__setitem__)
-        else:
-            overtime = self._typical_seconds + grace(self._limit)
-            self._workers.run(tasks, results.__setitem__, self.seconds_to_start, overtime)
+        to_start = math.inf if is_cold else self.seconds_to_start
+        overtime = self._typical_seconds + grace(self._limit)
+        results.update(self._workers.as_completed(tasks, to_start, overtime))
         seconds = [result.seconds for result in results.values()]
         shared_out = max([sum(seconds) / self._workers.count, *seconds])
         self._last_ended = time.perf_counter()

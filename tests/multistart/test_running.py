@@ -1,6 +1,7 @@
 """Multistarts from Python and from the command line."""
 
 import json
+import math
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -140,18 +141,18 @@ def test_the_clock_leaves_out_start_up_and_starts_nothing_that_cannot_end(monkey
     """Each batch takes 2 s to choose and 10 s to run, of which the solver has 1."""
     now, limits = SimpleNamespace(seconds=0.0), []
 
-    def work(tasks, report, *limit):
+    def work(tasks, *limit):
         now.seconds += 10
         limits.append(limit)
-        report(0, Result("finished", 0.0, seconds=1.0))
+        yield 0, Result("finished", 0.0, seconds=1.0)
 
     monkeypatch.setattr(clock, "time", SimpleNamespace(perf_counter=lambda: now.seconds))
-    timer = clock.Clock(SimpleNamespace(run=work, count=1), limit=20)
+    timer = clock.Clock(SimpleNamespace(as_completed=work, count=1), limit=20)
     for is_cold, spent in ((True, 3), (False, 15)):
         now.seconds += 2
         timer.run([Task(0, Dice.space.default, 0, 0, 0)], {}, is_cold)
         assert timer.spent == spent
-    assert limits == [(), (14, 1 + clock.grace(20))]
+    assert [limits[0][0], limits[1]] == [math.inf, (14, 1 + clock.grace(20))]
 
 
 @pytest.mark.parametrize(
