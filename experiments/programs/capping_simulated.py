@@ -5,8 +5,7 @@ import math
 
 import numpy as np
 
-from teacher import Outcome, Real, Space, Subdomain, learn
-from teacher.external.problem import External
+from teacher import Outcome, Problem, Real, Space, Subdomain, learn
 from teacher.stats.comparison import estimate
 
 CUTOFF, PENALTY = 30, 10  # in units of the baseline's time
@@ -14,9 +13,9 @@ BEST = np.array([0.2, 0.7, 0.35, 0.8, 0.45, 0.3])
 STEEPNESS = np.array([12, 8, 4, 2, 1, 0])
 
 
-class Simulated(External):
+class Simulated(Problem):
     space = Space({f"x{gene}": Real(0, 1, default=0.5) for gene in range(len(BEST))})
-    noise = "timed"
+    noise, cutoff, penalty = "timed", CUTOFF, PENALTY
 
     def __init__(self, capping, spread, has_trap):
         self.capping, self.spread, self.has_trap, self.spent = capping, spread, has_trap, 0.0
@@ -32,14 +31,11 @@ class Simulated(External):
         seconds = hardness * rng.lognormal(slowness - daring / 2, self.spread, np.shape(hardness))
         return np.where(rng.random(np.shape(hardness)) < daring / 5, math.inf, seconds)
 
-    def solve_within(self, heuristic, instance, seed, cap):
+    def solve(self, heuristic, instance, seed, cap):
         rng = np.random.default_rng([seed, *(round(x * 1e6) for x in heuristic.values())])
-        seconds = min(float(self.seconds(heuristic, instance, rng)), cap, CUTOFF)
+        seconds = min(float(self.seconds(heuristic, instance, rng)), cap)
         self.spent += seconds
-        return seconds if seconds < CUTOFF else Outcome(PENALTY * CUTOFF, status="censored")
-
-    def command_line(self, heuristic):
-        return ""
+        return seconds if seconds < cap else Outcome(cap, status="censored")
 
     def true_cost(self, heuristic):
         hardness = np.repeat(self.subdomains()[0].instances, 500)

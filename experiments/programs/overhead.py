@@ -78,7 +78,7 @@ if __name__ == "__main__":
     )
     report("one run", lambda _: repeated(lambda: ECHO.solve(default, 1, 1), 200))
     report("one run of 1 s", lambda _: repeated(lambda: SLEEP.solve(default, 1, 1), 3))
-    report("a capped run", lambda _: repeated(lambda: BUSY.solve_within(default, 1, 1, 0.03), 10))
+    report("a capped run", lambda _: repeated(lambda: BUSY.solve(default, 1, 1, 0.03), 10))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         report(

@@ -17,7 +17,6 @@ from teacher.engine.setup import as_method, check_same_study, make_setup
 from teacher.engine.solver_digest import solver_digest
 from teacher.errors import SolverError
 from teacher.evaluation.job import Job, Task, random_state_kept
-from teacher.external.problem import External
 from teacher.outcome import Result
 from teacher.results.study import Study
 from teacher.results.summary import summarise
@@ -186,8 +185,7 @@ class Engine:
         self.writer.flush()
         seconds = search.progress.seconds_spent
         summary = summarise(self.writer.database, search.history, search.round, seconds)
-        if isinstance(self.job.problem, External):
-            summary.command_line = self.job.problem.command_line(search.heuristic(summary.best))
+        summary.command_line = self.job.problem.how_to_run(search.heuristic(summary.best))
         self.ledger.save(summary=summary.sealed())
 
     def _last_error(self) -> str:

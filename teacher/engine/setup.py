@@ -10,7 +10,6 @@ from typing import Any
 from teacher.errors import AnotherStudyError, InputError, brief, is_finite, unknown, whole
 from teacher.evaluation.cases import plan_cases
 from teacher.evaluation.instances import check_instances, instance_digests, instance_names
-from teacher.external.problem import External
 from teacher.problem import Problem, Subdomain, seeds_a_case
 from teacher.results.study import Study, load
 from teacher.search.guided.method import Guided
@@ -71,8 +70,8 @@ def make_setup(
         bounds=bounds_of(problem),
         best_of=seeds_a_case(problem),
     )
-    if isinstance(problem, External):
-        setup.program, setup.capping = _digests(problem.plain()), float(problem.capping)
+    setup.program = _digests(problem.fixed_settings())
+    setup.capping = float(problem.effort_rules().capping)
     return Setup(**json.loads(json.dumps(asdict(setup))))  # as it will be when it is read back
 
 

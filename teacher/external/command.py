@@ -10,18 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from teacher import data
+from teacher.effort import CLOCKS, USUAL_CAPPING, USUAL_PENALTY, Effort
 from teacher.errors import InputError, is_finite, is_list, positive, unknown
 from teacher.external.inputs import Inputs
 from teacher.external.instances import find_subdomains, is_instance
-from teacher.external.measures import CLOCKS, Measure, Reader, pattern
-from teacher.external.problem import USUAL_CAPPING, External, RunError, digest, find_program
+from teacher.external.measures import Measure, Reader, pattern
+from teacher.external.problem import External, bad_ending, digest, find_program
 from teacher.external.process import Ended, Launch
 from teacher.external.settings import SettingError, setting, table
-from teacher.outcome import Outcome
+from teacher.outcome import Cause, Outcome
 from teacher.problem import Problem, Subdomain
 from teacher.space import Heuristic, Space
 
-_USUAL_PENALTY = 10
 # In place of a run's own values, where a heuristic is shown.
 _SHOWN = {"instance": "INSTANCE", "seed": "SEED", "scratch": "SCRATCH", "folder": "."}
 
@@ -39,8 +39,6 @@ class Command(External):
     measures: Mapping[str, str | Mapping[str, str] | Reader] = {}
     exit_codes: Sequence[int] = (0,)  # those that mean success
     unsolved: str | None = None  # a pattern of output that says no solution was found
-    cutoff: float | None = None  # seconds
-    penalty: float | None = None  # a run that is cut off counts as so many cutoffs
 
     def __init__(self, **settings: Any) -> None:
         vars(self).update(table(settings, SETTINGS))
@@ -85,8 +83,10 @@ class Command(External):
             raise InputError("not an instance, to judge by its name")
         return [path.absolute()]
 
-    def solve_within(self, heuristic: Heuristic, instance: Any, seed: int, cap: float) -> Outcome:
-        return self.run(partial(self.launch, heuristic, instance, seed, cap=cap))
+    def solve(
+        self, heuristic: Heuristic, instance: Any, seed: int, cap: float = math.inf
+    ) -> Outcome:
+        return self.run(partial(self.launch, heuristic, instance, seed, cap=cap), self.outcome)
 
     def launch(
         self, heuristic: Heuristic, instance: Any, seed: int, scratch: Path, cap: float = math.inf
@@ -108,8 +108,7 @@ class Command(External):
         if self._unsolved and self._unsolved.search(ended.output):
             return Outcome(status="unsolved")
         if ended.code not in self.exit_codes:
-            allowed = f", and exit_codes is {list(self.exit_codes)}" * (ended.code >= 0)
-            raise RunError(ended.ending + allowed)
+            raise bad_ending(ended, f", and exit_codes is {list(self.exit_codes)}")
         clocks = dict(zip(CLOCKS, (ended.cpu_seconds, ended.wall_seconds), strict=True))
         found = {measure.name: measure.read(ended, scratch) for measure in self._measures}
         return Outcome(found | {name: round(clocks[name], 6) for name in self._clocks})
@@ -119,7 +118,13 @@ class Command(External):
         launch = Launch(self._inputs.arguments(values), Path(), self._inputs.environment(values))
         return "\n".join([str(launch), *(f"# {s}" for s in self._inputs.settings_in_files(values))])
 
-    def plain(self) -> dict[str, Any]:
+    def effort_rules(self) -> Effort:
+        """With no penalty, the cutoff only guards an objective that is not a time."""
+        if not (self.cutoff and self.penalty):
+            return Effort(is_clock=self.objective in CLOCKS)
+        return Effort(float(self.cutoff), self.penalty, self.capping, is_clock=True)
+
+    def fixed_settings(self) -> dict[str, Any]:
         # A study notices any other change by repeating some runs, which times do not allow.
         watched = (
             [Path(self._program), *self._inputs.fixed_files()] if self.noise == "timed" else []
@@ -139,12 +144,11 @@ class Command(External):
 
     def _cut_off(self, launch: Launch) -> Outcome:
         limit = min(launch.most_cpu, launch.wall_limit)
-        if limit < (self.cutoff or math.inf):  # a cap
-            return Outcome({str(self.objective): limit})
         # A run that was stopped has no other measure to hold against a bound.
         if self.penalty and not self._bounded:
-            return Outcome({str(self.objective): self.penalty * limit}, status="censored")
-        return Outcome(status="unsolved", error=f"timeout: the cutoff of {limit:g} s was reached")
+            return Outcome({str(self.objective): limit}, status="censored")
+        error = f"timeout: the cutoff of {limit:g} s was reached"
+        return Outcome(status="unsolved", error=error, cause=Cause.TIMEOUT)
 
     def _set_measures(self) -> None:
         self._measures = []
@@ -174,7 +178,7 @@ class Command(External):
             if self.cutoff is not None or self.penalty or "cutoff" in self._inputs.names:
                 positive("the cutoff, in seconds,", self.cutoff)
         if self.cutoff and self.penalty is None and self.objective in CLOCKS:
-            self.penalty = _USUAL_PENALTY
+            self.penalty = USUAL_PENALTY
         if self.penalty is not None and not (is_finite(self.penalty) and self.penalty >= 1):
             raise SettingError(("penalty",), f"must be 1 or more, not {self.penalty!r}")
         if self.penalty and self.maximize:
@@ -213,9 +217,5 @@ class Command(External):
                 raise unknown("setting", name, SETTINGS)
 
 
-_INHERITED = (
-    name
-    for name in Problem.__annotations__
-    if name not in ("writes", "capping", "cutoff", "penalty")
-)  # it needs a method
-SETTINGS = (*Command.__annotations__, "capping", *_INHERITED)
+_INHERITED = (name for name in Problem.__annotations__ if name != "writes")  # it needs a method
+SETTINGS = (*Command.__annotations__, *_INHERITED)

@@ -10,13 +10,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from teacher.effort import CLOCKS
 from teacher.errors import InputError, as_input_error
 from teacher.external.problem import OutputError
 from teacher.external.process import Ended
 from teacher.external.settings import table, text
 from teacher.files import read_text
 
-CLOCKS = ("cpu_time", "wall_time")
 # Indented over several lines, or on one.
 _JSON_OBJECT = re.compile(r"^\{\n(?:[ \t].*\n)*+\}|^[ \t]*\{.*", re.MULTILINE)
 Reader = Callable[[str, Path], float]  # from standard output and the scratch folder

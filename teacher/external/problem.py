@@ -13,15 +13,17 @@ from typing import Any
 
 from teacher.errors import InputError
 from teacher.external.process import MAX_OUTPUT_BYTES, Ended, Launch, run
-from teacher.outcome import Outcome
+from teacher.outcome import Cause, Outcome
 from teacher.problem import Problem
 from teacher.space import Heuristic
 
-USUAL_CAPPING = 2
-
 
 class RunError(Exception):
-    """Raised by `External.outcome` with a cause in one line. What was printed is added to it."""
+    """Why a run has no result, in one line. What was printed is added to it."""
+
+    def __init__(self, message: str, cause: Cause = Cause.ERROR) -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 class OutputError(RunError):
@@ -29,8 +31,8 @@ class OutputError(RunError):
 
     PREFIX = "output: "
 
-    def __str__(self) -> str:
-        return self.PREFIX + super().__str__()
+    def __init__(self, message: str) -> None:
+        super().__init__(self.PREFIX + message, Cause.OUTPUT)
 
 
 class External(Problem):
@@ -38,32 +40,27 @@ class External(Problem):
 
     notes: Sequence[str] = ()  # what the user should know about how the set-up was read
     is_verbose = False  # whether runs that work also say what was run and printed
-    capping: float = 0  # in evolution, a run is stopped at so many times its rival's seconds
 
-    def solve_within(self, heuristic: Heuristic, instance: Any, seed: int, cap: float) -> Outcome:
-        """A run that may be stopped at `cap` seconds, for `capping`, and then finishes with those.
-
-        One that reaches the problem's own cutoff is censored.
-        """
-        raise NotImplementedError
-
-    def outcome(self, ended: Ended, scratch: Path) -> Outcome:
-        """The result of a run, also of one that was cut off. Raise RunError if there is none."""
+    def solve(
+        self, heuristic: Heuristic, instance: Any, seed: int, cap: float = math.inf
+    ) -> Outcome:
+        """A run that reaches `cap` or the cutoff is censored there, with no penalty."""
         raise NotImplementedError
 
     def command_line(self, heuristic: Heuristic) -> str:
         """The heuristic as a user would type it."""
         raise NotImplementedError
 
-    def plain(self) -> dict[str, Any]:
-        """The settings that bear on results. A study is not resumed once one has changed."""
-        return {}
+    def how_to_run(self, heuristic: Heuristic) -> str:
+        return self.command_line(heuristic)
 
-    def solve(self, heuristic: Heuristic, instance: Any, seed: int) -> Outcome:
-        return self.solve_within(heuristic, instance, seed, math.inf)
+    def run(
+        self, launch_in: Callable[[Path], Launch], read: Callable[[Ended, Path], Outcome]
+    ) -> Outcome:
+        """One run. Both functions are given a new folder, which is removed afterwards.
 
-    def run(self, launch_in: Callable[[Path], Launch]) -> Outcome:
-        """One run, from a function that is given an empty folder, which is removed afterwards."""
+        `read` also sees a run that was cut off, and raises RunError if there is no result.
+        """
         with _scratch_folder() as folder:
             launch = launch_in(folder)
             try:
@@ -73,10 +70,10 @@ class External(Problem):
             try:
                 if ended.is_flooding:
                     raise RunError(f"the program printed more than {MAX_OUTPUT_BYTES >> 20} MB")
-                outcome = self.outcome(ended, folder)
+                outcome = read(ended, folder)
             except RunError as error:
                 # A study's summary takes the last line for the cause, as in a traceback.
-                return _failed(f"{ended.transcript()}\n{error}")
+                return _failed(f"{ended.transcript()}\n{error}", error.cause)
         if self.is_verbose:
             return replace(outcome, error=f"{ended.transcript(lines=3)}\n{ended.ending}")
         return outcome
@@ -120,5 +117,10 @@ def _why(error: OSError) -> str:
     return f"{error.strerror}{hint * is_script_fault}"
 
 
-def _failed(cause: str) -> Outcome:
-    return Outcome(status="failed", error=cause)
+def _failed(message: str, cause: Cause = Cause.ERROR) -> Outcome:
+    return Outcome(status="failed", error=message, cause=cause)
+
+
+def bad_ending(ended: Ended, hint: str = "") -> RunError:
+    """The error for an exit code that does not mean success."""
+    return RunError(ended.ending, Cause.CRASH) if ended.code < 0 else RunError(ended.ending + hint)

@@ -163,9 +163,9 @@ def test_a_timed_study_notices_a_new_program_but_not_what_the_program_writes(tmp
     command = ["./program", "{folder}/script.py", "{folder}/log.txt", "{x}"]
     files = {"par": {"copy": "base.par"}}
     problem = Command(command=command, files=files, space=SPACE, folder=tmp_path)
-    before = problem.plain()
+    before = problem.fixed_settings()
     (tmp_path / edited).write_text("#!/bin/sh\ntrue\n")
-    assert (problem.plain() == before) == (edited == "log.txt")
+    assert (problem.fixed_settings() == before) == (edited == "log.txt")
 
 
 def test_a_blank_choice_and_the_command_line_are_shown_in_text_and_html():
@@ -186,13 +186,22 @@ def test_exit_codes_and_output_that_means_no_solution():
 def test_a_cutoff_is_a_penalty_for_time_and_no_solution_for_anything_else():
     busy, cost = "echo 1; while :; do :; done", {"cost": r"(\d)"}
     for given_, value in [
-        ({}, {"cpu_time": 0.2}),
-        ({"objective": "wall_time", "penalty": 2}, {"wall_time": 0.04}),
-        ({"measures": cost, "penalty": 1}, {"cost": 0.02}),
+        ({}, 0.2),
+        ({"objective": "wall_time", "penalty": 2}, 0.04),
+        ({"measures": cost, "penalty": 1}, 0.02),
         ({"measures": cost}, None),
     ]:
-        outcome = outcome_of(busy, cutoff=0.02, **given_)
-        assert (outcome.status, outcome.value) == ("censored" if value else "unsolved", value)
+        result = job_of(shell(busy, cutoff=0.02, **given_)).run(Task(0, SPACE.default, 0, 0, 1))
+        assert (result.status, result.value) == ("censored" if value else "unsolved", value)
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [("echo", "output"), ("exit 3", "error"), ("kill -9 $$", "crash"), ("sleep 9", "timeout")],
+)
+def test_a_run_with_no_result_has_a_cause(script, cause):
+    settings = {"measures": {"cost": "(.)"}, "cutoff": 0.05}
+    assert outcome_of(script, **settings).cause == cause
 
 
 def test_a_run_that_is_cut_off_has_nothing_to_hold_against_a_bound():

@@ -1,12 +1,14 @@
 """irace's scenario files, its instances, and its target runners."""
 
 import json
+import math
 import pickle
 
 import joblib
 import pytest
 
 from teacher import InputError, hold_out, learn
+from teacher.evaluation.job import Task, job_of
 from teacher.external.irace import read_scenario
 from teacher.external.irace.instances import read_instances
 from teacher.external.irace.options import Options
@@ -88,8 +90,8 @@ def test_other_command_lines(folder, scenario, start, monkeypatch):
     ("script", "scenario", "status", "value"),
     [
         ("echo ' -3e2 '; echo 0.5; echo 9 >&2", "", "finished", {"cost": -300, "time": 0.5}),
-        ("echo Inf", "", "unsolved", None),
-        ("echo 5 5", CAPPING, "censored", {"cost": 50, "time": 5}),
+        ("echo Inf", "", "unsolved", {"cost": math.inf}),
+        ("echo 5 5", CAPPING, "censored", {"cost": 5, "time": 5}),
         ("echo 4 4", CAPPING, "finished", {"cost": 4, "time": 4}),
         ("echo 50 5", "boundMax = 5", "finished", {"cost": 50, "time": 5}),
         ("test -e once && echo 2; touch once", "targetRunnerRetries = 1", "finished", {"cost": 2}),
@@ -106,17 +108,30 @@ def test_what_an_answer_means(folder, script, scenario, status, value):
     assert value in outcome.error if status == "failed" else outcome.value == value
 
 
+def result_of(path, cap=math.inf):
+    problem = read_scenario(path)
+    return job_of(problem).run(Task(0, problem.space.default, 0, 0, 7, cap=cap))
+
+
 @pytest.mark.parametrize(
-    ("digits", "cap", "bound", "status"),
-    [(0, 1.21, 2, "finished"), (1, 1.21, 1.3, "finished"), (0, 4.5, 5, "censored")],
+    ("settings", "cap", "bound", "value"),
+    [
+        ("", 1.21, 2, 1.21),
+        ("boundDigits = 1", 1.21, 1.3, 1.21),
+        ("", math.inf, 5, 50),
+        ("boundPar = 1", math.inf, 5, 999),
+    ],
 )
-def test_a_cap_is_rounded_up_into_the_bound(folder, digits, cap, bound, status):
+def test_a_cap_is_rounded_up_into_the_bound(folder, settings, cap, bound, value):
     runner = "#!/bin/sh\necho $5 > told; echo 999 $5"  # it is stopped, and adds a penalty
-    path = folder(f"instances = 1:5; {CAPPING}; boundDigits = {digits}", runner)
-    problem, [instance, *_] = read_scenario(path), read_instances(Options(path), "train")
-    outcome = problem.solve_within(problem.space.default, instance, 7, cap)
+    result = result_of(path := folder(f"instances = 1:5; {CAPPING}; {settings}", runner), cap)
     assert float((path.parent / "told").read_text()) == bound
-    assert (outcome.status, outcome.value["cost"]) == (status, 50 if bound == 5 else bound)
+    assert (result.status, result.value, result.effort) == ("censored", value, bound)
+
+
+def test_an_infinite_cost_rejects_the_configuration_and_its_time_counts(folder):
+    result = result_of(folder("instances = 1:5; maxTime = 99", "echo Inf 3"))
+    assert (result.status, result.cause, result.effort) == ("unsolved", "rejected", 3)
 
 
 def test_capping_lowers_the_bound_in_a_study(folder):
@@ -150,12 +165,12 @@ def test_runs_do_not_overlap_unless_the_scenario_says_parallel(folder):
     assert {run.status for run in study.runs} == {"finished"}
 
 
-def test_max_time_is_shared_among_the_parallel_runs(folder, monkeypatch):
+def test_max_time_is_a_budget_in_the_times_that_the_runner_prints(folder, monkeypatch):
     monkeypatch.setattr(joblib, "cpu_count", lambda: 4)
-    problem = read_scenario(folder("instances = 1:5; maxTime = 600; parallel = 14"))
-    assert (problem.budget, problem.budget_seconds, problem.parallel_runs) == (None, 150, 4)
-    path = folder("instances = 1:5; maxTime = 2", "#!/bin/sh\nsleep 0.05; echo 1 0.05")
-    assert len(learn(read_scenario(path), n_jobs=1).runs) <= 40
+    path = folder("instances = 1:5; maxTime = 600; parallel = 14", "echo 1 12")
+    problem = read_scenario(path)
+    assert (problem.budget, problem.budget_effort, problem.parallel_runs) == (None, 600, 4)
+    assert result_of(path).effort == 12
 
 
 def test_the_search_starts_from_every_initial_configuration(folder):

@@ -7,6 +7,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from teacher.effort import Effort
 from teacher.errors import InputError
 from teacher.external.irace import words
 from teacher.external.irace.instances import Instance
@@ -14,13 +15,25 @@ from teacher.external.irace.options import Options
 from teacher.external.irace.parameters import MOST_DIGITS
 from teacher.external.irace.places import at
 from teacher.external.irace.r_values import number_in, without_exponent
-from teacher.external.problem import OutputError, RunError, digest
+from teacher.external.problem import OutputError, RunError, bad_ending, digest
 from teacher.external.process import Ended, Launch
-from teacher.outcome import Outcome
+from teacher.outcome import Cause, Outcome, Result
 
 _USUAL_LINE = "{configurationID} {instanceID} {seed} {instance} {bound} {targetRunnerArgs}"
 _PLACEHOLDER = re.compile(r"""(?P<quote>["'])\{instance\}(?P=quote)|\{(?P<name>\w+)\}""")
 _LARGEST = 2**31 - 1
+
+
+class RunnerEffort(Effort):
+    """irace's accounts: a runner's own time counts, and so does its own penalty at boundPar 1."""
+
+    def settled(self, result: Result, cap: float) -> Result:
+        settled = super().settled(result, cap)
+        if result.status != "censored":
+            return settled
+        if settled.cause == Cause.CAPPED:  # its bound was the cap rounded up
+            return settled._replace(effort=max(cap, (result.measures or {}).get("time") or 0))
+        return settled._replace(value=result.value) if self.penalty == 1 else settled
 
 
 class Runner:
@@ -82,11 +95,12 @@ class Runner:
         arguments = words.split(_PLACEHOLDER.sub(filled, self._line))
         return Launch([*self._program, *arguments], self.folder, wall_limit=self.timeout)
 
-    def outcome(self, ended: Ended) -> Outcome:
+    def outcome(self, bound: float, ended: Ended, scratch: Path) -> Outcome:
         if ended.is_cut_off:
-            raise RunError(f"the runner passed its targetRunnerTimeout of {self.timeout:g} s")
+            limit = f"targetRunnerTimeout of {self.timeout:g} s"
+            raise RunError(f"the runner passed its {limit}", Cause.TIMEOUT)
         if ended.code:
-            raise RunError(ended.ending)
+            raise bad_ending(ended)
         numbers: list[Any] = [number_in(word) for word in ended.output.split(maxsplit=2)]
         if len(numbers) not in (1, 2) or None in numbers:
             raise OutputError(
@@ -94,11 +108,9 @@ class Runner:
             )
         measures = dict(zip(("cost", "time"), numbers, strict=False))
         if math.isinf(measures["cost"]):
-            return Outcome(status="unsolved")
-        if self.is_capping and measures["cost"] >= self.bound:
-            cost = self.bound * self.penalty if self.penalty > 1 else measures["cost"]
-            return Outcome(measures | {"cost": cost}, status="censored")
-        return Outcome(measures)
+            return Outcome(measures, status="unsolved", cause=Cause.REJECTED)
+        is_cut_off = self.is_capping and measures["cost"] >= bound
+        return Outcome(measures, status="censored" if is_cut_off else "finished")
 
     def _use_launcher(self, options: Options) -> None:
         self._program = [options.program("targetRunnerLauncher")]

@@ -1,12 +1,15 @@
 """An irace folder as a problem."""
 
+import math
 from collections.abc import Iterator
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import joblib
 
+from teacher.effort import USUAL_CAPPING, Effort
 from teacher.errors import InputError, brief
 from teacher.external.irace import words
 from teacher.external.irace.configurations import start_of
@@ -20,9 +23,8 @@ from teacher.external.irace.parameters import (
 )
 from teacher.external.irace.places import at, lines_of
 from teacher.external.irace.r_syntax import parse
-from teacher.external.irace.runner import Runner, number_for
-from teacher.external.problem import USUAL_CAPPING, External
-from teacher.external.process import Ended
+from teacher.external.irace.runner import Runner, RunnerEffort, number_for
+from teacher.external.problem import External
 from teacher.outcome import Outcome
 from teacher.problem import Subdomain
 from teacher.space import Heuristic
@@ -46,10 +48,11 @@ class Irace(External):
         # irace never asks that a run repeat exactly, and many runners stop by the clock.
         self.noise = "none" if options.flag("deterministic") else "timed"
         self.capping = USUAL_CAPPING if self._runner.is_capping and self.noise == "timed" else 0
+        if self._runner.is_capping:
+            self.cutoff, self.penalty = self._runner.bound, self._runner.penalty
         # Where irace makes one run at a time, a runner may well write to one fixed file.
         self.parallel_runs = min(options.whole("parallel") or 1, joblib.cpu_count())
-        self.budget, total_seconds = _budget(options)
-        self.budget_seconds = total_seconds / self.parallel_runs or None
+        self.budget, self.budget_effort = _budget(options)
         self.notes = [*about_baseline, *about_instances, *self._notes(options), *options.ignored()]
 
     def subdomains(self) -> list[Subdomain]:
@@ -61,21 +64,24 @@ class Irace(External):
     def command_line(self, heuristic: Heuristic) -> str:
         return self._parameters.switches(heuristic)
 
-    def plain(self) -> dict[str, Any]:
+    def effort_rules(self) -> Effort:
+        if not self.cutoff:
+            return Effort(measure="time")
+        return RunnerEffort(self.cutoff, self._runner.penalty, self.capping, True, "time")
+
+    def fixed_settings(self) -> dict[str, Any]:
         switches = [(name, each.switch) for name, each in self._parameters.declarations.items()]
         return self._runner.plain() | {"switches": switches}
 
-    def outcome(self, ended: Ended, scratch: Path) -> Outcome:
-        return self._runner.outcome(ended)
-
-    def solve_within(self, heuristic: Heuristic, instance: Any, seed: int, cap: float) -> Outcome:
+    def solve(
+        self, heuristic: Heuristic, instance: Any, seed: int, cap: float = math.inf
+    ) -> Outcome:
         bound = self._runner.bound_for(cap)
         launch = self._runner.launch(self.command_line(heuristic), instance, seed, bound)
+        read = partial(self._runner.outcome, bound)
         for _ in range(1 + self._runner.retries):
-            if (outcome := self.run(lambda scratch: launch)).status != "failed":
+            if (outcome := self.run(lambda scratch: launch, read)).status != "failed":
                 break
-        if outcome.status == "censored" and bound < self._runner.bound:
-            return Outcome({"cost": bound})  # the runner added a penalty of its own
         return outcome
 
     def _notes(self, options: Options) -> Iterator[str]:
@@ -83,11 +89,6 @@ class Irace(External):
             yield "As in irace, runs go one at a time, unless you set parallel or give --jobs."
         if self._runner.is_capping:
             yield "Capping is on, so the cost is taken for the run time; if not, set capping = 0."
-        if self.budget_seconds:
-            yield (
-                f"maxTime becomes --seconds {self.budget_seconds:.10g} with --jobs "
-                f"{self.parallel_runs}: the clock counts, not the times that the runner prints."
-            )
         if names := [
             name
             for name, each in self._parameters.declarations.items()
@@ -114,10 +115,10 @@ def _parameters(options: Options) -> ParameterFile:
     return parameters
 
 
-def _budget(options: Options) -> tuple[int | None, int]:
+def _budget(options: Options) -> tuple[int | None, int | None]:
     """The runs, or else the seconds of all runs together."""
     runs = max(options.whole("maxExperiments"), options.whole("minExperiments"))
     seconds = options.whole("maxTime")
     if runs and seconds:
         raise InputError(f"{options.place('maxTime')} cannot go with a number of experiments")
-    return runs or None, seconds
+    return runs or None, seconds or None
