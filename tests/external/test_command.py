@@ -129,7 +129,7 @@ def test_a_failure_shows_the_command_its_output_and_the_cause(script, cause):
 
 def test_a_function_that_fails_is_named_with_its_line_below_the_output():
     error = outcome_of("echo oops", measures={"cost": lambda output, _: float(output)}).error
-    assert re.search(r"\| oops\n.*\n.*cost: .*test_external_command.py:\d+: ValueError", error)
+    assert re.search(r"\| oops\n.*\n.*cost: .*test_command.py:\d+: ValueError", error)
 
 
 def test_a_run_that_is_killed_with_its_worker_leaves_no_scratch_folder(tmp_path):
