@@ -5,13 +5,15 @@ import logging
 import random
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from pickle import PickleError
 from typing import Any
 
 from teacher.errors import InputError, unknown
-from teacher.problem import Problem, Subdomain, defines
+from teacher.files import users_own
+from teacher.problem import MOST_INSTANCES, Problem, Subdomain, defines
 
 log = logging.getLogger("teacher")
 
@@ -23,7 +25,7 @@ def read_instances(problem: Problem, path: Path, name: str | None = None) -> dic
         raise InputError(f"{path}: {'not a plain file' if path.exists() else 'no such file'}")
     try:
         found = problem.read(path)
-        found = list(found) if isinstance(found, Iterator) else found
+        found = list(islice(found, MOST_INSTANCES + 1)) if isinstance(found, Iterator) else found
     except InputError as error:
         raise error if path.name in str(error) else InputError(f"{path}: {error}") from None
     except Exception as error:
@@ -33,6 +35,8 @@ def read_instances(problem: Problem, path: Path, name: str | None = None) -> dic
     parts = dict(found if isinstance(found, Mapping) else enumerate(found, start=1))
     if not parts:
         raise InputError(f"{path}: holds no instances")
+    if len(parts) > MOST_INSTANCES:
+        raise InputError(f"{path}: holds more than the limit of {MOST_INSTANCES:,} instances")
     name = name or path.name
     return {name if len(parts) == 1 else f"{name}#{key}": value for key, value in parts.items()}
 
@@ -46,7 +50,7 @@ def read_subdomains(problem: Problem, path: str | PathLike[str]) -> list[Subdoma
     root = Path(path)
     if not root.is_dir():
         return [Subdomain(root.name, read_instances(problem, root))]
-    entries = sorted(entry for entry in root.iterdir() if not entry.name.startswith("."))
+    entries = entries_of(root)
     skipped: list[str] = []
     first_paths: dict[Path, Path] = {}  # so that links to one file give equal instances
 
@@ -143,6 +147,11 @@ def _check_reads(problem: Problem) -> None:
         raise InputError(f"{type(problem).__name__} cannot read files; add `def read(self, path)`")
 
 
+def entries_of(folder: Path) -> list[Path]:
+    """Its files and subfolders, but for hidden ones and teacher's own."""
+    return users_own(sorted(e for e in folder.iterdir() if not e.name.startswith(".")), folder)
+
+
 def _files_below(folder: Path) -> list[Path]:
-    found = (file for file in sorted(folder.rglob("*")) if file.is_file())
+    found = users_own(filter(Path.is_file, sorted(folder.rglob("*"))), folder)
     return [f for f in found if not any(p.startswith(".") for p in f.relative_to(folder).parts)]

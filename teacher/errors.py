@@ -22,7 +22,7 @@ class SolverError(RuntimeError):
 
 
 class StorageError(OSError):
-    """A study cannot be written. What was written before is intact."""
+    """A study or a result cannot be written. What was written before is intact."""
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
@@ -52,6 +52,15 @@ def as_input_error() -> Iterator[None]:
         frames = traceback.extract_tb(error.__traceback__)
         called = frames[min(2, len(frames) - 1)]  # after this frame and the one with the `with`
         raise located(error, called.filename) from error
+
+
+@contextmanager
+def errors_at(place: object) -> Iterator[None]:
+    """Say where a mistake is, such as in which file and line."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def cause_of(error: str) -> str:

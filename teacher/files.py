@@ -1,11 +1,23 @@
-"""The one way that users' files become text."""
+"""The one way that users' files become text, and telling them from teacher's own."""
 
+import os
+import re
+from collections.abc import Iterable
+from functools import cache
 from os import PathLike
 from pathlib import Path
 
 from teacher.errors import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
+_STUDY = "study.db"
+_OUTPUT_SUFFIXES = (".html", ".csv", ".py", ".c", ".h", ".tex")
+_OUTPUT_START = re.compile(
+    rb"\s*<!DOCTYPE html>.*what was learned"  # a report
+    rb"|id,round,step,batch,"  # the runs
+    rb'|("""|/\* |% )(Learned for|The baseline of) ',  # a heuristic as code
+    re.DOTALL,
+)
 
 
 def read_text(path: str | PathLike[str]) -> str:
@@ -23,3 +35,32 @@ def read_text(path: str | PathLike[str]) -> str:
     if "\0" in text:
         raise InputError(f"{path}: not UTF-8 text; unpack it, or save it as UTF-8")
     return text
+
+
+def users_own(paths: Iterable[Path], root: Path) -> list[Path]:
+    """Of the files and folders below `root`, those that are no study, report or export.
+
+    Taken for instances, these would make a study differ the next time that it is run.
+    """
+
+    @cache
+    def is_in_study(folder: Path) -> bool:
+        if folder == root or not folder.is_relative_to(root):
+            return False
+        is_study = folder.name == "__pycache__" or os.path.isfile(folder / _STUDY)  # noqa: PTH113
+        return is_study or is_in_study(folder.parent)
+
+    def is_ours(path: Path) -> bool:
+        if not path.is_dir():
+            return is_in_study(path.parent) or _is_output(path)
+        is_runs = path.name == "runs" and not users_own(path.iterdir(), path)
+        return is_runs or is_in_study(path)
+
+    return [path for path in paths if not is_ours(path)]
+
+
+def _is_output(file: Path) -> bool:
+    if file.suffix.lower() in _OUTPUT_SUFFIXES and file.is_file() and os.access(file, os.R_OK):
+        with file.open("rb") as opened:
+            return bool(_OUTPUT_START.match(opened.read(1000)))
+    return file.name.partition("-")[0] in (_STUDY, "study.lock")  # SQLite adds -wal and the like

@@ -12,6 +12,7 @@ from teacher.errors import InputError, as_input_error, is_finite, positive, unkn
 from teacher.space import Heuristic, Space
 
 ROLES = ("learn", "pick", "test")
+MOST_INSTANCES = 10**6  # in a list, since each is named and digested before a study starts
 NOISES = ("seeded", "none", "timed")
 _METHODS = {"subdomains": (), "solve": ("heuristic", "instance", "seed"), "read": ("path",)}
 
@@ -56,8 +57,19 @@ class Subdomain:
                 f"the instances of subdomain {self.name!r} must be a list, or a function from a "
                 f"seed to an instance, not a {type(self.instances).__name__}"
             )
-        if not len(self.instances):
-            raise InputError(f"subdomain {self.name!r} has no instances")
+        check_listed(self.name, self.instances)
+
+
+def check_listed(name: str, instances: Any) -> None:
+    # The length of a range can be too large for `len`.
+    count = len(instances[: MOST_INSTANCES + 1] if isinstance(instances, range) else instances)
+    if not count:
+        raise InputError(f"subdomain {name!r} has no instances")
+    if count > MOST_INSTANCES:
+        raise InputError(
+            f"subdomain {name!r} lists more than the limit of {MOST_INSTANCES:,} instances; list "
+            "fewer, or give a function from a seed to an instance"
+        )
 
 
 class Problem:

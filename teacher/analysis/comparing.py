@@ -1,13 +1,14 @@
 """The Pwin table and the pick for results made anywhere."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from teacher.analysis.sheets import Sheet, is_total, read_sheet
+from teacher.analysis.columns import is_high_good, key
+from teacher.analysis.sheets import Reading, Sheet, is_total, read_sheet
 from teacher.errors import InputError, brief
 from teacher.results.tables import Grid
 from teacher.stats.choice import mean_pwin, reweighted
@@ -40,26 +41,55 @@ class Comparison:
 def compare(
     table: Any,
     *,
-    maximize: bool = False,
+    maximize: bool | None = None,
     weights: Mapping[str, float] | None = None,
     decimal: str | None = None,
     skip_missing: bool = False,
+    heuristic: str | Sequence[str] = (),
+    subdomain: str | Sequence[str] = (),
+    case: str | Sequence[str] = (),
+    value: str | None = None,
+    ignore: str | Sequence[str] = (),
+    where: Mapping[str, Any] | None = None,
 ) -> Comparison:
     """Pwin in each subdomain, and the heuristic with the highest mean Pwin (Eq. 3).
 
     Parameters
     ----------
     table
-        A CSV file, a DataFrame or rows as dicts, with the columns heuristic, subdomain and value.
+        A CSV file, a DataFrame or rows as dicts, with a row for each result.
         With a case column, results are paired; without one, this is Eq. 2 as published.
+    maximize
+        By default only if the values have a title such as accuracy or reward.
     weights
         By subdomain; the others weigh 1.
     decimal
         "." or ",", for a file whose numbers could be read either way.
     skip_missing
         Accept blank values, and heuristics that are absent from a subdomain.
+    heuristic, subdomain, case, value
+        The titles of those columns, if they are not the usual ones.
+    ignore
+        Columns whose rows may be pooled.
+    where
+        By title, the cells that a row must have, such as `{"metric": "error"}`.
     """
-    sheet = read_sheet(table, decimal)
+    roles = {"heuristic": heuristic, "subdomain": subdomain, "case": case, "value": value or ()}
+    named = {
+        role: [titles] if isinstance(titles, str) else list(titles)
+        for role, titles in (roles | {"ignore": ignore}).items()
+    }
+    sheet = read_sheet(table, Reading(named, where or {}, decimal))
+    if maximize is None:
+        maximize = any(map(is_high_good, [sheet.measure, *map(str, (where or {}).values())]))
+        if maximize or key(sheet.measure)[:5] != "value":
+            sheet.notes.append(f"{'Higher' if maximize else 'Lower'} values are taken as better.")
+    return _compared(sheet, maximize, weights, skip_missing)
+
+
+def _compared(
+    sheet: Sheet, maximize: bool, weights: Mapping[str, float] | None, skip_missing: bool
+) -> Comparison:
     names = list(dict.fromkeys(sheet.heuristics))
     entries: dict[str, list[int]] = defaultdict(list)
     for entry, (subdomain, value) in enumerate(zip(sheet.subdomains, sheet.values, strict=True)):
@@ -163,8 +193,6 @@ def _notes(sheet: Sheet, doubts: dict[str, list[str]], ranked: dict[str, float])
             yield f"{what} that differ only in case or spaces are kept apart: {brief(alike)}."
     if totals := sorted(filter(is_total, {*sheet.subdomains, *(sheet.cases or ())})):
         yield f"Counted as results, though named like totals: {brief(totals)}."
-    if sheet.unused and sheet.cases is None:
-        yield f"Unused columns: {brief(sheet.unused)}. To pair results, name a column case."
     top = max(ranked.values())
     if len(level := [name for name, mean in ranked.items() if mean > top - 1e-12]) > 1:
         yield f"Level at the top: {brief(level)}."

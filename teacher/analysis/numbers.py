@@ -48,6 +48,11 @@ def read_numbers(
     return numbers
 
 
+def is_number(text: str) -> bool:
+    plain = text.translate(_TO_ASCII).strip(_UNITS + " ")
+    return any(spelling.fullmatch(plain) for spelling in _SPELLINGS.values())
+
+
 def _without_common_unit(spelt: dict[str, str]) -> dict[str, str]:
     """Pwin ignores scale, so a unit can go if every number has it."""
     for unit in _UNITS:

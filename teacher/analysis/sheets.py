@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import operator
 import re
 import sys
 import unicodedata
@@ -11,18 +12,34 @@ from itertools import islice
 from os import PathLike
 from typing import Any, NamedTuple
 
-from teacher.analysis.numbers import read_numbers
-from teacher.errors import InputError, brief, is_finite
+from teacher.analysis.columns import (
+    ROLES,
+    UNIT,
+    Columns,
+    by_title,
+    case_names,
+    joined,
+    key,
+    position,
+    settled,
+)
+from teacher.analysis.numbers import is_number, read_numbers
+from teacher.errors import InputError, brief, errors_at, is_finite, unknown
 from teacher.files import read_text
 
-_NEEDED = ("heuristic", "subdomain", "value")
-_COLUMNS = (*_NEEDED, "case")
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 100
 _TOTAL = re.compile(r"(grand|overall|sub)?(totals?|sum|average|avg|mean)")
-_UNIT = re.compile(r"\(.*\)|\[.*\]")
 
-Row = tuple[str, ...]  # its cells in the order of _COLUMNS
+Rows = Iterator[tuple[int, list[str]]]  # each after its line's number
+
+
+class Reading(NamedTuple):
+    """What the user said about a table."""
+
+    named: Mapping[str, Sequence[str]]  # the titles of columns, by role or under "ignore"
+    where: Mapping[str, Any]  # only rows with these cells count
+    decimal: str | None
 
 
 class Sheet(NamedTuple):
@@ -33,51 +50,55 @@ class Sheet(NamedTuple):
     values: list[float | None]
     cases: list[str] | None
     where: Callable[[int], str]  # names an entry's line
-    unused: list[str]  # the other columns' titles
-    notes: list[str]  # rows that were left out
+    measure: str  # the title of the values
+    notes: list[str]  # how the columns were taken, and rows that were left out
 
 
-def read_sheet(table: Any, decimal: str | None) -> Sheet:
+def read_sheet(table: Any, reading: Reading) -> Sheet:
+    decimal = reading.decimal
     if decimal not in (None, ".", ","):
         raise InputError(f"the decimal mark must be '.' or ',', not {decimal!r}")
     if isinstance(table, str | PathLike):
-        return _from_file(str(table), decimal)
+        return _from_file(str(table), reading)
     records = table.to_dict("records") if hasattr(table, "to_dict") else table
     records = list(records) if hasattr(records, "__iter__") else []
     if not records or not all(isinstance(record, Mapping) for record in records):
         raise InputError("give a file's name, a DataFrame, or rows as dicts, at least one")
     titles = list(dict.fromkeys(title for record in records for title in record))
-    header = [str(title) for title in titles]
-    if missing := set(_NEEDED) - set(_keys(header)):
-        raise InputError(f"the table has no column {brief(sorted(missing))}, only {brief(header)}")
     rows = ((n, [_as_text(r.get(t), decimal) for t in titles]) for n, r in enumerate(records))
-    return _sheet(header, rows, "row ", decimal or ".", None)
+    reading = reading._replace(decimal=decimal or ".")
+    return _sheet(list(map(str, titles)), rows, "the table", "row ", reading, None)
 
 
-def _from_file(path: str, decimal: str | None) -> Sheet:
+def _from_file(path: str, reading: Reading) -> Sheet:
     text = unicodedata.normalize("NFC", read_text(path))  # an accent has two spellings
     text = re.sub(r"(?m)^```\w*$", "", text)  # the fence of a table that was copied from Markdown
-    closest, lacking = 1, set(_NEEDED)
-    # A line at a time, because a title need not be valid CSV.
-    for line, words in enumerate(islice(io.StringIO(text), _MOST_TITLE_ROWS), start=1):
-        for delimiter in _DELIMITERS:
-            header = next(csv.reader([words[: csv.field_size_limit()]], delimiter=delimiter))
-            missing = set(_NEEDED) - set(_keys(header))
-            if len(missing) < len(lacking):
-                closest, lacking = line, missing
-            if not missing:
-                rows = _rows(text, delimiter, path, after=line)
-                return _sheet(header, rows, f"{path}:", decimal, "." if delimiter == "," else None)
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
-    words = text.split("\n", closest)[closest - 1]
-    raise InputError(
-        f"{path}:{closest}: no header names the columns heuristic, subdomain and value (and, to "
-        f"pair results, case); {words[:80]!r} lacks {brief(sorted(lacking))}"
-    )
+    # A line at a time, because a title need not be valid CSV.
+    candidates = [
+        (line, delimiter, next(csv.reader([words[: csv.field_size_limit()]], delimiter=delimiter)))
+        for line, words in enumerate(islice(io.StringIO(text), _MOST_TITLE_ROWS), start=1)
+        for delimiter in _DELIMITERS
+    ]
+    line, delimiter, header = max(candidates, key=lambda each: _likeness(each[2], reading.named))
+    rows, usual = _rows(text, delimiter, path, after=line), "." if delimiter == "," else None
+    return _sheet(header, rows, f"{path}:{line}", f"{path}:", reading, usual)
 
 
-def _rows(text: str, delimiter: str, path: str, after: int) -> Iterator[tuple[int, list[str]]]:
+def _likeness(header: list[str], named: Mapping[str, Sequence[str]]) -> tuple[int, int]:
+    """How much a line looks like the header: by its titles, and then by how many it has."""
+    given = {key(title) for titles in named.values() for title in titles}
+    known = len(given.intersection(map(key, header)))
+    try:
+        known += sum(map(bool, by_title(header, {})))
+    except InputError:  # a title twice, which is reported if this is the header
+        known += len(ROLES)
+    titles = sum(any(map(str.isalpha, title)) for title in header)
+    return known * (titles > 1), titles
+
+
+def _rows(text: str, delimiter: str, path: str, after: int) -> Rows:
     """The rows after a line, each with its number."""
     lines = islice(io.StringIO(text), after, None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -89,89 +110,99 @@ def _rows(text: str, delimiter: str, path: str, after: int) -> Iterator[tuple[in
 
 
 def _sheet(
-    header: list[str],
-    rows: Iterator[tuple[int, list[str]]],
-    source: str,
-    decimal: str | None,
-    usual: str | None,
+    header: list[str], rows: Rows, top: str, source: str, reading: Reading, usual: str | None
 ) -> Sheet:
-    keys = _keys(header)
-    while not keys[-1]:
-        keys.pop()
-    if twice := [name for name in _COLUMNS if keys.count(name) > 1]:
-        raise InputError(f"{source} two columns are named {twice[0]}; rename one")
-    used = [keys.index(name) for name in _COLUMNS if name in keys]
-    lines, kept = [], []
-    for line, cells in rows:
-        if len(cells) != len(keys):
-            if any(map(str.strip, cells[len(keys) :])):
-                raise InputError(
-                    f"{source}{line}: more cells than the header has titles; put quotes round a "
-                    "name or a number that holds the separator"
-                )
-            cells += [""] * len(keys)
-        # This tidies no-break spaces too, and keeps one copy of a name for all of its rows.
-        row = tuple([sys.intern(" ".join(cells[index].split())) for index in used])
-        if any(row) and not (row[2][:1] in "vV" and tuple(_keys(row[:3])) == _NEEDED):
-            lines.append(line)
-            kept.append(row)
+    """`top` names the header's line, and `source` goes before the number of any other."""
+    header = [" ".join(title.split()) for title in header]
+    while header and not header[-1]:
+        header.pop()
+    with errors_at(top):
+        titled = by_title(header, reading.named)
+        wanted = {position(header, title): value for title, value in reading.where.items()}
+        if not titled.heuristic:
+            raise InputError(
+                f"no column names the heuristics among {brief(header)[:200]}; call it heuristic "
+                "or algorithm, or name it with --heuristic (heuristic= in Python)"
+            )
+    kept = dict(_tidy(rows, header, source))
     notes = []
-    for end, kind, is_of_kind in ((0, "units", _holds_units), (-1, "totals", _holds_totals)):
-        while kept and is_of_kind(kept[end]):
-            del kept[end]
-            notes.append(f"A row of {kind} was left out at {source}{lines.pop(end)}.")
+    names = titled.heuristic + titled.subdomain
+    for pick, kind, is_of_kind in ((min, "units", _holds_units), (max, "totals", _holds_totals)):
+        while kept and is_of_kind(kept[line := pick(kept)], names):
+            del kept[line]
+            notes.append(f"A row of {kind} was left out at {source}{line}.")
     if not kept:
-        raise InputError(f"{source} no results follow the header")
-    heuristics, subdomains, texts, *cases = ([row[i] for row in kept] for i in range(len(used)))
+        raise InputError(f"{top}: no results follow the header")
+    for at, value in wanted.items():
+        text, levels = _as_text(value, reading.decimal), {row[at]: 0 for row in kept.values()}
+        if text not in levels:
+            raise InputError(f"{top}: {unknown(header[at], text, levels)}")
+        kept = {line: row for line, row in kept.items() if row[at] == text}
+    lines, cells = list(kept), list(zip(*kept.values(), strict=True))
     kept.clear()
-    cases = [column for column in cases if any(column)]
+    with errors_at(top):
+        columns = settled(header, cells, titled, reading.named)
+    heuristics, subdomains = joined(cells, columns.heuristic), joined(cells, columns.subdomain)
+    cases, texts = case_names(header, cells, columns), joined(cells, columns.value)
 
     def where(entry: int) -> str:
         return f"{source}{lines[entry]}"
 
-    for name, column in zip(("heuristic", "subdomain", "case"), (heuristics, subdomains, *cases)):  # noqa: B905
+    for role, column in zip(ROLES, (heuristics, subdomains, cases or []), strict=False):
         if "" in column:
-            raise InputError(f"{where(column.index(''))}: the {name} is blank; fill in every row")
-    numbers = read_numbers(texts, decimal, usual, lambda text: where(texts.index(text)))
+            raise InputError(f"{where(column.index(''))}: the {role} is blank; fill in every row")
+    numbers = read_numbers(texts, reading.decimal, usual, lambda text: where(texts.index(text)))
     for text, number in numbers.items():
         if number is not None and math.isinf(number):
             raise InputError(f"{where(texts.index(text))}: {text} is too large a number")
-    unused = [
-        title.strip()
-        for title, key in zip(header, keys, strict=False)
-        if key not in (*_COLUMNS, "")
+    notes += _about_columns(header, columns)
+    values, measure = [numbers[text] for text in texts], header[columns.value[0]]
+    return Sheet(heuristics, subdomains, values, cases, where, measure, notes)
+
+
+def _tidy(rows: Rows, header: list[str], source: str) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Each with a cell for every title, and without blank rows and repeats of the header."""
+    width, keys = len(header), list(map(key, header))
+    for line, cells in rows:
+        if any(map(str.strip, cells[width:])):
+            raise InputError(
+                f"{source}{line}: more cells than the header has titles; put quotes round a "
+                "name or a number that holds the separator"
+            )
+        # This tidies no-break spaces too, and keeps one copy of a name for all of its rows.
+        row = [sys.intern(" ".join(cell.split())) for cell in cells[:width]]
+        row += [""] * (width - len(row))
+        if any(row) and not all(map(operator.eq, map(key, row), keys)):
+            yield line, tuple(row)
+
+
+def _about_columns(header: list[str], columns: Columns) -> Iterator[str]:
+    titles = (" and ".join(header[at] for at in each) for each in columns)
+    taken = [
+        f"{title} as the {role}"
+        for role, title in zip(ROLES, titles, strict=True)
+        if title and key(UNIT.sub("", title[:100])) != role
     ]
-    values = [numbers[text] for text in texts]
-    return Sheet(heuristics, subdomains, values, cases[0] if cases else None, where, unused, notes)
+    if taken:
+        yield f"Columns: {', '.join(taken)}."
+    used = set[int]().union(*columns)
+    if not columns.case and (unused := [t for at, t in enumerate(header) if t and at not in used]):
+        yield f"Unused columns: {brief(unused)}. To pair results, name one with --case."
 
 
 def is_total(name: str) -> bool:
-    return bool(_TOTAL.fullmatch(_key(name)))
+    return bool(_TOTAL.fullmatch(key(name)))
 
 
-def _holds_units(row: Row) -> bool:
+def _holds_units(row: Sequence[str], names: list[int]) -> bool:
     """No names and no number, so it cannot be a result."""
-    is_unnamed = all(not name or _UNIT.fullmatch(name) for name in row[:2])
-    return is_unnamed and not any(map(str.isdigit, row[2]))
+    is_unnamed = all(not row[at] or UNIT.fullmatch(row[at]) for at in names)
+    return is_unnamed and not any(map(is_number, row))
 
 
-def _holds_totals(row: Row) -> bool:
+def _holds_totals(row: Sequence[str], names: list[int]) -> bool:
     """With both names it would be a result: a heuristic may well be called "mean"."""
-    labels = [label for label in (*row[:2], *row[3:]) if label]
-    return not all(row[:2]) and any(map(is_total, labels))
-
-
-def _keys(header: Sequence[str]) -> list[str]:
-    """The titles as columns' names. "Value (s)" is the value, unless there is a plain "Value"."""
-    keys = [_key(title) for title in header]
-    free = set(_COLUMNS) - set(keys)
-    bare = (_key(_UNIT.sub("", title[:100])) for title in header)
-    return [name if name in free else key for key, name in zip(keys, bare, strict=True)]
-
-
-def _key(title: str) -> str:
-    """A column's title without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", title).lower()
+    return not all(row[at] for at in names) and any(map(is_total, row))
 
 
 def _as_text(cell: Any, decimal: str | None) -> str:

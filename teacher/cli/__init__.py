@@ -1,6 +1,7 @@
 """The `teacher` command. Its modules import the heavy parts only when a command runs."""
 
 import logging
+import os
 import signal
 import sys
 from typing import NoReturn
@@ -17,7 +18,7 @@ from teacher.cli.new import new
 from teacher.cli.report import report
 from teacher.cli.show import show
 from teacher.cli.solve import solve
-from teacher.errors import InputError, SolverError, StorageError
+from teacher.errors import InputError, SolverError
 
 
 class _InOrderOfUse(click.Group):
@@ -50,18 +51,26 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         teacher(standalone_mode=False, prog_name="teacher")
+        click.echo(nl=False)  # flushes, while a failure can still be reported
     except click.exceptions.NoArgsIsHelpError as error:
         _fail(2, error.format_message())
     except click.ClickException as error:
         _fail(2, "teacher: " + " ".join(error.format_message().split()))
     except InputError as error:
         _fail(2, "teacher: " + " ".join(str(error).splitlines()))
-    except (SolverError, StorageError) as error:
+    except SolverError as error:
         _fail(1, f"teacher: {error}")
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        _fail(1, f"teacher: {where}{error.strerror or error}")
     except click.Abort as interrupt:
         _fail(1, f"Interrupted. {interrupt.__cause__ or ''}")
 
 
 def _fail(status: int, message: str) -> NoReturn:
-    click.echo(message, err=True)
+    for stream, text in ((sys.stdout, ""), (sys.stderr, message + "\n")):
+        try:
+            click.echo(text, stream, nl=False)
+        except OSError:  # or Python would try again as it exits, and change the status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     sys.exit(status)

@@ -20,6 +20,10 @@ _REPEATS = {True: "the same result", False: "another result"}
 @click.command()
 @click.argument("name", metavar="PROBLEM")
 @click.option("--budget", type=click.IntRange(1), metavar="N", help="The runs to estimate for.")
+@click.option(
+    "--effort", type=click.FloatRange(0, min_open=True), metavar="E",
+    help="Or a budget in the objective's units.",
+)  # fmt: skip
 @chooses_instances
 @runs_a_solver
 def check(
@@ -57,6 +61,8 @@ def _lines(found: "DryRun") -> Iterator[str]:
     if found.seed_matters is not None:
         other = _REPEATS[not found.seed_matters]
         yield f"The same seed gave {_REPEATS[bool(found.repeats)]}; other seeds gave {other}."
+    if found.effort:
+        yield f"At the baseline's cost, an effort of {found.effort:,.12g} pays for these runs:"
     if found.seconds is not None:
         workers = f"{found.workers} worker{'s' * (found.workers > 1)}"
         yield (

@@ -33,6 +33,7 @@ class Trial:
     value: float | None
     measures: dict[str, float | None] | None
     seconds: float
+    effort: float | None
     detail: str | None  # a failure's cause; a program's command and the end of its output
 
 
@@ -44,6 +45,7 @@ class DryRun:
     budget: int
     workers: int
     seconds: float | None = None  # the solver's, in the whole study
+    effort: float | None = None  # the budget, if it is in effort; `budget` is then an estimate
     repeats: bool | None = None  # whether the same seed gave the same result
     seed_matters: bool | None = None
     advice: list[str] = field(default_factory=list)
@@ -53,17 +55,27 @@ class DryRun:
         return asdict(self)
 
 
-def dry_run(problem: Problem, *, budget: int | None, seed: int, jobs: int, **limits: Any) -> DryRun:
+def dry_run(
+    problem: Problem,
+    *,
+    budget: int | None,
+    effort: float | None = None,
+    seed: int,
+    jobs: int,
+    **limits: Any,
+) -> DryRun:
     job, baseline = job_of(problem), problem.space.default
-    seconds = None if budget else problem.budget_seconds
+    seconds = None if budget or effort else problem.budget_seconds
+    effort = effort or (None if budget else problem.budget_effort)
     setup = make_setup(
         problem, job.subdomains, seed=seed, validation=0.1, method=as_method("guided"), width=1,
         start=(),
     )  # fmt: skip
     budget = (checked_limits(setup, budget, None, problem.budget).budget or 0) * setup.best_of
-    typed = None
+    typed = problem.how_to_run(baseline)
     if isinstance(problem, External):
-        problem.is_verbose, typed = True, problem.command_line(baseline)
+        problem.is_verbose = True
+    is_watched = not isinstance(problem, External)
     tasks = [
         Task(number, baseline, number, cases.instance(-1), cases.seed(-1))
         for number, cases in enumerate(setup.cases)
@@ -78,11 +90,13 @@ def dry_run(problem: Problem, *, budget: int | None, seed: int, jobs: int, **lim
         _judge_trials(found)
         if seconds and found.seconds:
             found.budget, found.seconds = int(found.budget * seconds / found.seconds), seconds
+        if effort and found.seconds is not None:
+            _spend(found, effort)
         if finished := [task for task in tasks if results[task.id].status == "finished"]:
             task = min(finished, key=lambda task: results[task.id].seconds)
             seeds = (task.seed ^ n for n in range(1 + _OTHER_SEEDS))
             again = workers.results(
-                [task._replace(id=n, seed=seed, watch=not typed) for n, seed in enumerate(seeds)]
+                [task._replace(id=n, seed=seed, watch=is_watched) for n, seed in enumerate(seeds)]
             )
             _judge_seeds(found, problem.noise, results[task.id], *again)
             _judge_formulas(found, trials[task.id].subdomain, again)
@@ -106,7 +120,7 @@ def _trial(setup: Setup, task: Task, result: Result) -> Trial:
     instance = names[task.instance] if names else f"instance {task.instance}"
     return Trial(
         name, role, len(names) if names else None, instance, task.seed, result.status,
-        result.value, result.measures, result.seconds, result.error,
+        result.value, result.measures, result.seconds, result.effort, result.error,
     )  # fmt: skip
 
 
@@ -126,6 +140,18 @@ def _judge_trials(found: DryRun) -> None:
             "The baseline finished no run, so there may be little to learn from: raise the limit "
             "on a run, or add easier instances."
         )
+
+
+def _spend(found: DryRun, effort: float) -> None:
+    """The runs that a budget in effort pays for, if all cost what the baseline's did."""
+    spent = fmean(trial.effort or 0 for trial in found.trials if trial.role != "test")
+    if spent <= 0:
+        found.seconds = None
+        found.advice.append("The baseline's runs cost no effort, so the budget gives no estimate.")
+        return
+    runs = int(effort / spent)
+    found.seconds = (found.seconds or 0) * runs / found.budget
+    found.budget, found.effort = runs, effort
 
 
 def _judge_seeds(found: DryRun, noise: str, first: Result, same: Result, *others: Result) -> None:

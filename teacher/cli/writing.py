@@ -1,6 +1,7 @@
 """Files that commands write. None replaces another unless the user asks."""
 
 import contextlib
+import errno
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -9,8 +10,10 @@ from typing import IO, Any
 import click
 
 from teacher.cli.options import output_to_stderr
-from teacher.errors import InputError, SolverError
+from teacher.errors import InputError, SolverError, StorageError
 from teacher.problem import Problem
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 force = click.option("--force", is_flag=True, help="Replace the file if it exists.")
 solution_out = click.option(
@@ -30,10 +33,15 @@ def new_path(path: Path, may_replace: bool) -> Iterator[Path]:
             raise InputError(f"{path} exists; give --force to replace it, or choose another name")
         draft.touch()
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+        kind = StorageError if error.errno in _NO_ROOM else InputError
+        raise kind(f"cannot write {path}: {error.strerror}") from None
     try:
         yield draft
         draft.replace(path)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise StorageError(f"cannot write {path}: {error.strerror}") from None
     finally:
         draft.unlink(missing_ok=True)
 

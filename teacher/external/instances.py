@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from teacher.data import entries_of
 from teacher.errors import InputError, brief, is_list
 from teacher.external.settings import setting, table, text
-from teacher.problem import Subdomain
+from teacher.files import users_own
+from teacher.problem import Subdomain, check_listed
 
 log = logging.getLogger("teacher")
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|copying)(\..*)?|.*\.md", re.IGNORECASE)
@@ -26,7 +28,7 @@ def find_subdomains(instances: Any, folder: Path) -> list[Subdomain]:
         return [_subdomain(name, given, folder) for name, given in instances.items()]
     root = _path(instances, folder) if not is_list(instances) else None
     if root and root.is_dir():
-        entries = [entry for entry in sorted(root.iterdir()) if not entry.name.startswith(".")]
+        entries = entries_of(root)
         if subfolders := [entry for entry in entries if entry.is_dir()]:
             if loose := [entry.name for entry in entries if entry.is_file()]:
                 log.warning("Skipped in %s, as they are in no subfolder: %s", root, brief(loose))
@@ -45,6 +47,7 @@ def _subdomain(name: str, given: Any, folder: Path) -> Subdomain:
         values = options.pop("values")
         if not is_list(values):
             raise InputError(f"`values` must be a list, not {values!r}")
+        check_listed(name, values)
         return Subdomain(name, {str(value): value for value in values}, **options)
 
 
@@ -75,7 +78,7 @@ def _at(place: Any, folder: Path) -> list[Path]:
 def _matches(root: Path, pattern: str) -> list[Path]:
     """Unlike Path.glob, this leaves out hidden files, and takes a pattern from the top."""
     names = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
-    return [root / name for name in sorted(names) if (root / name).is_file()]
+    return users_own(filter(Path.is_file, (root / name for name in sorted(names))), root)
 
 
 def _path(place: Any, folder: Path) -> Path:

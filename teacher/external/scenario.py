@@ -33,6 +33,7 @@ class Scenario(Command):
                 folder = self._file.parent / Path(text(settings.get("folder", "."))).expanduser()
             space = _space(settings.pop("space", {}), settings.pop("forbidden", []))
             super().__init__(**{**settings, "folder": folder}, space=space)
+            self.title = self._file.name
             check_problem(self)
 
     def subdomains(self) -> list[Subdomain]:

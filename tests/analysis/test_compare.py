@@ -117,8 +117,12 @@ def test_totals_that_look_like_results_are_counted_and_named(compared):
         (CLEAN.replace("a,small,2", "a,small,1"), "t.csv:3: a has case '1' twice"),
         (CLEAN + "c,small,1,3\n", "'large' has no result for c"),
         (CLEAN.replace("case", "Value"), "two columns are named value"),
-        (CLEAN.replace("value", "cost"), "no header names the columns"),
-        ("Title\n" + CLEAN.replace("value", "cost"), "t.csv:2: .* lacks value"),
+        (CLEAN.replace("heuristic", "who"), "t.csv:1: no column names the heuristics"),
+        (
+            "Title\n" + CLEAN.replace("case,value", "size,cost"),
+            r"t.csv:2: .*\(size, cost\).*--value",
+        ),
+        (CLEAN.replace("subdomain", "kind"), "the column 'kind' .* separates"),
         (CLEAN.replace("13.25", "13.25%"), "t.csv:3: '13.25%' is not"),
         (CLEAN.replace("13.25", "10²"), "t.csv:3: '10²' is not"),
         (CLEAN + ",,,12\n", "t.csv:12: the heuristic is blank"),
@@ -131,6 +135,86 @@ def test_totals_that_look_like_results_are_counted_and_named(compared):
 def test_doubt_is_an_error_that_names_its_cause(compared, text, message):
     with pytest.raises(InputError, match=message):
         compared(text)
+
+
+@pytest.mark.parametrize(
+    ("header", "options"),
+    [
+        ("algorithm,instance,run,value", {}),
+        ("Method,Data set,Seed,Cost (s)", {}),
+        ("Solver name,family,instance_id,makespan", {}),
+        ("Algorithm\nconfig,problem,fold,error", {}),
+        ("a,b,c,d", {"heuristic": "a", "subdomain": "b", "case": "c"}),
+        ("solver,run,dataset,value", {"subdomain": "run", "case": "dataset"}),
+    ],
+)
+def test_columns_are_found_by_their_usual_titles_or_named(compared, header, options):
+    result = compared(CLEAN.replace("heuristic,subdomain,case,value", header), **options)
+    assert (result.pwin, result.paired) == (compared(CLEAN).pwin, ["small", "large"])
+
+
+def test_a_measure_whose_title_says_that_more_is_better_is_maximized(compared):
+    text = CLEAN.replace("value", "Test accuracy")
+    assert compared(text).pwin == compared(CLEAN, maximize=True).pwin
+    assert compared(text, maximize=False).pwin == compared(CLEAN).pwin
+
+
+def experiment(**columns):
+    """Six runs each of two heuristics, of which a is the better. A column is a function of both."""
+    return [
+        {"heuristic": name, "subdomain": "d", "value": run + rival / 2 + rival * run / 100}
+        | {title: cell(rival, run) for title, cell in columns.items()}
+        for rival, name in enumerate("ab")
+        for run in range(6)
+    ]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"metric": lambda rival, run: "time" if run + rival else "cost"},
+        {"what": lambda rival, run: ["cost", "time"][run % 2], "run": lambda rival, run: run // 2},
+        {"what": lambda rival, run: "xy"[run % 2], "seed": lambda rival, run: 9 * rival + run},
+        {"size": lambda rival, run: 10 ** (run % 3)},
+        {"size": lambda rival, run: 10**run},
+        {"setting": lambda rival, run: f"k={rival}{run % 2}"},
+        {"version": lambda rival, run: rival * run % 2},
+    ],
+)
+def test_rows_that_a_column_separates_are_not_pooled(columns):
+    title = next(iter(columns))
+    with pytest.raises(InputError, match=f"the column '{title}' .* separates"):
+        compare(experiment(**columns))
+
+
+def test_the_ways_out_of_a_column_that_separates():
+    rows = experiment(size=lambda rival, run: 10 ** (run % 2))
+    assert compare(rows, where={"size": 10}).pwin == compare(rows[1::2]).pwin
+    assert list(compare(rows, subdomain=["subdomain", "size"]).pwin) == ["d / 1", "d / 10"]
+    assert compare(rows, ignore="size").pwin == compare(experiment()).pwin
+    with pytest.raises(InputError, match="unknown size '7'"):
+        compare(rows, where={"size": 7})
+
+
+def test_other_measures_and_remarks_separate_nothing():
+    rows = experiment(
+        seconds=lambda rival, run: 1.5 * run + rival,
+        bins=lambda rival, run: 7 + (run < 2),
+        status=lambda rival, run: ["ok", "timeout"][run % 2],
+        remark=lambda rival, run: "rerun" * (run + rival == 0),
+    )
+    assert compare(rows).pwin == compare(experiment()).pwin
+
+
+def test_a_case_is_as_many_columns_as_tell_the_rows_apart():
+    rows = experiment(
+        instance=lambda rival, run: run // 2,
+        run=lambda rival, run: run % 2,
+        seed=lambda rival, run: 9 * rival + run,
+    )
+    paired = compare(experiment(case=lambda rival, run: run)).pwin
+    assert compare(rows).pwin == paired
+    assert compare(experiment(instance=lambda rival, run: run // 2)).pwin == paired
 
 
 def test_the_decimal_mark_can_be_given(compared):
@@ -170,4 +254,6 @@ def test_the_command(cli, compared, tmp_path):
     expected = compared(GERMAN)
     printed = json.loads(cli("compare", "t.csv", "--json").stdout)
     assert (printed["best"], printed["pwin"]) == (expected.best, expected.pwin)
+    narrowed = cli("compare", "t.csv", "--where", "subdomain=small", "--value", "value", "--json")
+    assert json.loads(narrowed.stdout)["pwin"] == {"small": expected.pwin["small"]}
     assert str(expected).endswith(f"(paired by case): {expected.best}")

@@ -72,6 +72,9 @@ def test_types_scales_and_the_stand_in(start):
         ("off == 'x' | n == '6'", "a", True),
         ("off == 'x' || is.na(off) && T", "a", True),  # as irace 3 has it
         ("-lambda^2 == -25 & n %% 4 * 2 == 4", "a", True),
+        ("off %!in% c('x') & mode %not_in% 10 & is.element(n, 1:9)", "a", True),
+        ("all(n == 6, any(mode == 'a', n == 1), xor(n == 6, mode == 10))", "a", True),
+        ("!isTRUE(off == 'x')", "a", True),
         ("n / (lambda - 5) > 1e9", "a", True),
         (" | ".join(f"n == {n}" for n in range(500)), "a", True),
     ],
@@ -117,6 +120,20 @@ def test_configurations(start):
     assert re.search(r"start.txt:3 is dropped, as .*parameters.txt:8", notes[0])
 
 
+def test_what_only_irace_3_took(start):
+    parameters = """
+        level "" o (3, 2, 1)
+        sign  "" c ("a|b", c) | level == 1
+        rate  "" r,log (0.000001, 1,)
+        step  "" i (1, 9) | level == 1
+    """
+    rows = ['2 "" 0.000002 ""', "2 NA 2e-6 -", '1 "a|b" 1 1e0']
+    space, rivals, notes = start(parameters, "\n".join(["level sign rate step", *rows]))
+    assert space.default == {"level": "2", "rate": 2e-6} and space["rate"].digits == 6
+    assert rivals == {"configuration-3": {"level": "1", "sign": "a|b", "rate": 1, "step": 1}}
+    assert "start.txt:3 is dropped, as it repeats" in notes[0]
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -129,13 +146,11 @@ def test_configurations(start):
         ('n "" c (1)', "already defined at .*:4"),
         ('a "" c (1, 1)', "distinct"),
         ('a "" c ("b\\"c", d)', "a comma must follow"),
-        ('a "" o (2, 1)', "ascend"),
         ('a "" i (1, 2, 3)', "two bounds"),
         ('a "" i (1, 2.5)', "must be whole"),
         ('a "" r (1, 1)', "must be below"),
         ('a "" r (0, Inf)', "finite"),
         ('a "" r,log (0, 1)', "above 0"),
-        ('a "" r (0.00001, 1)', "digits = 5"),
         ('a "" r (0, mode)', "mode is text"),
         ('a "" r (0, m)', "unknown parameter 'm'"),
         ('a "" r (0, n^2)', "a bound can use"),
@@ -174,7 +189,7 @@ def test_a_bad_line_is_named(start, line, cause):
         (BASE, "mode sp.level lambda n off\na 1 NA 1 NA", ":2: lambda is active"),
         (BASE, "mode sp.level lambda n off\na 1 11 1 NA", ":2: lambda: 11.0 is not a number from"),
         (BASE, "mode sp.level lambda n off\na 1 1 1", ":2: expected 5 values"),
-        (BASE, "mode sp.level lambda n off" + "\na 1 1 1 NA" * 2, ":3: .*repeats"),
+        (BASE, "mode sp.level lambda n off\na 1 - 1 NA", ":2: lambda is active"),
         ('a "" r (0, b)\nb "" r (0, 1)', "a b\n1 0.5", ":2: a is 1.0, but must be at most b"),
     ],
     ids=lambda value: str(value)[-25:],
@@ -226,10 +241,7 @@ def test_a_thousand_heuristics_obey_each_published_file(shared_data):
     paths = [path for path in files if re.search("parameters|dependencies", path.name)]
     assert len(paths) == 18
     for path in paths:
-        if path.name == "cplex12-parameters-num.txt":  # irace refuses it too
-            with pytest.raises(InputError, match="digits = 6"):
-                start_of(read_parameters(path))
-        space = start_of(read_parameters(path, 8 if "cplex" in path.name else 4)).space
+        space = start_of(read_parameters(path)).space
         text = re.sub(r"#.*|\[global\]|digits *=.*", "", path.read_text())
         declared, _, forbidden = text.partition("[forbidden]")
         lines = [line.strip() for line in declared.splitlines() if line.strip()]

@@ -7,7 +7,8 @@ import pickle
 import joblib
 import pytest
 
-from teacher import InputError, hold_out, learn
+from teacher import InputError, Subdomain, hold_out, learn
+from teacher.evaluation.instances import instance_digests
 from teacher.evaluation.job import Task, job_of
 from teacher.external.irace import read_scenario
 from teacher.external.irace.instances import read_instances
@@ -97,7 +98,8 @@ def test_other_command_lines(folder, scenario, start, monkeypatch):
         ("test -e once && echo 2; touch once", "targetRunnerRetries = 1", "finished", {"cost": 2}),
         ("echo NaN", "", "failed", "must print a cost"),
         ("echo 1 2 3", "", "failed", "| 1 2 3"),
-        ("echo 9 >&2", "", "failed", "must print a cost"),
+        ("echo 9 >&2", "", "finished", {"cost": 9}),
+        ("echo oops >&2", "", "failed", "must print a cost"),
         ("echo 1; exit 3", "", "failed", "code 3"),
         ("sleep 60", "targetRunnerTimeout = 0.05", "failed", "targetRunnerTimeout"),
     ],
@@ -218,6 +220,44 @@ def test_an_instance_that_is_learned_on_is_not_held_out(folder):
     assert any("2 test instances are not held out" in note for note in read_scenario(path).notes)
 
 
+def test_an_instance_is_known_by_its_content(folder):
+    files = {"held/copy": "3", "held/new": "9", "held/empty": "", "in/a/empty": ""}
+    problem = read_scenario(folder("trainInstancesDir = 'in'; testInstancesDir = 'held'", **files))
+    a, b, test = (subdomain.instances for subdomain in problem.subdomains())
+    assert list(test) == ["held/empty", "held/new"]
+    assert any("1 test instances are not held out" in note for note in problem.notes)
+    contents = [each.content for each in (a["in/a/1.cnf"], b["in/b/1.cnf"], b["in/b/2.cnf"])]
+    contents += [a["in/a/empty"].content, test["held/empty"].content]
+    first, copy, *others = instance_digests(Subdomain("all", contents))
+    assert first == copy and len({first, *others}) == 4
+
+
+def test_the_r_of_older_scenarios(folder, monkeypatch):
+    monkeypatch.setenv("RUNS", "40")
+    scenario = """
+        library(irace); eval.parent(source("common.txt", chdir = TRUE, local = TRUE))
+        home <- getwd(); expName <- "ants"; threads <- 2
+        trainInstancesDir <- file.path(home, Sys.getenv("UNSET", unset = "in"))
+        maxExperiments <- as.integer(Sys.getenv("RUNS")) * threads
+        parallel <- parallel::detectCores()
+        testInstances <- rep(seq(2, 4), times = 2)
+        logFile <- format(Sys.time(), "%F.Rdata")
+    """
+    files = {"common.txt": "forbiddenFile = 'no'", "no": "x > 0.9 &\n flag == '#'; x < 0.1"}
+    problem = read_scenario(path := folder(scenario, **files))
+    assert (problem.budget, problem.threads, len(problem.space.forbidden)) == (80, 1, 2)
+    assert [size for _, size, _ in families(path).values()] == [4, 4, 3]
+    assert "Ignored: expName (irace has no such option)." in problem.notes
+    assert problem.title == "set up/scenario.txt"
+
+
+@pytest.mark.parametrize(("runner", "is_added"), [(LOGGING, True), ("cat Instances/$4", False)])
+def test_a_list_names_files_in_the_folder_that_irace_3_assumed(folder, runner, is_added):
+    path = folder("trainInstancesFile = 'list'", runner, list="f -k", **{"Instances/f": "1"})
+    [instance] = read_instances(Options(path), "train")
+    assert instance.words == (f"{path.parent}/Instances/" * is_added + "f", "-k")
+
+
 def test_the_usual_r_and_what_is_ignored(folder):
     scenario = """\ufeff## A comment\r
         .root <- "i"; include.scenario("more/common.txt")
@@ -259,7 +299,9 @@ def test_the_spellings_of_irace_3(folder):
         ("targetRunner = 'parameters.txt'", "not executable"),
         ("targetRunner = function(experiment, scenario) 1", "runs no R code"),
         ("system('touch x')", "runs no R code"),
-        ("seed = sample(9, 1)", "runs no R code"),
+        ("maxTime = sample(9, 1)", "runs no R code"),
+        ("instances = 1:1e9", "limit of 1,000,000"),
+        ("instances = rep(1:9, 1e9)", "limit of 1,000,000"),
         ("targetEvaluator = './evaluate'", "not supported"),
         ("targetCmdline = '{instance}'", "must hold {seed}"),
         ("targetCmdline = '{seed} {instance} {targetRunnerArgs} | tail -1'", "no shell"),

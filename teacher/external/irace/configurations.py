@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from teacher.errors import InputError, brief, unknown
+from teacher.errors import InputError, brief, errors_at, unknown
 from teacher.external.irace.genes import Draft, draft_of
 from teacher.external.irace.parameters import ParameterFile
-from teacher.external.irace.places import at
 from teacher.external.irace.r_values import number_in
 from teacher.files import read_text
-from teacher.space import Integer, Parameter, Real, Space
+from teacher.space import Parameter, Space
 from teacher.space.constraints import Constraints
 from teacher.space.genes import Choice
 
@@ -31,10 +30,13 @@ class Start(NamedTuple):
 def start_of(parameters: ParameterFile, configurations: Path | None = None) -> Start:
     draft, notes = draft_of(parameters), list[str]()
     allowed = {}
-    rows = _rows(configurations, draft, parameters.digits) if configurations else ()
+    seen: dict[tuple[Any, ...], str] = {}
+    rows = _rows(configurations, draft) if configurations else ()
     for number, (place, values) in enumerate(rows, start=1):
         if against := next((line for line, rule in draft.forbidden if rule.holds(values)), None):
             notes.append(f"The configuration at {place} is dropped, as {against} forbids it.")
+        elif (earlier := seen.setdefault(tuple(values.items()), place)) != place:
+            notes.append(f"The configuration at {place} is dropped, as it repeats {earlier}.")
         else:
             allowed[f"configuration-{number}"] = values
     forbidden = [rule.text for _, rule in draft.forbidden]
@@ -44,7 +46,7 @@ def start_of(parameters: ParameterFile, configurations: Path | None = None) -> S
         if allowed:
             notes.append(f"The search also starts from {brief(allowed, 5)}.")
     else:
-        with at(parameters.path):
+        with errors_at(parameters.path):
             baseline, what = _stand_in(draft, Constraints(draft.genes, draft.conditions, forbidden))
         notes.append(f"{_NO_BASELINE}{what}; set configurationsFile to be compared with your own.")
     genes = {
@@ -66,34 +68,31 @@ def _stand_in(draft: Draft, constraints: Constraints) -> tuple[dict[str, Any], s
     raise InputError(f"the forbidden rules and the bounds allow none of {_TRIES:,} configurations")
 
 
-def _rows(path: Path, draft: Draft, digits: int) -> Iterator[tuple[str, dict[str, Any]]]:
+def _rows(path: Path, draft: Draft) -> Iterator[tuple[str, dict[str, Any]]]:
     """The active values of each row, checked against all but the forbidden rules."""
     table = _table(path)
     place, header = next(table, (str(path), []))
-    with at(place):
+    with errors_at(place):
         _check_header(header, draft.genes)
     constraints = Constraints(draft.genes, draft.conditions, ())
-    seen: dict[tuple[Any, ...], str] = {}
     width = None
     for place, fields in table:
-        with at(place):
+        with errors_at(place):
             width = width or len(header) + (len(fields) == len(header) + 1)  # with a row's label
             if len(fields) != width:
                 raise InputError(f"expected {width} values, and found {len(fields)}")
-            texts = zip(header, fields[-len(header) :], strict=True)
-            given = {
-                n: _value(n, draft.genes[n], t, digits) for n, t in texts if t not in _INACTIVE
-            }
+            texts = dict(zip(header, fields[-len(header) :], strict=True))
+            read = {name: _value(name, draft.genes[name], text) for name, text in texts.items()}
+            given = {name: value for name, value in read.items() if value is not None}
             values = {name: given.get(name, gene.default) for name, gene in draft.genes.items()}
             constraints.enforce(values, given)
             for name in header:
-                if (name in given) != (name in values):
-                    state = "active, so it cannot" if name in values else "inactive, so it must"
-                    raise InputError(f"{name} is {state} be NA")
-            if (earlier := seen.setdefault(tuple(values.items()), place)) != place:
-                raise InputError(f"this configuration repeats the one at {earlier}")
+                if name in values and name not in given:
+                    raise InputError(f"{name} is active, so it cannot be {texts[name] or 'blank'}")
+                if given.get(name, "") != "" and name not in values:
+                    raise InputError(f"{name} is inactive, so it must be NA")
         yield place, values
-    if not seen:
+    if not width:
         raise InputError(f"{path}: the header has no row of values below it")
 
 
@@ -123,9 +122,13 @@ def _check_header(header: list[str], genes: Mapping[str, Parameter]) -> None:
         raise InputError(f"the header lacks {brief(missing)}")
 
 
-def _value(name: str, gene: Parameter, text: str, digits: int) -> Any:
-    number = number_in(text) if isinstance(gene, Real) else None
-    with at(name):
-        if number is None:
-            return gene.check(text)
-        return gene.check(number if isinstance(gene, Integer) else round(number, digits))
+def _value(name: str, gene: Parameter, text: str) -> Any:
+    """None for NA, which is also what R makes of any text where a number should be."""
+    with errors_at(name):
+        if isinstance(gene, Choice):
+            is_missing = text in _INACTIVE or (not text and text not in gene.choices)
+            return None if is_missing else gene.check(text)
+        if (number := number_in(text)) is None:
+            return None
+        digits = gene.arguments().get("digits")
+        return gene.check(number if digits is None else round(number, digits))

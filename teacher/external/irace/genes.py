@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from teacher.errors import InputError
+from teacher.errors import InputError, errors_at
 from teacher.external.irace.parameters import MOST_DIGITS, Declaration, ParameterFile
-from teacher.external.irace.places import at
 from teacher.external.irace.r_rules import Translator
 from teacher.external.irace.r_syntax import Call, Name, Tree, names_in
 from teacher.external.irace.r_values import ARITHMETIC, as_text
@@ -33,12 +32,12 @@ def draft_of(file: ParameterFile) -> Draft:
     declared = file.declarations
     translator = Translator({name: each.choices for name, each in declared.items()})
     parents = {name: [*names_in(Call("c", each.bounds))] for name, each in declared.items()}
-    with at(file.path):
+    with errors_at(file.path):
         order = parents_first({n: parents[n] + names_in(d.condition) for n, d in declared.items()})
     genes: dict[str, Parameter] = {}
     conditions: dict[str, str] = {}
     for name in order:
-        with at(declared[name].place):
+        with errors_at(declared[name].place):
             genes[name] = _gene(declared[name], file.digits, translator, genes)
             # A parameter is inactive if its bounds read one that is.
             needs: list[Tree] = [_is_active(p) for p in parents[name] if p in conditions]
@@ -48,7 +47,7 @@ def draft_of(file: ParameterFile) -> Draft:
                 conditions[name] = Rule(translator.rule(whole), genes).text
     forbidden = []
     for place, tree in file.forbidden:
-        with at(place):
+        with errors_at(place):
             forbidden.append((place, Rule(translator.rule(tree), genes)))
     return Draft({name: genes[name] for name in declared}, conditions, forbidden)
 
@@ -65,6 +64,10 @@ def _gene(
             return Categorical(choices, default=choices[0])
         return Ordinal(choices, default=choices[(len(choices) - 1) // 2])
     is_whole = declared.kind == "i"
+    # irace 3 took bounds with more places than `digits`, and they show what precision is wanted.
+    constants = [bound for bound in declared.bounds if isinstance(bound, float)]
+    fitting = (n for n in range(digits, MOST_DIGITS) if all(_has_digits(b, n) for b in constants))
+    digits = next(fitting, MOST_DIGITS)
     places = 0 if is_whole else digits
     options: dict[str, Any] = {"log": declared.is_log}
     if not is_whole and digits < MOST_DIGITS:
@@ -94,15 +97,9 @@ def _constant_bound(bound: float, places: int) -> float:
         raise InputError(f"a bound must be finite, not {as_text(bound)}")
     if places == MOST_DIGITS:
         return bound
-    fitting = (n for n in range(places, MOST_DIGITS) if _has_digits(bound, n))
-    if (needed := next(fitting, MOST_DIGITS)) == places:
-        return round(bound, places)
-    if not places:
+    if not _has_digits(bound, places):
         raise InputError(f"an integer's bound must be whole, not {as_text(bound)}")
-    raise InputError(
-        f"the bound {as_text(bound)} has more than {places} decimal places; "
-        f"end the file with a line [global] and a line digits = {needed}"
-    )
+    return round(bound, places)
 
 
 def _has_digits(number: float, places: int) -> bool:

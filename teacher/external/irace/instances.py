@@ -2,15 +2,17 @@
 
 import os
 from collections import defaultdict
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from teacher.errors import InputError, brief
+from teacher.errors import InputError, brief, errors_at
 from teacher.external.irace import words
 from teacher.external.irace.options import Options
-from teacher.external.irace.places import at, lines_of
-from teacher.problem import Subdomain
+from teacher.external.irace.places import lines_of
+from teacher.external.problem import digest
+from teacher.files import users_own
+from teacher.problem import MOST_INSTANCES, Subdomain
 
 
 class Instance(NamedTuple):
@@ -18,6 +20,14 @@ class Instance(NamedTuple):
 
     id: str
     words: tuple[str, ...]
+
+    @property
+    def content(self) -> tuple[str | bytes, ...]:
+        """What makes two the same, where a path stands for what its file holds.
+
+        An empty file can only tell the runner its name, so that is given as no path.
+        """
+        return tuple(os.fsencode(w) if _size(Path(w)) == 0 else w for w in self.words)
 
 
 _Groups = dict[str, list[Instance]]
@@ -37,8 +47,11 @@ def subdomains_of(options: Options) -> tuple[list[Subdomain], list[str]]:
     subdomains = _subdomains(learning or {"train": training}, "learn", options.folder)
     how = "positions within blockSize" if block > 1 else "subfolders"
     notes = [f"The subdomains are the {how}: {brief(learning)}."] if learning else []
-    seen = {instance.words for instance in training}
-    unseen = [instance for instance in test if instance.words not in seen]
+    start = options.path("execDir", ".")
+    seen = {_identity(instance, start) for instance in training} if test else set()
+    unseen = [instance for instance in test if _identity(instance, start) not in seen]
+    if root := _old_default_before_list(options):
+        notes.append(f"As in irace 3, the listed instances are in {root}.")
     if repeats := len(test) - len(unseen):
         notes.append(f"{repeats} test instances are not held out, as they are also for training.")
     if unseen:
@@ -58,28 +71,56 @@ def read_instances(options: Options, part: str) -> list[Instance]:
     if vector in options:
         found = [_words(options.place(vector), line) for line in options.texts(vector)]
     elif listing in options:
-        found = [_words(*line) for line in lines_of(options.path(listing))]
-        if not found:
-            raise InputError(f"{options.path(listing)}: lists no instances")
-        if folder in options:
-            root = options.path(folder)
+        found = _listed(options.path(listing))
+        old = _old_default_before_list(options) if part == "train" else None
+        if root := options.path(folder) if folder in options else old:
             found = [(f"{root}/{first}", *rest) for first, *rest in found]
-    elif folder in options or _has_old_default(options, part):
-        with at(options.place(folder)):
+    elif folder in options or (part == "train" and _old_default(options)):
+        with errors_at(options.place(folder)):
             found = [(file,) for file in _files_below(options.path(folder, "Instances"))]
     else:
         found = []
     return [Instance(f"{n}{'t' * (part == 'test')}", each) for n, each in enumerate(found, start=1)]
 
 
-def _has_old_default(options: Options, part: str) -> bool:
+def _old_default(options: Options) -> Path | None:
     """Before irace 4, the training instances were in ./Instances unless the scenario said."""
-    is_unsaid = part == "train" and not options.is_written("trainInstancesDir")
-    return is_unsaid and (options.folder / "Instances").is_dir()
+    root = options.folder / "Instances"
+    return root if not options.is_written("trainInstancesDir") and root.is_dir() else None
+
+
+def _old_default_before_list(options: Options) -> Path | None:
+    """That folder, if the first listed file is only there and the runner does not add it itself."""
+    root = _old_default(options)
+    if not root or "trainInstancesFile" not in options or "instances" in options:
+        return None
+    [(first, *_), *_] = _listed(options.path("trainInstancesFile"))
+    if os.path.exists(options.path("execDir", ".") / first) or not os.path.exists(root / first):  # noqa: PTH110
+        return None
+    runner = options.path("targetRunner", "./target-runner")
+    return None if _size(runner) and b"Instances" in runner.read_bytes() else root
+
+
+def _listed(file: Path) -> list[tuple[str, ...]]:
+    lines = list(islice(lines_of(file), MOST_INSTANCES + 1))
+    if not lines:
+        raise InputError(f"{file}: lists no instances")
+    if len(lines) > MOST_INSTANCES:
+        raise InputError(f"{file}: lists more than the limit of {MOST_INSTANCES:,} instances")
+    return [_words(*line) for line in lines]
+
+
+def _identity(instance: Instance, start: Path) -> tuple[str, ...]:
+    return tuple(digest(start / word) if _size(start / word) else word for word in instance.words)
+
+
+def _size(path: Path) -> int | None:
+    """None unless it is a file that can be read. A word may be too long or odd for a path."""
+    return path.stat().st_size if os.path.isfile(path) and os.access(path, os.R_OK) else None  # noqa: PTH113
 
 
 def _words(place: str, line: str) -> tuple[str, ...]:
-    with at(place):
+    with errors_at(place):
         return tuple(words.split(words.expanded(line))) or ("",)
 
 
@@ -87,10 +128,10 @@ def _files_below(root: Path) -> list[str]:
     files = []
     for folder, subfolders, names in os.walk(root, followlinks=True):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        files += [f"{folder}/{name}" for name in names if not name.startswith(".")]
-    if not files:
+        files += [Path(folder, name) for name in names if not name.startswith(".")]
+    if not (files := users_own(files, root)):
         raise InputError(f"{root} {'holds no files' if root.is_dir() else 'is not a folder'}")
-    return sorted(files)
+    return sorted(map(str, files))
 
 
 def _by_folder(instances: list[Instance]) -> _Groups:

@@ -2,13 +2,15 @@
 
 import os
 import shutil
+from difflib import get_close_matches
 from pathlib import Path
 
-from teacher.errors import InputError, unknown
-from teacher.external.irace.places import at
-from teacher.external.irace.r_syntax import Call, Name, Parser, Scalar, Tree, parse
+from teacher.errors import InputError, errors_at, unknown
+from teacher.external.irace.places import statements_of
+from teacher.external.irace.r_syntax import Call, Name, Scalar, Tree, names_in, parse
 from teacher.external.irace.r_values import (
     CONSTANTS,
+    Vector,
     as_text,
     evaluate,
     needs_r,
@@ -16,14 +18,13 @@ from teacher.external.irace.r_values import (
     only,
 )
 from teacher.external.problem import find_program
-from teacher.files import read_text
 
 _MOST_FILES = 100
 _USED = """
     parameterFile configurationsFile execDir instances trainInstancesDir trainInstancesFile
     testInstances testInstancesDir testInstancesFile blockSize deterministic targetRunner
     targetRunnerLauncher targetCmdline targetRunnerRetries targetRunnerTimeout maxExperiments
-    minExperiments maxTime capping boundMax boundPar boundDigits parallel
+    minExperiments maxTime capping boundMax boundPar boundDigits parallel threads
     digits forbiddenFile forbiddenExps targetRunnerLauncherArgs"""  # the last four are from 3.x
 _IGNORED = {
     "teacher has its own search": """
@@ -47,7 +48,9 @@ _REFUSED = {
     "parameters": "it is an R object; use parameterFile",
     "initConfigurations": "it is an R object; use configurationsFile",
 }
-_KNOWN = [*" ".join([_USED, *_IGNORED.values()]).split(), *_REFUSED]
+_WITHOUT_EFFECT = " ".join(_IGNORED.values()).split()
+_KNOWN = [*_USED.split(), *_WITHOUT_EFFECT, *_REFUSED]
+_ABOUT_R = ("library", "require", "options", "set.seed", "cat", "print", "message")
 
 
 class Options:
@@ -56,10 +59,15 @@ class Options:
     def __init__(self, path: Path) -> None:
         self.file, self.folder = path, path.absolute().parent
         self.forbidden: list[tuple[str, Tree]] = []
-        self._values = dict(CONSTANTS)
+        self._values = CONSTANTS | {"getwd()": (str(self.folder),)}
         self._places: dict[str, str] = {}
         self._files = 0
+        self._variables: set[str] = set()  # names that another setting reads
         self._read(path)
+        # Up to 3.4, irace ignored these. It is the misspelt ones that made it stop doing so.
+        for name in self._strange():
+            if get_close_matches(name.lower(), [known.lower() for known in _KNOWN], cutoff=0.85):
+                raise InputError(f"{self._places[name]}: {unknown('option', name, _KNOWN)}")
 
     def __contains__(self, name: str) -> bool:
         return self._values.get(name, ()) not in ((), (None,), ("",))
@@ -99,8 +107,13 @@ class Options:
         """As in irace, a bare name is looked for on PATH first."""
         text = self.text(name, default)
         is_on_path = "/" not in text and shutil.which(text)
-        with at(self.place(name)):
+        with errors_at(self.place(name)):
             return find_program(text if is_on_path else str(self.path(name, default)), self.folder)
+
+    def threads(self) -> int | None:
+        """Our own setting. With a dot before it, irace still accepts the file."""
+        stated = (n for n in (".threads", "threads") if n in self and n not in self._variables)
+        return next(map(self.whole, stated), None)
 
     def refuse_unsupported(self) -> None:
         for name, way_out in _REFUSED.items():
@@ -110,18 +123,24 @@ class Options:
     def ignored(self) -> list[str]:
         """A note for each kind of setting that was given, and has no effect."""
         given = {why: [n for n in names.split() if n in self] for why, names in _IGNORED.items()}
+        given["irace has no such option"] = self._strange()
         return [f"Ignored: {', '.join(names)} ({why})." for why, names in given.items() if names]
 
+    def _strange(self) -> list[str]:
+        """Names that are no option, and that nothing reads."""
+        useful = {*_KNOWN, *self._variables}
+        return [name for name in self._places if name not in useful and not name.startswith(".")]
+
     def _scalar(self, name: str) -> Scalar:
-        with at(self.place(name)):
+        with errors_at(self.place(name)):
             return only(self._values[name])
 
     def _read(self, path: Path) -> None:
         self._files += 1
         if self._files > _MOST_FILES:
             raise InputError(f"{path} includes itself, or over {_MOST_FILES} files are included")
-        for line, statement in _statements(path):
-            with at(place := f"{path}:{line}"):
+        for place, statement in statements_of(path):
+            with errors_at(place):
                 included = self._apply(statement, place)
             if included:
                 self._read(path.parent / included)
@@ -129,28 +148,33 @@ class Options:
     def _apply(self, statement: Tree, place: str) -> str | None:
         """The file to include, if that is what the statement asks."""
         match statement:
+            case Call(function) if function in _ABOUT_R:
+                pass
             case Call("=" | "<-", (Name("forbiddenExps"), Call("c" | "expression", rules))):
                 self.forbidden = [(place, parse(r) if isinstance(r, str) else r) for r in rules]
             case Call("=" | "<-", (Name("forbiddenExps"), rule)):
                 self.forbidden = [(place, parse(rule))] if isinstance(rule, str) and rule else []
             case Call("=" | "<-", (Name(name), tree)):
-                if name not in _KNOWN and not name.startswith("."):
-                    raise unknown("option", name, _KNOWN)
-                self._values[name], self._places[name] = evaluate(tree, self._values), place
-            case Call("include.scenario", (tree,)):
-                return as_text(only(evaluate(tree, self._values)))
+                self._assign(name, tree, place)
+            case Call("eval.parent", (source,)):  # how irace 2 included a file
+                return self._apply(source, place)
+            case Call("include.scenario" | "source", (tree, *_)):
+                return as_text(only(self._evaluated(tree)))
             case Call(function) if function[0].isalpha():
                 raise needs_r(function)
             case _:
                 raise InputError("expected a setting, such as maxExperiments = 1000")
         return None
 
+    def _assign(self, name: str, tree: Tree, place: str) -> None:
+        self._places[name] = place
+        try:
+            self._values[name] = self._evaluated(tree)
+        except InputError:
+            if name not in _WITHOUT_EFFECT:
+                raise
+            self._values.pop(name, None)
 
-def _statements(path: Path) -> list[tuple[int, Tree]]:
-    text = read_text(path)
-    with at(path):
-        parser = Parser(text)
-    try:
-        return list(parser.statements())
-    except InputError as error:
-        raise InputError(f"{path}:{parser.line}: {error}") from None
+    def _evaluated(self, tree: Tree) -> Vector:
+        self._variables.update(names_in(tree))
+        return evaluate(tree, self._values)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from teacher.errors import InputError
-from teacher.external.irace.places import at, lines_of
+from teacher.errors import InputError, errors_at
+from teacher.external.irace.places import lines_of
 from teacher.external.irace.r_syntax import Call, Tree, names_in, parse
-from teacher.external.irace.r_values import as_number, evaluate, number_in, without_exponent
+from teacher.external.irace.r_values import as_number, evaluate, without_exponent
 from teacher.syntax import quote
 
 USUAL_DIGITS, MOST_DIGITS = 4, 15
@@ -18,7 +18,7 @@ _FIELDS = {
     r"([\w.]+)\s+": "a name of letters, digits, . and _, and then a blank",
     r'"([^"]*)"\s*': 'a switch in double quotes, such as "--rate " or ""',
     r"([ir],log|[cior])\b(?!,)\s*": "a type: c, o, i, r, i,log or r,log",
-    r"\(([^|]+)\)\s*": "a domain in parentheses, with no | or # in it",
+    r"\(([^|]+|[^)]+)\)\s*": "a domain in parentheses, with no # in it",
     r"(?:\|\s*(\S.*))?$": "the end of the line, or | and a condition",
 }
 _CHOICE = re.compile(r'"([^"]*)"([^,\s]?)|([^,\s][^,]*)')
@@ -56,7 +56,7 @@ def read_parameters(path: Path, digits: int = USUAL_DIGITS) -> ParameterFile:
     """`digits` holds unless the file sets its own."""
     file, section = ParameterFile(path, digits), ""
     for place, line in lines_of(path):
-        with at(place):
+        with errors_at(place):
             if line.lower() in ("[forbidden]", "[global]"):
                 section = line.lower()
             elif section == "[forbidden]":
@@ -96,26 +96,23 @@ def _declaration(place: str, line: str) -> tuple[str, Declaration]:
         line = line[found.end() :]
     name, switch, kind, domain, condition = fields
     kind, _, log = kind.partition(",")
-    choices, bounds = (_choices(domain, kind), ()) if kind in "co" else ((), _bounds(domain))
+    choices, bounds = (_choices(domain), ()) if kind in "co" else ((), _bounds(domain))
     rule = True if condition is None else parse(condition)
     return name, Declaration(place, switch, kind, bool(log), choices, bounds, rule)
 
 
-def _choices(domain: str, kind: str) -> tuple[str, ...]:
+def _choices(domain: str) -> tuple[str, ...]:
     found = _CHOICE.findall(domain.strip())
     if any(glued for _, glued, _ in found):
         raise InputError(f"a comma must follow a closing quote in {quote(domain)}; none is escaped")
     choices = tuple(quoted or bare for quoted, _, bare in found)
     if not choices or len(set(choices)) < len(choices):
         raise InputError(f"the values in {quote(domain)} must be distinct, and at least one")
-    numbers = [number for number in map(number_in, choices) if number is not None]
-    if kind == "o" and len(numbers) == len(choices) and numbers != sorted(numbers):
-        raise InputError(f"the numbers of an ordinal must ascend, unlike {quote(domain)}")
     return choices
 
 
 def _bounds(domain: str) -> tuple[Tree, ...]:
-    match parse(f"c({domain})"):
+    match parse(f"c({domain.rstrip().removesuffix(',')})"):
         case Call("c", (_, _) as bounds):
             trees = (parse(bound) if isinstance(bound, str) else bound for bound in bounds)
             return tuple(tree if names_in(tree) else as_number(evaluate(tree)) for tree in trees)

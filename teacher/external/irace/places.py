@@ -1,19 +1,11 @@
-"""Lines of irace's files, and errors that say where they are."""
+"""Lines of irace's files, each with its place."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from teacher.errors import InputError
+from teacher.errors import InputError, errors_at
+from teacher.external.irace.r_syntax import Parser, Tree
 from teacher.files import read_text
-
-
-@contextmanager
-def at(place: str | Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
 
 
 def lines_of(path: Path) -> Iterator[tuple[str, str]]:
@@ -21,3 +13,14 @@ def lines_of(path: Path) -> Iterator[tuple[str, str]]:
     for number, line in enumerate(read_text(path).split("\n"), start=1):
         if text := line.partition("#")[0].strip():
             yield f"{path}:{number}", text
+
+
+def statements_of(path: Path) -> list[tuple[str, Tree]]:
+    """Each expression in a file of R, after its place."""
+    text = read_text(path)
+    with errors_at(path):
+        parser = Parser(text)
+    try:
+        return [(f"{path}:{line}", tree) for line, tree in parser.statements()]
+    except InputError as error:
+        raise InputError(f"{path}:{parser.line}: {error}") from None

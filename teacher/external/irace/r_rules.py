@@ -77,6 +77,16 @@ class Translator:
                 if not self._is_constant(right):
                     raise InputError("what follows %in% must be constants, such as c(1, 2)")
                 return _function("holds", self._membership(left, evaluate(right)))
+            case Call("%!in%" | "%not_in%", parts):  # irace's own
+                return self._term(Call("!", (Call("%in%", parts),)))
+            case Call("is.element", parts):
+                return self._term(Call("%in%", parts))
+            case Call("any" | "all" as function, (_, _, *_) as parts):
+                return self._term(Call("|" if function == "any" else "&", parts))
+            case Call("xor", parts):
+                return self._term(Call("!=", parts))
+            case Call("isTRUE", (operand,)):
+                return _function("holds", self._number(operand))
             case Call("is.na", (operand,)):
                 return ast.UnaryOp(ast.Not(), _function("active", self._term(operand)))
             case Call("as.numeric" | "as.double", (operand,)):

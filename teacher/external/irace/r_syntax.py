@@ -11,16 +11,16 @@ MAX_DEPTH = 50
 MAX_LENGTH = 1_000_000
 
 _TOKEN = re.compile(
-    r"""(?P<blank>[^\S\n]+|\#.*)
+    r"""(?P<blank>[^\S\n]+|\#.*|[a-zA-Z][\w.]{0,50}:::?)  # a function's package
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?L?)
     |(?P<name>(?:[^\W\d_]|\.)[\w.]*|`[^`\n]+`)
     |(?P<text>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')
-    |(?P<sign>%[\w/]*%|<-|&&|\|\||[<>=!]=|\*\*|\n|.)""",
+    |(?P<sign>%[\w/!]*%|<-|&&|\|\||[<>=!]=|\*\*|\n|.)""",
     re.VERBOSE,
 )
 _SYNONYMS = {"&&": "&", "||": "|", "**": "^"}
-_LOOSEST_FIRST = ("=", "<-", "|", "&", "!x", "== != < <= > >=", "+ -", "* /", "%in% %% %/%", ":",
-                  "-x +x", "^")  # fmt: skip
+_LOOSEST_FIRST = ("=", "<-", "|", "&", "!x", "== != < <= > >=", "+ -", "* /",
+                  "%in% %!in% %not_in% %% %/%", ":", "-x +x", "^")  # fmt: skip
 _BINDING = {sign: level for level, row in enumerate(_LOOSEST_FIRST, 1) for sign in row.split()}
 _RIGHT_TO_LEFT = ("=", "<-", "^")
 _STATEMENT_ENDS = ("\n", ";")

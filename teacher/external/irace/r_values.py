@@ -2,6 +2,7 @@
 
 import math
 import operator
+import os
 from collections.abc import Callable, Mapping
 from itertools import cycle, islice
 
@@ -36,6 +37,17 @@ ARITHMETIC: dict[str, Callable[..., float]] = {
     "log10": math.log10,
 }
 _SEPARATORS = {"paste": " ", "paste0": "", "file.path": "/"}
+_OF_VECTORS: dict[str, Callable[..., Vector]] = {
+    "as.character": lambda items: tuple(map(as_text, items)),
+    "as.numeric": lambda items: tuple(number_in(as_text(item)) for item in items),
+    "as.integer": lambda items: tuple(map(_integer, items)),
+    "seq": lambda first, last=None: _run(*map(as_number, (first, last) if last else ((1,), first))),
+    "seq_len": lambda last: _run(1.0, as_number(last)),
+    "rep": lambda items, times: _repeated(items, as_number(times)),
+    "path.expand": lambda paths: tuple(os.path.expanduser(as_text(path)) for path in paths),  # noqa: PTH111
+    "Sys.getenv": lambda name, unset=("",): (os.environ.get(as_text(only(name)), only(unset)),),
+    "detectCores": lambda: (os.cpu_count(),),
+}
 
 
 def evaluate(tree: Tree, variables: Mapping[str, Vector] = CONSTANTS) -> Vector:
@@ -55,6 +67,14 @@ def evaluate(tree: Tree, variables: Mapping[str, Vector] = CONSTANTS) -> Vector:
             return _pasted([evaluate(part, variables) for part in parts], separator)
         case Call(function, parts) if function in _SEPARATORS:
             return _pasted([evaluate(part, variables) for part in parts], _SEPARATORS[function])
+        case Call("getwd", ()) if "getwd()" in variables:
+            return variables["getwd()"]
+        case Call(function, parts) if function in _OF_VECTORS:
+            vectors = [evaluate(_unnamed(part), variables) for part in parts]
+            try:
+                return _OF_VECTORS[function](*vectors)
+            except TypeError:
+                raise needs_r(function) from None
         case Call(function, parts) if function in ARITHMETIC:
             numbers = [as_number(evaluate(part, variables)) for part in parts]
             try:
@@ -106,6 +126,24 @@ def as_text(value: Scalar) -> str:
 
 def without_exponent(number: float) -> str:
     return np.format_float_positional(float(f"{number:.15g}") + 0.0, trim="-")
+
+
+def _unnamed(argument: Tree) -> Tree:
+    """Without a name that only restates its position."""
+    match argument:
+        case Call("=", (Name("unset" | "times"), value)):
+            return value
+    return argument
+
+
+def _integer(item: Scalar) -> int | None:
+    number = number_in(as_text(item))
+    return None if number is None or math.isinf(number) else int(number)
+
+
+def _repeated(items: Vector, times: float) -> Vector:
+    _check_size(max(len(items), 1) * abs(times))
+    return items * int(times)
 
 
 def _combined(vectors: list[Vector]) -> Vector:

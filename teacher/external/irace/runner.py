@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from teacher.effort import Effort
-from teacher.errors import InputError
+from teacher.errors import InputError, errors_at
 from teacher.external.irace import words
 from teacher.external.irace.instances import Instance
 from teacher.external.irace.options import Options
 from teacher.external.irace.parameters import MOST_DIGITS
-from teacher.external.irace.places import at
 from teacher.external.irace.r_values import number_in, without_exponent
 from teacher.external.problem import OutputError, RunError, bad_ending, digest
 from teacher.external.process import Ended, Launch
@@ -49,7 +48,7 @@ class Runner:
         self._bound_digits = min(options.whole("boundDigits"), MOST_DIGITS)
         if self.is_capping and not (self.bound and self.penalty >= 1):
             raise InputError(f"{options.place('capping')} needs boundMax, and boundPar from 1 up")
-        with at(options.place("targetCmdline")):
+        with errors_at(options.place("targetCmdline")):
             self._line = words.expanded(options.text("targetCmdline", _USUAL_LINE))
             words.split(self._line)
             for name in ("seed", "instance", "targetRunnerArgs", *["bound"] * self.is_capping):
@@ -101,7 +100,8 @@ class Runner:
             raise RunError(f"the runner passed its {limit}", Cause.TIMEOUT)
         if ended.code:
             raise bad_ending(ended)
-        numbers: list[Any] = [number_in(word) for word in ended.output.split(maxsplit=2)]
+        printed = ended.output.strip() or ended.errors  # irace reads both, and `time` uses this one
+        numbers: list[Any] = [number_in(word) for word in printed.split(maxsplit=2)]
         if len(numbers) not in (1, 2) or None in numbers:
             raise OutputError(
                 "the runner must print a cost, or a cost and a time, and nothing else"
@@ -118,7 +118,7 @@ class Runner:
         if not script.is_file():
             raise InputError(f"{options.place('targetRunner')}: {script} does not exist")
         if "targetRunnerLauncherArgs" in options:  # in irace 3, its "Args" are the whole usual line
-            with at(options.place("targetRunnerLauncherArgs")):
+            with errors_at(options.place("targetRunnerLauncherArgs")):
                 around = words.expanded(options.text("targetRunnerLauncherArgs"))
             self._line = around.replace("{targetRunnerArgs}", self._line)
         if "{targetRunner}" not in self._line:

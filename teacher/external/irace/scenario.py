@@ -10,7 +10,7 @@ from typing import Any
 import joblib
 
 from teacher.effort import USUAL_CAPPING, Effort
-from teacher.errors import InputError, brief
+from teacher.errors import InputError, brief, errors_at
 from teacher.external.irace import words
 from teacher.external.irace.configurations import start_of
 from teacher.external.irace.instances import Instance, subdomains_of
@@ -21,8 +21,7 @@ from teacher.external.irace.parameters import (
     checked_digits,
     read_parameters,
 )
-from teacher.external.irace.places import at, lines_of
-from teacher.external.irace.r_syntax import parse
+from teacher.external.irace.places import statements_of
 from teacher.external.irace.runner import Runner, RunnerEffort, number_for
 from teacher.external.problem import External
 from teacher.outcome import Outcome
@@ -37,19 +36,22 @@ class Irace(External):
 
     def __init__(self, options: Options) -> None:
         options.refuse_unsupported()
+        self.title = f"{options.folder.name}/{options.file.name}"
         self._parameters = parameters = _parameters(options)
         given = options.path("configurationsFile") if "configurationsFile" in options else None
         self.space, self.heuristics, about_baseline = start_of(parameters, given)
         self.start_from = list(self.heuristics)
         self._subdomains, about_instances = subdomains_of(options)
         self._runner = Runner(options)
-        with at(parameters.path):
+        with errors_at(parameters.path):
             words.split(self.command_line(self.space.default))
         # irace never asks that a run repeat exactly, and many runners stop by the clock.
         self.noise = "none" if options.flag("deterministic") else "timed"
         self.capping = USUAL_CAPPING if self._runner.is_capping and self.noise == "timed" else 0
         if self._runner.is_capping:
             self.cutoff, self.penalty = self._runner.bound, self._runner.penalty
+        if threads := options.threads():
+            self.threads = threads
         # Where irace makes one run at a time, a runner may well write to one fixed file.
         self.parallel_runs = min(options.whole("parallel") or 1, joblib.cpu_count())
         self.budget, self.budget_effort = _budget(options)
@@ -104,14 +106,12 @@ def read_scenario(path: str | PathLike[str]) -> Irace:
 
 def _parameters(options: Options) -> ParameterFile:
     digits = options.whole("digits", USUAL_DIGITS)
-    with at(options.place("digits")):
+    with errors_at(options.place("digits")):
         checked_digits(digits)
     parameters = read_parameters(options.path("parameterFile", "parameters.txt"), digits)
     parameters.forbidden += options.forbidden
     if "forbiddenFile" in options:
-        for place, line in lines_of(options.path("forbiddenFile")):
-            with at(place):
-                parameters.forbidden.append((place, parse(line)))
+        parameters.forbidden += statements_of(options.path("forbiddenFile"))
     return parameters
 
 
