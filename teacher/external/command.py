@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import partial
-from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from teacher.external.problem import External, bad_ending, digest, find_program
 from teacher.external.process import Ended, Launch
 from teacher.external.settings import SettingError, setting, table
 from teacher.outcome import Cause, Outcome
-from teacher.problem import Problem, Subdomain
+from teacher.problem import Problem, Subdomain, is_set
 from teacher.space import Heuristic, Space
 
 # In place of a run's own values, where a heuristic is shown.
@@ -53,7 +52,7 @@ class Command(External):
         self._set_limits()
         with setting("command"):
             self._program = self._find_program()
-        if not self._is_given("noise"):
+        if not is_set(self, "noise"):
             is_timed = self.penalty or {*self._bounded, self.objective} & {*CLOCKS}
             self.noise = (
                 "timed" if is_timed else "seeded" if "seed" in self._inputs.names else "none"
@@ -71,7 +70,7 @@ class Command(External):
                 return [Subdomain("all", ["none"])]
             found = find_subdomains(self.instances, self._folder)
         # Without the setting, only the roles that `instances` gives can be at fault.
-        with setting("hold_out" if self._is_given("hold_out") else "instances"):
+        with setting("hold_out" if self.hold_out != () else "instances"):
             if not (is_list(self.hold_out) or isinstance(self.hold_out, str | float)):
                 raise InputError(f"must be a list of subdomains or a share, not {self.hold_out!r}")
             return data.hold_out(found, self.hold_out)
@@ -116,7 +115,8 @@ class Command(External):
     def command_line(self, heuristic: Heuristic) -> str:
         values = {**heuristic, **_SHOWN, "cutoff": self.cutoff}
         launch = Launch(self._inputs.arguments(values), Path(), self._inputs.environment(values))
-        return "\n".join([str(launch), *(f"# {s}" for s in self._inputs.settings_in_files(values))])
+        in_files = (f"# {line}" for line in self._inputs.settings_in_files(values))
+        return "\n".join([str(self.with_threads(launch)), *in_files])
 
     def effort_rules(self) -> Effort:
         """With no penalty, the cutoff only guards an objective that is not a time."""
@@ -187,7 +187,7 @@ class Command(External):
     def _checked_capping(self) -> float:
         is_timed = self.objective in CLOCKS and self.noise == "timed"
         is_possible = bool(is_timed and self.cutoff and not self._bounded)
-        given = self.capping if self._is_given("capping") else is_possible
+        given = self.capping if is_set(self, "capping") else is_possible
         factor = USUAL_CAPPING * given if isinstance(given, bool) else given
         if not is_finite(factor) or (factor and factor <= 1):
             raise InputError(f"must be a number above 1, true or false, not {given!r}")
@@ -204,10 +204,6 @@ class Command(External):
         if "{" in name or not name:
             raise InputError("it must start with a program, whose only placeholder can be {folder}")
         return find_program(name, self._folder)
-
-    def _is_given(self, name: str) -> bool:
-        owners = (self, *takewhile(lambda kind: kind is not Command, type(self).__mro__))
-        return any(name in vars(owner) for owner in owners)
 
     def _check_spelling(self) -> None:
         """A misspelt attribute of a subclass would do nothing."""

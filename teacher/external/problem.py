@@ -14,7 +14,7 @@ from typing import Any
 from teacher.errors import InputError
 from teacher.external.process import MAX_OUTPUT_BYTES, Ended, Launch, run
 from teacher.outcome import Cause, Outcome
-from teacher.problem import Problem
+from teacher.problem import Problem, is_set
 from teacher.space import Heuristic
 
 
@@ -54,6 +54,13 @@ class External(Problem):
     def how_to_run(self, heuristic: Heuristic) -> str:
         return self.command_line(heuristic)
 
+    def with_threads(self, launch: Launch) -> Launch:
+        """Only a stated `threads` changes the user's own setting. BLAS libraries read this too."""
+        if not is_set(self, "threads"):
+            return launch
+        threads = {"OMP_NUM_THREADS": str(int(self.threads))}
+        return launch._replace(environment={**threads, **(launch.environment or {})})
+
     def run(
         self, launch_in: Callable[[Path], Launch], read: Callable[[Ended, Path], Outcome]
     ) -> Outcome:
@@ -62,7 +69,7 @@ class External(Problem):
         `read` also sees a run that was cut off, and raises RunError if there is no result.
         """
         with _scratch_folder() as folder:
-            launch = launch_in(folder)
+            launch = self.with_threads(launch_in(folder))
             try:
                 ended = run(launch)
             except OSError as error:

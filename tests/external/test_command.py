@@ -209,6 +209,18 @@ def test_a_run_that_is_cut_off_has_nothing_to_hold_against_a_bound():
     assert outcome_of("while :; do :; done", cutoff=0.02, **settings).status == "unsolved"
 
 
+def test_only_stated_threads_replace_the_users_own(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "8")
+    for stated, threads in [
+        ({}, 8),
+        ({"threads": 1}, 1),
+        ({"threads": 2, "environment": {"OMP_NUM_THREADS": "3"}}, 3),
+    ]:
+        outcome = outcome_of("printenv OMP_NUM_THREADS", measures={"n": "(.+)"}, **stated)
+        assert outcome.value == {"n": threads}
+    assert shell("true", threads=2).how_to_run(SPACE.default).startswith("OMP_NUM_THREADS=2 sh")
+
+
 def test_noise_follows_from_the_settings():
     cost = {"cost": "(.)"}
     assert shell("echo", measures=cost).noise == "none"

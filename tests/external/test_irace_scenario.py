@@ -152,6 +152,20 @@ def test_a_study_is_not_resumed_with_another_runner(folder, tmp_path):
         learn(read_scenario(folder(scenario, "echo 2")), n_jobs=1, path=tmp_path / "study")
 
 
+def test_a_scenario_can_state_its_threads(folder, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "8")
+    for line, threads in (("", 8), (".threads = 2", 2)):
+        path = folder(f"instances = 1:5; {line}", "echo $OMP_NUM_THREADS")
+        assert run(path).value == {"cost": threads}
+
+
+def test_check_estimates_the_runs_that_max_time_pays_for(folder, cli):
+    path = folder("instances = 1:20; maxTime = 30000", "echo 1 100")
+    found = json.loads(cli("check", path, "--json").stdout)
+    assert (found["budget"], found["effort"]) == (300, 30000)
+    assert "50 runs as slow" in cli("check", path, "--effort", 5000).stdout
+
+
 def test_a_runner_needs_no_first_line(folder):
     assert run(folder(runner="echo $3")).value == {"cost": 7}
 
