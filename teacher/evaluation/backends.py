@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from functools import lru_cache, partial
 from typing import Any
@@ -29,6 +29,7 @@ class Backend(ABC):
         self.queue = TaskQueue(self.chunk_seconds)
         self.queue.resize(count)
         self._backend, self._timeout = backend, timeout
+        self._window = 2 * self.chunk_seconds  # the rest of a chunk that proves slow goes back
 
     @abstractmethod
     def open(self, recipe: Recipe, stack: ExitStack) -> None:
@@ -37,6 +38,31 @@ class Backend(ABC):
     @abstractmethod
     def interrupt(self) -> None:
         """End the runs that are going."""
+
+    @abstractmethod
+    def _send(self, lease: Lease, tasks: list[Task], timeout: float) -> None:
+        """Have a worker's pool run the tasks, and `_receive` called with its answer."""
+
+    def _start_feeding(self, stack: ExitStack) -> None:
+        threading.Thread(target=self._feed, daemon=True).start()
+        stack.enter_context(closing(self.queue))
+
+    def _feed(self) -> None:
+        while taken := self.queue.take():
+            lease, tasks = taken
+            try:
+                self._send(lease, tasks, self._timeout(tasks))
+            except BaseException as error:
+                self.queue.release(lease, error)
+
+    def _receive(self, lease: Lease, results: Callable[[], Iterable[Result]]) -> None:
+        try:
+            for result in results():
+                self.queue.report(lease, result)
+        except BaseException as error:
+            self.queue.release(lease, error)
+        else:
+            self.queue.release(lease)
 
 
 class Threads(Backend):
@@ -48,7 +74,7 @@ class Threads(Backend):
         self._pool = SandboxPool(recipe)
         # With one job, joblib would use the caller's thread.
         parallel = joblib.Parallel(self.count + 1, "threading", return_as="generator")
-        threads = parallel(joblib.delayed(self._supervise)() for _ in range(self.count))
+        threads = parallel(joblib.delayed(self._feed)() for _ in range(self.count))
         stack.callback(list, threads)
         stack.enter_context(closing(self._pool))
         stack.enter_context(closing(self.queue))
@@ -57,48 +83,12 @@ class Threads(Backend):
     def interrupt(self) -> None:
         self._pool.interrupt()
 
-    def _supervise(self) -> None:
-        while taken := self.queue.take():
-            lease, tasks = taken
-            try:
-                for result in self._pool.run(tasks, self._timeout(tasks), 2 * self.chunk_seconds):
-                    self.queue.report(lease, result)
-            except BaseException as error:
-                self.queue.release(lease, error)
-            else:
-                self.queue.release(lease)
+    def _send(self, lease: Lease, tasks: list[Task], timeout: float) -> None:
+        on_delay = partial(self.queue.keep_first, lease)
+        self._receive(lease, lambda: self._pool.run(tasks, timeout, self._window, on_delay))
 
 
-class Remote(Backend):
-    """Workers in other processes, which can only answer whole chunks."""
-
-    @abstractmethod
-    def _send(self, lease: Lease, *chunk: Any) -> None:
-        """Have a worker call `SandboxPool.run(*chunk)`, and `_receive` called with its answer."""
-
-    def _start_feeding(self, stack: ExitStack) -> None:
-        threading.Thread(target=self._feed, daemon=True).start()
-        stack.enter_context(closing(self.queue))
-
-    def _feed(self) -> None:
-        while taken := self.queue.take():
-            lease, tasks = taken
-            try:
-                self._send(lease, tasks, self._timeout(tasks), 2 * self.chunk_seconds)
-            except BaseException as error:
-                self.queue.release(lease, error)
-
-    def _receive(self, lease: Lease, results: Callable[[], list[Result]]) -> None:
-        try:
-            for result in results():
-                self.queue.report(lease, result)
-        except BaseException as error:
-            self.queue.release(lease, error)
-        else:
-            self.queue.release(lease)
-
-
-class Processes(Remote):
+class Processes(Backend):
     """Loky, or any other backend whose workers cannot be told that a study has begun or ended."""
 
     def open(self, recipe: Recipe, stack: ExitStack) -> None:
@@ -114,11 +104,11 @@ class Processes(Remote):
         with self._sending:
             self._backend.abort_everything(ensure_ready=True)
 
-    def _send(self, lease: Lease, *chunk: Any) -> None:
+    def _send(self, lease: Lease, tasks: list[Task], timeout: float) -> None:
         def receive(answer: Any) -> None:
             self._receive(lease, lambda: self._backend.retrieve_result_callback(answer)[0])
 
-        call = joblib.delayed(partial(_run_unowned, self._recipe))(*chunk)
+        call = joblib.delayed(_run_unowned)(self._recipe, tasks, timeout, self._window)
         with self._sending:
             self._backend.submit(BatchedCalls([call], self._backend.get_nested_backend()), receive)
 

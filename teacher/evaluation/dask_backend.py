@@ -3,12 +3,15 @@
 import contextlib
 import logging
 import threading
+import uuid
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from distributed import KilledWorker, SchedulerPlugin, WorkerPlugin, get_worker
 
-from teacher.evaluation.backends import Remote
+from teacher.evaluation.backends import Backend
+from teacher.evaluation.job import Task
 from teacher.evaluation.sandbox import Recipe
 from teacher.evaluation.sandbox_pool import SandboxPool
 from teacher.evaluation.task_queue import Lease
@@ -19,7 +22,7 @@ log = logging.getLogger("teacher")
 _CENSUS_SECONDS = 0.2
 
 
-class Dask(Remote):
+class Dask(Backend):
     """A pool on every worker, present or future, so the job travels to each of them once.
 
     It uses the client of joblib's backend, which itself never answers a task that Dask gives up on.
@@ -41,10 +44,12 @@ class Dask(Remote):
     def interrupt(self) -> None:
         self._client.run(_interrupt, self._name, on_error="ignore")
 
-    def _send(self, lease: Lease, *chunk: Any) -> None:
-        options = {**self._backend.submit_kwargs, "pure": False}
-        future = self._client.submit(_run, self._name, *chunk, **options)
-        self._client.loop.add_callback(self._await, lease, future, len(chunk[0]))
+    def _send(self, lease: Lease, tasks: list[Task], timeout: float) -> None:
+        options = {**self._backend.submit_kwargs, "key": f"teacher-{uuid.uuid4().hex}"}
+        future = self._client.submit(
+            partial(_run, self._name, tasks, timeout, self._window), **options
+        )
+        self._client.loop.add_callback(self._await, lease, future, len(tasks))
 
     async def _await(self, lease: Lease, future: Any, size: int) -> None:
         try:

@@ -33,16 +33,16 @@ def _watch(queue: TaskQueue, job: Job, closed: threading.Event) -> None:
         lease, longest = queue.oldest(), queue.longest_seconds
         if lease is None or lease.since == reported:
             continue
-        due = _FIRST_RUN_SECONDS if longest is None else _TIMES_THE_LONGEST * longest
+        due = _FIRST_RUN_SECONDS if longest < 0 else _TIMES_THE_LONGEST * longest
         if time.monotonic() - lease.since > max(due, _LEAST_SECONDS):
             reported = lease.since
             log.warning(_warning(lease, longest, job))
 
 
-def _warning(lease: Lease, longest: float | None, job: Job) -> str:
+def _warning(lease: Lease, longest: float, job: Job) -> str:
     task, others = lease.tasks[0], len(lease.tasks) - 1
     which = f"Run {task.id}" + f", or one of the {others} handed out with it," * bool(others)
-    so_far = "none has ended yet" if longest is None else f"the longest took {longest:.3g} s"
+    so_far = "none has ended yet" if longest < 0 else f"the longest took {longest:.3g} s"
     return (
         f"{which} has been going for {time.monotonic() - lease.since:.0f} s, and {so_far}. "
         f"It is on instance {task.instance} of {job.subdomains[task.subdomain].name!r}, with "

@@ -4,7 +4,7 @@ import math
 import random
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from teacher.evaluation.channel import Chunk
 from teacher.evaluation.job import Task
@@ -29,13 +29,26 @@ class SandboxPool:
         for _ in range(count):
             self._unused.append(Sandbox(self._recipe, self._idle_seconds))
 
-    def run(self, tasks: Sequence[Task], timeout: float, seconds: float) -> Iterator[Result]:
-        """The results of the first tasks. Of several, none starts after `seconds`."""
+    def run(
+        self,
+        tasks: Sequence[Task],
+        timeout: float,
+        seconds: float,
+        on_delay: Callable[[], None] = lambda: None,
+    ) -> Iterator[Result]:
+        """The results of the first tasks. Of several, none starts after `seconds`.
+
+        `on_delay` is called if the next result will take a while, and is sure to be the last.
+        """
         with self._lock:
             if self._is_closed:
                 return
+            is_cold = not self._idle
             sandbox = self._take()
             self._busy.append(sandbox)
+        if is_cold:
+            tasks = tasks[:1]
+            on_delay()
         last_start = time.time() + seconds if len(tasks) > 1 else math.inf
         try:
             yield from sandbox.run(Chunk(tasks, timeout, last_start, math.inf))

@@ -22,6 +22,7 @@ class Lease:
 
     tasks: deque[Task]
     since: float = field(default_factory=time.monotonic)
+    has_answered: bool = False
 
 
 class TaskQueue:
@@ -33,13 +34,14 @@ class TaskQueue:
     def __init__(self, chunk_seconds: float) -> None:
         self.outstanding = 0
         self.error: BaseException | None = None
-        self.longest_seconds: float | None = None
+        self.longest_seconds = -math.inf
         self._chunk_seconds = chunk_seconds
         self._waiting: deque[Task] = deque()
         self._leases: set[Lease] = set()
         self._ended: list[tuple[int, Result]] = []
         self._stopped_once: set[int] = set()
         self._workers, self._runs, self._mean_seconds = 1, 0, 0.0
+        self._singles = 0
         self._is_open = True
         self._random = random.Random()
         self._lock = threading.RLock()
@@ -116,16 +118,24 @@ class TaskQueue:
                 self._stopped_once.add(task.id)  # twice, and it is the solver's doing after all
                 self._give_back(lease)
                 return
+            if not self._ended:
+                self._for_caller.notify()
             self._ended.append((lease.tasks.popleft().id, result))
-            lease.since = time.monotonic()
+            lease.since, lease.has_answered = time.monotonic(), True
             self._note(result.seconds)
-            self._for_caller.notify()
+
+    def keep_first(self, lease: Lease) -> None:
+        """Pass on the lease's other tasks, which its worker is sure not to start."""
+        with self._lock:
+            self._give_back(lease, kept=1)
 
     def release(self, lease: Lease, error: BaseException | None = None) -> None:
         """Free the worker. What it has not answered is the next to be leased."""
         with self._lock:
             if error and lease.tasks:
                 self.fail(error)
+            if not lease.has_answered:  # in a chunk, they might fail in the same way for ever
+                self._singles += len(lease.tasks)
             self._leases.remove(lease)
             self._give_back(lease)
 
@@ -146,21 +156,28 @@ class TaskQueue:
     def _can_lease(self) -> bool:
         return bool(self._waiting) and len(self._leases) < self._workers and not self.error
 
-    def _give_back(self, lease: Lease) -> None:
-        while lease.tasks:
+    def _give_back(self, lease: Lease, kept: int = 0) -> None:
+        while len(lease.tasks) > kept:
             self._waiting.appendleft(lease.tasks.pop())
         self._for_workers.notify(len(self._waiting))
 
     def _note(self, seconds: float) -> None:
-        self._runs += 1
-        self._mean_seconds += (seconds - self._mean_seconds) / min(self._runs, _REMEMBERED_RUNS)
-        self.longest_seconds = max(self.longest_seconds or 0.0, seconds)
+        if self._runs < _REMEMBERED_RUNS:
+            self._runs += 1
+        self._mean_seconds += (seconds - self._mean_seconds) / self._runs
+        if seconds > self.longest_seconds:
+            self.longest_seconds = seconds
 
     def _chunk_size(self) -> int:
-        if self._mean_seconds >= _QUICK_SECONDS:
+        if self._singles or self._mean_seconds >= _QUICK_SECONDS:
+            self._singles = max(0, self._singles - 1)
             return 1
-        by_time = int(self._chunk_seconds / (self._mean_seconds + _OVERHEAD_SECONDS))
-        by_share = math.ceil(len(self._waiting) / (2 * self._workers))  # to finish together
-        size = min(by_time, by_share, self._runs)
+        size = int(self._chunk_seconds / (self._mean_seconds + _OVERHEAD_SECONDS))
+        if self._runs < _REMEMBERED_RUNS:
+            size = min(size, self._runs)
+        share = math.ceil(len(self._waiting) / (2 * self._workers - 1))  # to finish together
+        size = min(size, share)
         # With even chunks, one of two rivals that take turns would always have the cold start.
-        return max(1, size - self._random.getrandbits(1))
+        if 1 < size < len(self._waiting):
+            size -= self._random.getrandbits(1)
+        return max(1, size)

@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -25,6 +26,8 @@ from teacher.sources import Edits
 log = logging.getLogger("teacher")
 
 _SECONDS_HERE = 0.005  # of runs in this process, before the caller gets their results
+# While the caller thinks, a supervisor waits this long for the GIL, several times for each run.
+_SWITCH_SECONDS = 2e-4
 
 
 class Workers:
@@ -64,6 +67,8 @@ class Workers:
             if self._is_here:
                 stack.enter_context(fresh_kernels())
             else:
+                stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+                sys.setswitchinterval(_SWITCH_SECONDS)
                 self._backend.open(pack(self._job, self._memory), stack)
             if self._timeout is None:
                 stack.enter_context(overdue_runs_reported(self._queue, self._job))
