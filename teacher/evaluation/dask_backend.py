@@ -1,15 +1,19 @@
 """Sandboxes on the workers of a Dask cluster."""
 
-import contextlib
+import asyncio
 import logging
 import threading
 import uuid
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
 from distributed import KilledWorker, SchedulerPlugin, WorkerPlugin, get_worker
+from distributed.comm import CommClosedError
 
+from teacher.errors import SolverError
 from teacher.evaluation.backends import Backend
 from teacher.evaluation.job import Task
 from teacher.evaluation.sandbox import Recipe
@@ -28,67 +32,90 @@ class Dask(Backend):
     It uses the client of joblib's backend, which itself never answers a task that Dask gives up on.
     """
 
-    def open(self, recipe: Recipe, stack: ExitStack) -> None:
-        self._client, self._name = self._backend.client, f"teacher-{recipe.key}"
-        self._address = self._client.scheduler.address
-        self._wanted: Any = None
-        self._client.register_plugin(_EndsWithClient(self._name, self._client.id), self._name)
-        stack.callback(self._unregister)
-        self._client.register_plugin(_PoolOnWorker(recipe), self._name)
+    def __init__(self, backend: Any, timeout: Callable[[Sequence[Task]], float]) -> None:
+        super().__init__(backend, 0, timeout)
+        self._client, self._address = backend.client, backend.client.scheduler.address
         self._count_workers()
+
+    def open(self, recipe: Recipe, stack: ExitStack) -> None:
+        self._name = f"teacher-{recipe.key}"
+        stack.callback(self._unregister)
+        with self._loss_reported():
+            self._client.register_plugin(_EndsWithClient(self._name, self._client.id), self._name)
+            self._client.register_plugin(_PoolOnWorker(recipe), self._name)
         closed = threading.Event()
         threading.Thread(target=self._follow_workers, args=[closed], daemon=True).start()
         stack.callback(closed.set)
         self._start_feeding(stack)
 
     def interrupt(self) -> None:
-        self._client.run(_interrupt, self._name, on_error="ignore")
+        with self._loss_reported():
+            self._client.run(_interrupt, self._name, on_error="ignore")
 
     def _send(self, lease: Lease, tasks: list[Task], timeout: float) -> None:
+        call = partial(_run, self._name, tasks, timeout, self._window)
         options = {**self._backend.submit_kwargs, "key": f"teacher-{uuid.uuid4().hex}"}
-        future = self._client.submit(
-            partial(_run, self._name, tasks, timeout, self._window), **options
-        )
-        self._client.loop.add_callback(self._await, lease, future, len(tasks))
+        with self._loss_reported():
+            future = self._client.submit(call, **options)
+            self._client.loop.add_callback(self._await, lease, future, len(tasks))
 
     async def _await(self, lease: Lease, future: Any, size: int) -> None:
         try:
-            results = await future
+            with self._loss_reported():
+                results = await future
         except KilledWorker as error:
             lost = f"crash: {error.allowed_failures + 1} Dask workers died while they had this run"
-            results = [failure(lost, cause=Cause.CRASH)] if size == 1 else []
-        except BaseException as error:
-            self.queue.release(lease, error if self._is_connected else self._lost())
+            results = [failure(lost, cause=Cause.CRASH)] if size == 1 else []  # which go singly
+        except Exception as error:
+            self.queue.release(lease, error)
             return
         self._receive(lease, lambda: results)
 
     def _follow_workers(self, closed: threading.Event) -> None:
+        demand = None  # a task to wait with, which wakes an adaptive cluster
         try:
             while not closed.wait(_CENSUS_SECONDS):
                 self._count_workers()
-        except Exception:
-            self.queue.fail(self._lost())
+                if self.count:
+                    demand = None
+                elif demand is None:
+                    log.warning("The Dask cluster has no workers; waiting for one.")
+                    with self._loss_reported():
+                        demand = self._client.submit(int, pure=False)
+        except Exception as error:
+            self.queue.fail(error)
 
     def _count_workers(self) -> None:
-        count = sum(self._client.nthreads().values())
-        if not count and (self.count or not self._wanted):
-            log.warning("The Dask cluster has no workers; waiting for one.")
-            self._wanted = self._client.submit(int, pure=False)  # wakes an adaptive cluster
-        self.count = count
-        self.queue.resize(count)
-
-    @property
-    def _is_connected(self) -> bool:
-        return self._client.status == "running"
-
-    def _lost(self) -> ConnectionError:
-        return ConnectionError(f"the connection to the Dask scheduler at {self._address} was lost")
+        with self._loss_reported():
+            self.count = sum(self._client.nthreads().values())
+        self.queue.resize(self.count)
 
     def _unregister(self) -> None:
-        if self._is_connected:
-            with contextlib.suppress(OSError, RuntimeError):  # it may be going at this moment
-                self._client.unregister_worker_plugin(self._name)
-                self._client.unregister_scheduler_plugin(self._name)
+        with suppress(SolverError), self._loss_reported():
+            self._client.unregister_worker_plugin(self._name)
+            self._client.unregister_scheduler_plugin(self._name)
+
+    @contextmanager
+    def _loss_reported(self) -> Iterator[None]:
+        """Dask reports it in many ways, and would first spend a while on connecting again."""
+        try:
+            if self._client.status == "running":
+                yield
+                return
+        except (CommClosedError, CancelledError):
+            pass
+        except Exception:
+            if self._client.status == "running":
+                raise
+        logging.getLogger("distributed.client").addFilter(_is_no_failed_reconnection)
+        raise SolverError(f"lost the connection to the Dask scheduler at {self._address}") from None
+
+
+def _is_no_failed_reconnection(record: logging.LogRecord) -> bool:
+    """Closing a client that has lost its scheduler logs a long traceback, which adds nothing."""
+    return not (
+        record.exc_info and isinstance(record.exc_info[1], OSError | asyncio.CancelledError)
+    )
 
 
 def _run(name: str, *chunk: Any) -> list[Result]:

@@ -51,7 +51,9 @@ class SandboxPool:
             on_delay()
         last_start = time.time() + seconds if len(tasks) > 1 else math.inf
         try:
-            yield from sandbox.run(Chunk(tasks, timeout, last_start, math.inf))
+            for result in sandbox.run(Chunk(tasks, timeout, last_start, math.inf)):
+                if not self._is_closed:  # a worker that leaves stops its runs, which go elsewhere
+                    yield result
         except BaseException:
             sandbox.close()
             raise

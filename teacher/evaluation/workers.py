@@ -156,7 +156,7 @@ class Workers:
         if not self._is_here and type(backend).__name__ == "DaskDistributedBackend":
             from teacher.evaluation.dask_backend import Dask
 
-            return Dask(backend, sum(backend.client.nthreads().values()), self._timeout_of)
+            return Dask(backend, self._timeout_of)
         count = 1 if self._is_here else backend.effective_n_jobs(n_jobs)
         is_local = count == 1 or getattr(backend, "supports_sharedmem", False)
         return (Threads if is_local else Processes)(backend, count, self._timeout_of)
