@@ -8,7 +8,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,18 +16,34 @@ from typing import Any
 import psutil
 from platformdirs import user_cache_path
 
+from teacher.processes.environment import ours_set, users_environment
 from teacher.sources import editable_files, is_users, users_modules
 
 _FOLDER_NAME = "teacher-kernels"
+_ROOM_BYTES = 2**20
 _sources: dict[str, set[Path]] = {}  # for each module with kernels, the files that they rest on
 
 
-def cache_folder(sources: Iterable[Path]) -> Path:
-    """A folder for compiled code, named by the contents of every file that went into it."""
+def digest_of(sources: Iterable[Path]) -> str:
+    """A name for compiled code, from the contents of every file that went into it."""
     digest = hashlib.sha256()
     for source in sorted(sources):
         digest.update(source.read_bytes() if os.access(source, os.R_OK) else b"")
-    return user_cache_path(_FOLDER_NAME) / digest.hexdigest()[:20]
+    return digest.hexdigest()[:20]
+
+
+def cache_folder(digest: str) -> Path | None:
+    """None if it cannot be written, since numba would then turn to a cache that goes stale."""
+    given = users_environment().get("NUMBA_CACHE_DIR")
+    root = Path(given, _FOLDER_NAME).absolute() if given else user_cache_path(_FOLDER_NAME)
+    folder = root / digest
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder if folder.exists() else root) as file:
+            file.write(bytes(_ROOM_BYTES))  # a full disk or quota still takes empty files
+    except OSError:
+        return None
+    return folder
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -41,15 +57,23 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     import numba
 
     options = {"error_model": "numpy", **options}
+    compiled: Any = numba.njit(**options)(function)
+    folder = _kernel_folder(digest_of(_sources_of(function)))
+    if not folder or compiled is function:  # as it is with NUMBA_DISABLE_JIT
+        return compiled
     config: Any = numba.config
-    shared_folder = config.CACHE_DIR
-    try:
-        config.CACHE_DIR = str(cache_folder(_sources_of(function)))
-        return numba.njit(cache=True, **options)(function)
-    except (RuntimeError, OSError):
+    shared_folder, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    with contextlib.suppress(RuntimeError):  # a function that was typed in has no cache
+        compiled.enable_caching()
+    config.CACHE_DIR = shared_folder
+    if not Path(compiled.stats.cache_path or "").is_relative_to(folder):
         return numba.njit(**options)(function)
-    finally:
-        config.CACHE_DIR = shared_folder
+    # Or a disk that fills up later would fail the run that happens to compile.
+    compiled._cache._guard_against_spurious_io_errors = partial(contextlib.suppress, OSError)
+    return compiled
+
+
+_kernel_folder = cache(cache_folder)
 
 
 @contextlib.contextmanager
@@ -57,12 +81,13 @@ def fresh_kernels() -> Iterator[None]:
     """Give a user's plain `njit(cache=True)` functions in this process the safety of `kernel`."""
     sources, started = editable_files(), psutil.Process().create_time()
     with contextlib.ExitStack() as stack:
-        folder = str(cache_folder(sources))
-        if any(source.stat().st_mtime > started for source in sources):
-            # What was imported may be older than the files, and must not be kept under their name.
+        folder: Path | str | None = cache_folder(digest_of(sources))
+        # What was imported may be older than the files, and must not be kept under their name.
+        if not folder or any(source.stat().st_mtime > started for source in sources):
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix=_FOLDER_NAME))
-        stack.callback(_cache_in, os.environ.get("NUMBA_CACHE_DIR"))
-        _cache_in(folder)
+        stack.callback(_reload_numbas_settings)
+        stack.enter_context(ours_set({"NUMBA_CACHE_DIR": str(folder)}))
+        _reload_numbas_settings()
         for function in _plainly_cached():
             function.enable_caching()
             if function.stats.cache_hits:
@@ -70,9 +95,7 @@ def fresh_kernels() -> Iterator[None]:
         yield
 
 
-def _cache_in(folder: str | None) -> None:
-    os.environ.pop("NUMBA_CACHE_DIR", None)
-    os.environ.update({"NUMBA_CACHE_DIR": folder} if folder else {})
+def _reload_numbas_settings() -> None:
     if numba := sys.modules.get("numba"):
         numba.config.reload_config()
 

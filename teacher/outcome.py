@@ -93,7 +93,11 @@ def best_result(results: Sequence[Result], maximize: bool) -> Result:
 
 
 def as_result(
-    returned: Any, objective: str | None, seconds: float = 0.0, bounded: Sequence[str] = ()
+    returned: Any,
+    objective: str | None,
+    seconds: float = 0.0,
+    bounded: Sequence[str] = (),
+    has_cutoff: bool = False,
 ) -> Result:
     """Check whatever `solve` returned. Anything unusable is a failure that names its cause."""
     if type(returned) is float and math.isfinite(returned) and not bounded:
@@ -102,8 +106,10 @@ def as_result(
     if outcome.status == Status.FAILED:
         error = str(outcome.error or "the solver reported a failure")
         return failure(error, seconds, outcome.cause or Cause.ERROR)
+    is_cut_off = has_cutoff and outcome.status == Status.CENSORED  # its cap will be its value
+    needs_value = outcome.status != Status.UNSOLVED and not is_cut_off
     try:
-        value, measures = _measures(outcome.value, objective, outcome.status != Status.UNSOLVED)
+        value, measures = _measures(outcome.value, objective, needs_value)
         solution = None if outcome.solution is None else _encode_solution(outcome.solution)
     except (TypeError, ValueError, OverflowError, RecursionError) as fault:
         return failure(str(fault), seconds, Cause.OUTPUT)

@@ -13,8 +13,8 @@ import teacher
 
 ROOT = Path(__file__).resolve().parents[1]
 ORDER = [
-    "errors", "files", "syntax", "sources", "compiled", "outcome", "effort", "formula", "space",
-    "problem", "data", "stats", "external", "evaluation", "storage", "results", "analysis",
+    "errors", "files", "syntax", "sources", "processes", "compiled", "outcome", "effort", "formula",
+    "space", "problem", "data", "stats", "external", "evaluation", "storage", "results", "analysis",
     "search", "engine", "multistart", "report", "cli", "__main__",
 ]  # fmt: skip
 DISPLAYED = ("results", "analysis", "multistart")  # their results print themselves

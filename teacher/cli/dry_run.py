@@ -9,7 +9,7 @@ from teacher.engine.limits import checked_limits
 from teacher.engine.setup import as_method, make_setup
 from teacher.errors import brief, cause_of
 from teacher.evaluation.job import Task, job_of
-from teacher.evaluation.pausing import PausingStopwatch
+from teacher.evaluation.stopwatch import leave_out_loading
 from teacher.evaluation.workers import Workers
 from teacher.external.problem import External
 from teacher.outcome import Result
@@ -82,7 +82,7 @@ def dry_run(
     ]
     count = Workers(job, jobs, **limits).count
     if count == 1:
-        job.stopwatch = PausingStopwatch()  # or the first run's seconds would hold its compilation
+        leave_out_loading()  # or the first run's seconds would hold its compilation
     with Workers(job, min(count, 2), **limits) as workers:
         results = _warm_results(workers, tasks)
         trials = [_trial(setup, task, results[task.id]) for task in tasks]

@@ -40,7 +40,7 @@ def solve(
 ) -> None:
     """Run one heuristic, by default the baseline, on instance files."""
     from teacher.evaluation.job import Job, Task
-    from teacher.evaluation.pausing import PausingStopwatch
+    from teacher.evaluation.stopwatch import leave_out_loading
     from teacher.evaluation.workers import Workers
 
     with output_to_stderr():
@@ -51,7 +51,7 @@ def solve(
     with ExitStack() as after_saving, solution_files(problem, instances, out, force) as save:
         with output_to_stderr():
             job = Job(problem, [Subdomain("files", instances)])
-            job.stopwatch = PausingStopwatch()  # or the first run's seconds would hold compilation
+            leave_out_loading()  # or the first run's seconds would hold compilation
             with Workers(job, 1 if len(tasks) == 1 and jobs == -1 else jobs, **limits) as workers:
                 results = workers.results(tasks)
         lines = list(map(result_line, names, results))

@@ -11,7 +11,7 @@ import joblib
 from joblib.parallel import BatchedCalls
 
 from teacher.evaluation.job import Task
-from teacher.evaluation.sandbox import Recipe
+from teacher.evaluation.recipe import Recipe
 from teacher.evaluation.sandbox_pool import SandboxPool
 from teacher.evaluation.task_queue import Lease, TaskQueue
 from teacher.outcome import Result

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from teacher.evaluation.job import Task
 
 # Besides these, a sandbox sends results as tuples, and a failure if it cannot load the job.
-ACCEPTED, PAUSED, RESUMED, ENOUGH = range(4)
+ACCEPTED, PAUSED, RESUMED, ENOUGH, CUT_OFF = range(5)
 
 
 class Chunk(NamedTuple):

@@ -16,7 +16,7 @@ from distributed.comm import CommClosedError
 from teacher.errors import SolverError
 from teacher.evaluation.backends import Backend
 from teacher.evaluation.job import Task
-from teacher.evaluation.sandbox import Recipe
+from teacher.evaluation.recipe import Recipe
 from teacher.evaluation.sandbox_pool import SandboxPool
 from teacher.evaluation.task_queue import Lease
 from teacher.outcome import Cause, Result, failure

@@ -1,21 +1,32 @@
 """One run of a solver, wherever it takes place."""
 
 import math
+import os
 import random
-import time
+import sys
 import traceback
 from bdb import BdbQuit
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from teacher.effort import CLOCKS
 from teacher.evaluation.snapshot import Snapshot, listed
+from teacher.evaluation.stopwatch import Stopwatch, leave_out_loading
 from teacher.formula import watching
-from teacher.outcome import Result, as_result, failure
-from teacher.problem import Problem, Subdomain, check_problem, checked_subdomains, takes_cap
+from teacher.outcome import Cause, Outcome, Result, as_result, failure
+from teacher.problem import (
+    Problem,
+    Subdomain,
+    check_problem,
+    checked_subdomains,
+    noise_of,
+    takes_cap,
+)
 from teacher.space import Heuristic
 
 _KEPT_INSTANCES = 32
@@ -36,47 +47,44 @@ class Task(NamedTuple):
     cap: float = math.inf  # the effort after which it is stopped, if that is below the cutoff
 
 
-class Stopwatch:
-    """Times a run. A sandbox has one that also leaves out imports and compilation."""
-
-    def now(self) -> float:
-        return time.perf_counter()
-
-    def paused(self) -> AbstractContextManager[None]:
-        return nullcontext()
-
-
 class Job:
     """A problem with its subdomains: all that a worker needs in order to make runs."""
 
     def __init__(self, problem: Problem, subdomains: Sequence[Subdomain]) -> None:
         self.problem, self.subdomains = problem, subdomains
         self.rules = problem.effort_rules()
-        self.stopwatch = Stopwatch()
-        self._takes_cap = takes_cap(problem)
+        self.stopwatch = Stopwatch(counts_cpu=problem.objective == "cpu_time")
+        self._clock = problem.objective if problem.objective in CLOCKS else None
+        self._takes_cap, self._noise = takes_cap(problem), noise_of(problem)
+        # Until a run has finished, this is a guess at whether `solve` leaves the clock to us.
+        self.is_stopped_at_cap = self.needs_sandbox
         self._bounded = (*problem.at_most, *problem.at_least)
         self._instances = [listed(subdomain) for subdomain in subdomains]
         self._snapshots: dict[tuple[int, int], Snapshot] = {}
 
+    @property
+    def needs_sandbox(self) -> bool:
+        """Whether runs have a cutoff at which only a kill can stop them."""
+        return bool(self._clock and self.rules.cutoff and not self._takes_cap)
+
     def run(self, task: Task) -> Result:
         """Never raises for the solver's faults: they are results too."""
         heuristic = watched(task.heuristic) if task.watch else task.heuristic
-        cap, started = self.rules.cap(task.cap), None
-        limits = {"cap": cap} if self._takes_cap else {}
+        cap = self.rules.cap(task.cap)
         try:
-            instance = self.instance(task)
-            started = self.stopwatch.now()
-            returned = self.problem.solve(heuristic, instance, task.seed, **limits)
+            returned = self._solve(heuristic, task, cap)
         except (Exception, SystemExit) as error:
             _raise_any_interrupt(error)
-            seconds = self.stopwatch.now() - started if started else 0.0
-            return self.rules.settled(failure(describe(error), seconds), cap)
-        result = self.result(returned, self.stopwatch.now() - started, cap)
+            return self.rules.settled(failure(describe(error), self.stopwatch.seconds), cap)
+        if self._clock:
+            returned = self._timed(self._clock, returned, cap)
+        result = self.result(returned, self.stopwatch.seconds, cap)
         return result._replace(inputs=sampled_inputs(heuristic)) if task.watch else result
 
     def result(self, returned: Any, seconds: float, cap: float = math.inf) -> Result:
         """What `solve` returned, checked, and with its effort and any penalty."""
-        result = as_result(returned, self.problem.objective, seconds, self._bounded)
+        objective, has_cutoff = self.problem.objective, bool(self.rules.cutoff)
+        result = as_result(returned, objective, seconds, self._bounded, has_cutoff)
         return self.rules.settled(result, cap)
 
     def instance(self, task: Task) -> Any:
@@ -94,6 +102,43 @@ class Job:
             return snapshot.copy()
         with self.stopwatch.paused():
             return snapshot.copy()
+
+    def _solve(self, heuristic: Heuristic, task: Task, cap: float) -> Any:
+        pid, keywords = os.getpid(), {"cap": cap} if self._takes_cap else {}
+        if self._clock:
+            leave_out_loading()
+        self.stopwatch.reset()
+        try:
+            instance = self.instance(task)
+            self.stopwatch.start(cap if self.is_stopped_at_cap else math.inf)
+            returned = self.problem.solve(heuristic, instance, task.seed, **keywords)
+        except BaseException as error:
+            self._end_run(pid, error)
+            raise
+        self._end_run(pid, None)
+        return returned
+
+    def _end_run(self, pid: int, error: BaseException | None) -> None:
+        if os.getpid() != pid:
+            _exit_as_python_would(error)
+        self.stopwatch.stop()
+
+    def _timed(self, clock: str, returned: Any, cap: float) -> Outcome:
+        """With our own reading of the clock, unless the solver gave one."""
+        outcome = returned if isinstance(returned, Outcome) else Outcome(returned)
+        measures = {} if outcome.value is None else outcome.value
+        is_finished = outcome.status == "finished"
+        if not isinstance(measures, Mapping) or clock in measures:
+            self.is_stopped_at_cap &= not is_finished
+            return outcome
+        self.is_stopped_at_cap |= is_finished and cap < math.inf
+        if is_finished and self._noise != "timed":
+            error = f'a measured {clock} never repeats exactly, so remove noise = "{self._noise}"'
+            return Outcome(status="failed", error=error, cause=Cause.OUTPUT)
+        seconds = self.stopwatch.cpu_seconds if clock == "cpu_time" else self.stopwatch.seconds
+        if is_finished and seconds >= cap:  # it ended before it could be stopped
+            return replace(outcome, status="censored")
+        return replace(outcome, value={**measures, clock: seconds})
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_snapshots": {}}
@@ -131,6 +176,18 @@ def random_state_kept() -> Iterator[None]:
     finally:
         random.setstate(python_state)
         np.random.set_state(numpy_state)
+
+
+def _exit_as_python_would(error: BaseException | None) -> NoReturn:
+    """A child that the solver forked must not go on to answer for runs, or with the study."""
+    code = error.code if isinstance(error, SystemExit) else error and describe(error)
+    try:
+        if not isinstance(code, int | None):
+            print(code, file=sys.stderr)
+        sys.stdout.flush()
+        sys.stderr.flush()
+    finally:
+        os._exit(code & 255 if isinstance(code, int) else int(code is not None))
 
 
 def _raise_any_interrupt(error: BaseException | None) -> None:

@@ -8,28 +8,17 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from typing import Any
 
-from teacher.effort import Effort
 from teacher.errors import SolverError
-from teacher.evaluation import guardian
-from teacher.evaluation.channel import ACCEPTED, ENOUGH, PAUSED, Channel, Chunk
+from teacher.evaluation import sandbox_main
+from teacher.evaluation.channel import ACCEPTED, CUT_OFF, ENOUGH, PAUSED, Channel, Chunk
+from teacher.evaluation.recipe import Recipe
 from teacher.outcome import Cause, Result, failure
+from teacher.processes import guardian, tree
 
 START_UP_SECONDS = 600.0  # for each import, compilation or instance, which a timeout does not count
 _SLACK_SECONDS = 0.05  # for a result that was in time to reach us
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How to start a sandbox for one job, on any machine."""
-
-    key: str
-    job: bytes = field(compare=False, repr=False)
-    search_path: list[str] = field(compare=False)
-    environment: dict[str, str] = field(compare=False)
-    memory: float | None = None  # megabytes
-    rules: Effort = Effort()  # noqa: RUF009
 
 
 class Sandbox:
@@ -42,13 +31,11 @@ class Sandbox:
         self._channel = Channel(ours)
         with theirs:
             numbers = map(str, (theirs.fileno(), os.getpid(), round((recipe.memory or 0) * 2**20)))
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", guardian.__file__, *numbers, *recipe.search_path],
-                stdin=subprocess.DEVNULL,
+            self._process = tree.start(
+                [sys.executable, "-P", sandbox_main.__file__, *numbers, *recipe.search_path],
                 stdout=2,  # standard output belongs to the caller
-                env={**os.environ, **recipe.environment},
+                env=recipe.environment(),
                 pass_fds=[theirs.fileno()],
-                start_new_session=True,
             )
 
     @property
@@ -60,14 +47,16 @@ class Sandbox:
         if not self._hand_over(chunk):
             return
         for task in chunk.tasks:
-            result = self._next_result(chunk)
-            if result is None:
+            answer = self._next_answer(chunk)
+            if answer is None:
                 return
-            # A job settles its own results, but not those of the runs that it did not survive.
-            is_settled = result.status != "failed"
-            yield result if is_settled else self._rules.settled(result, task.cap)
-            if self._process.returncode is not None:
+            if isinstance(answer, Result):  # the run did not live to give its own
+                yield self._rules.settled(answer, task.cap)
                 return
+            result = Result(*answer)
+            if result.seconds > chunk.timeout:
+                result = self._rules.settled(_timed_out(chunk.timeout), task.cap)
+            yield result
 
     def stop(self) -> None:
         """Ask for the end of the solver and all that it started. Safe from any thread."""
@@ -96,7 +85,8 @@ class Sandbox:
             raise SolverError(f"a worker could not load the problem: {reply.error}")
         return False  # it died idle, which is no run's fault
 
-    def _next_result(self, chunk: Chunk) -> Result | None:
+    def _next_answer(self, chunk: Chunk) -> tuple[Any, ...] | None:
+        """The sandbox's own result as a plain tuple, or a Result that says how it was ended."""
         counted, is_paused = 0.0, False
         while True:
             started = time.monotonic()
@@ -111,11 +101,12 @@ class Sandbox:
             except EOFError:
                 return self._death(counted + time.monotonic() - started)
             if isinstance(message, tuple):
-                result = Result(*message)
-                return result if result.seconds <= chunk.timeout else _timed_out(chunk.timeout)
+                return message
             if message == ENOUGH:
                 return None
             counted += 0 if is_paused else time.monotonic() - started
+            if message == CUT_OFF:
+                return _cut_off(counted)
             is_paused = message == PAUSED
 
     def _death(self, seconds: float) -> Result:
@@ -126,12 +117,18 @@ class Sandbox:
             return failure("crash: the solver closed the worker's connection", seconds, Cause.CRASH)
         if code < 0:
             return failure("crash: stopped from outside", seconds, Cause.STOPPED)
+        if code == guardian.OUT_OF_TIME and self._rules.is_clock and self._rules.cutoff:
+            return _cut_off(seconds)
         if code == guardian.OUT_OF_MEMORY and self._memory:
             return failure(f"memory: over the limit of {self._memory:g} MB", seconds, Cause.MEMORY)
         ending = f"the solver's process exited with status {code}"
         if code - 128 in set(signal.Signals):
             ending = f"killed by {signal.Signals(code - 128).name}"
         return failure(f"crash: {ending}", seconds, Cause.CRASH)
+
+
+def _cut_off(seconds: float) -> Result:
+    return Result("censored", None, seconds=seconds)
 
 
 def _timed_out(timeout: float) -> Result:

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from teacher.evaluation.channel import Chunk
 from teacher.evaluation.job import Task
-from teacher.evaluation.sandbox import Recipe, Sandbox
+from teacher.evaluation.recipe import Recipe
+from teacher.evaluation.sandbox import Sandbox
 from teacher.outcome import Result
 
 

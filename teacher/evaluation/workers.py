@@ -19,7 +19,7 @@ from teacher.evaluation import serving
 from teacher.evaluation.backends import Backend, Processes, Threads
 from teacher.evaluation.job import Job, Task, random_state_kept
 from teacher.evaluation.overdue import overdue_runs_reported
-from teacher.evaluation.packing import pack
+from teacher.evaluation.recipe import pack
 from teacher.outcome import Result
 from teacher.sources import Edits
 
@@ -50,7 +50,7 @@ class Workers:
         self._job = job
         self._timeout = None if timeout is None else positive("timeout", timeout)
         self._memory = None if memory is None else positive("memory", memory)
-        self._is_here = n_jobs == 1 and timeout is None and memory is None
+        self._is_here = n_jobs == 1 and timeout is None and memory is None and not job.needs_sandbox
         if not self._is_here and os.name != "posix":
             raise InputError("workers need Linux, macOS or WSL; here, use n_jobs=1 and no limits")
         if n_jobs < 0:

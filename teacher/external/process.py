@@ -8,21 +8,19 @@ import shlex
 import signal
 import subprocess
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
-import psutil
+from teacher.processes import tree
+from teacher.processes.environment import users_environment
+from teacher.processes.time_limits import TimeLimits, Watch
 
 MAX_OUTPUT_BYTES = 256 * 2**20
 _HELD_BYTES = 4 * 2**20  # of a stream in memory, while the program runs
 _SHOWN_CHARACTERS = 1000
 _POLL, _LONGEST_WAIT = 0.005, 3600.0
-# A program that gets less of a core than one part in so many is waiting, not computing.
-_WORST_CROWDING = 20
-_LISTS_CHILDREN = Path("/proc/thread-self/children").exists()
 
 
 class Launch(NamedTuple):
@@ -30,7 +28,7 @@ class Launch(NamedTuple):
 
     arguments: Sequence[str]
     folder: Path
-    environment: Mapping[str, str] | None = None  # added to ours
+    environment: Mapping[str, str] | None = None  # added to the user's
     cpu_limit: float = math.inf  # for the program and its children together
     wall_limit: float = math.inf
     cpu_cap: float = math.inf  # a lower limit, which does not shorten the time that it may wait
@@ -78,37 +76,35 @@ class Ended(NamedTuple):
 
 def run(launch: Launch) -> Ended:
     """Only a child that detaches itself can outlive the call. OSError if it cannot start."""
-    started = time.monotonic()
-    process = subprocess.Popen(
+    limits = TimeLimits(time.monotonic(), launch.wall_limit, launch.cpu_limit, launch.cpu_cap)
+    process = tree.start(
         launch.arguments,
         cwd=launch.folder,
-        env={**os.environ, **launch.environment} if launch.environment else None,
-        stdin=subprocess.DEVNULL,
+        env={**users_environment(), **(launch.environment or {})},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         bufsize=0,
-        start_new_session=True,
     )
     with process, contextlib.closing(_Printed(process)) as printed:
-        limits, reaped = _Limits(launch, process.pid, started), 0
+        watch, reaped = Watch(process.pid, limits), 0
         try:
             # Its output cannot tell that it has ended: it may close that, or a child keep it open.
-            while not (reaped or printed.is_flooding or limits.are_reached()):
-                printed.read(limits.seconds_to_look())
+            while not (reaped or printed.is_flooding or watch.is_over()):
+                printed.read(watch.seconds_to_look())
                 reaped, status, usage = os.wait4(process.pid, os.WNOHANG)
         finally:
-            wall_seconds = time.monotonic() - started
-            # Children of `timeout` and `mpirun` have left the group, which a negative id names.
-            _kill([-process.pid, *(() if reaped else _descendants(process.pid))])
+            wall_seconds = time.monotonic() - limits.started
+            # Children of `timeout` and `mpirun` have left the group.
+            tree.kill([-process.pid, *(() if reaped else tree.descendants(process.pid))])
         if not reaped:
             _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         while not printed.is_flooding and printed.read(0):
             pass
         if printed.is_open:  # an orphan has it; to look for them after every run would be slow
-            _kill(_session(process.pid))
+            tree.kill(tree.session(process.pid))
         output, errors = printed.texts()
-    cpu_seconds = max(usage.ru_utime + usage.ru_stime, limits.cpu_seconds)
+    cpu_seconds = max(usage.ru_utime + usage.ru_stime, watch.cpu_seconds)
     is_late = cpu_seconds >= launch.most_cpu or wall_seconds >= launch.wall_limit
     is_cut_off = is_late or not (reaped or printed.is_flooding)
     return Ended(
@@ -162,69 +158,3 @@ class _Printed:
             kept.close()
         if self._end is not None:
             os.close(self._end)
-
-
-class _Limits:
-    """Measuring a running program is slow, so this waits until a limit could have been reached."""
-
-    def __init__(self, launch: Launch, pid: int, started: float) -> None:
-        self._launch, self._pid, self._started = launch, pid, started
-        self._next_look = started + min(launch.most_cpu, launch.wall_limit)
-        self.cpu_seconds = 0.0
-
-    def seconds_to_look(self) -> float:
-        return max(0.0, self._next_look - time.monotonic())
-
-    def are_reached(self) -> bool:
-        now, launch = time.monotonic(), self._launch
-        if now < self._next_look:
-            return False
-        with contextlib.suppress(psutil.Error):
-            self.cpu_seconds = max(self.cpu_seconds, self._measured())
-        patience = launch.cpu_limit + 1 + _WORST_CROWDING * self.cpu_seconds
-        wall_left = min(launch.wall_limit, patience) - (now - self._started)
-        left = min(launch.most_cpu - self.cpu_seconds, wall_left)
-        self._next_look = now + max(left, 0.01)  # the system counts in hundredths
-        return left <= 0
-
-    @cached_property
-    def _program(self) -> psutil.Process:
-        return psutil.Process(self._pid)
-
-    def _measured(self) -> float:
-        """Children are slow to find, so they count only once ended or waited for."""
-        with self._program.oneshot():
-            total = sum(self._program.cpu_times()[:4])
-            if self._program.status() == psutil.STATUS_RUNNING:
-                return total
-        for member in _descendants(self._pid):
-            with contextlib.suppress(psutil.Error):
-                total += sum(psutil.Process(member).cpu_times()[:4])
-        return total
-
-
-def _descendants(pid: int) -> list[int]:
-    """Linux lists them; psutil must read about every process on the machine."""
-    if not _LISTS_CHILDREN:
-        with contextlib.suppress(psutil.Error):
-            return [child.pid for child in psutil.Process(pid).children(recursive=True)]
-    family = [pid]
-    for parent in family:
-        with contextlib.suppress(OSError):
-            for thread in Path(f"/proc/{parent}/task").iterdir():
-                with contextlib.suppress(OSError):
-                    family += map(int, (thread / "children").read_bytes().split())
-    return family[1:]
-
-
-def _session(leader: int) -> Iterator[int]:
-    for pid in psutil.pids():
-        with contextlib.suppress(OSError):
-            if os.getsid(pid) == leader:
-                yield pid
-
-
-def _kill(pids: Iterable[int]) -> None:
-    for pid in pids:
-        with contextlib.suppress(OSError):
-            os.kill(pid, signal.SIGKILL)

@@ -106,8 +106,9 @@ class Compiled(toys.Planted):
 
 
 @pytest.mark.parametrize("limit", [[], ["--timeout", 99]], ids=["here", "sandbox"])
-def test_an_edit_to_a_callee_in_another_file_is_compiled(limit, tmp_path, cli, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+@pytest.mark.parametrize("cache", ["cache", "instance/unwritable"])
+def test_an_edit_to_a_callee_in_another_file_is_compiled(limit, cache, tmp_path, cli, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / cache))
     (tmp_path / "kernels.py").write_text(KERNELS)
     (tmp_path / "instance").write_text("1")
     for value in (1.0, 20.0):
@@ -115,3 +116,15 @@ def test_an_edit_to_a_callee_in_another_file_is_compiled(limit, tmp_path, cli, m
         done = cli("solve", "kernels.py:Compiled", "instance", "--jobs", 1, "--json", *limit)
         line = json.loads(done.stdout)
         assert (line["plain"], line["eager"], line["ours"]) == (value,) * 3
+    assert cache != "cache" or list(tmp_path.glob("cache/teacher-kernels/**/kernels.ours*"))
+
+
+def test_a_disk_that_fills_up_does_not_fail_a_kernel(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "full.py").write_text(
+        "import resource, teacher\n"
+        "double = teacher.kernel(lambda x: 2 * x)\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))\n"
+        "print(double(4))"
+    )
+    assert python(tmp_path, "full.py") == "8\n"

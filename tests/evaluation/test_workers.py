@@ -3,6 +3,7 @@
 import importlib
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -73,6 +74,18 @@ def test_an_unusable_result_is_recorded_with_its_cause(timeout):
     assert_costs_one_run_each(faults, timeout=timeout)
 
 
+@pytest.mark.parametrize("timeout", [None, 100], ids=["here", "sandbox"])
+def test_a_forked_child_ends_where_solve_does(timeout):
+    def exit_code_of(action):
+        if not (child := os.fork()):
+            return action()
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+    endings = [lambda: 7.0, sys.exit, lambda: sys.exit(3), faulty.divide_by_zero]
+    actions = [*(partial(exit_code_of, ending) for ending in endings), lambda: 9]
+    assert [result.value for result in results_of(actions, timeout=timeout)] == [0, 0, 3, 1, 9]
+
+
 def test_a_run_that_ends_just_past_the_timeout_has_failed():
     assert_costs_one_run_each({lambda: time.sleep(0.301) or 1.0: "timeout"}, timeout=0.3)
 
@@ -85,6 +98,23 @@ def test_a_memory_limit_catches_a_hoard_and_a_brief_peak():
         return len(b"x" * 2**27)
 
     assert_costs_one_run_each(dict.fromkeys((hoard, peak), "memory: over the limit"), memory=128)
+
+
+def test_memory_that_processes_share_counts_once():
+    def forks(own_bytes, seconds):
+        shared = b"x" * 2**27
+        children = []
+        for _ in range(3):
+            children.append(os.fork() or (b"x" * own_bytes, time.sleep(seconds), os._exit(0)))
+        return len(shared) and len([os.waitpid(child, 0) for child in children])
+
+    def starts_programs():
+        held = b"x" * 2**27
+        return len(held) and len([subprocess.run(["true"]) for _ in range(500)])
+
+    actions = [partial(forks, 0, 0.5), starts_programs, partial(forks, 2**26, 60)]
+    results = results_of(actions, memory=250)
+    assert [result.cause or result.value for result in results] == [3, 500, "memory"]
 
 
 def test_a_sandbox_that_is_stopped_from_outside_costs_no_run(tmp_path):
@@ -139,11 +169,20 @@ def test_making_an_instance_is_not_charged_to_a_run():
 def test_workers_share_the_cores_out_by_the_threads_of_a_run(monkeypatch):
     problem = Obedient()
     monkeypatch.setattr(joblib, "cpu_count", lambda: 7)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     problem.threads = 3
     assert Workers(Job(problem, []), -1).count == 2
     openmp = results_of([lambda: int(os.environ["OMP_NUM_THREADS"])], problem, timeout=100)
     blas = results_of([lambda: max(p["num_threads"] for p in threadpool_info())], timeout=100)
     assert (openmp[0].value, blas[0].value) == (3, 1)
+
+
+def test_a_sandbox_keeps_the_threads_that_the_user_has_set(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "5")
+    monkeypatch.delenv("MKL_NUM_THREADS", raising=False)  # it would override that
+    names = ("OMP_NUM_THREADS", "MKL_NUM_THREADS")
+    actions = [lambda name=name: int(os.getenv(name, "0")) for name in names]
+    assert [result.value for result in results_of(actions, timeout=100)] == [5, 0]
 
 
 def test_the_rest_of_a_slow_chunk_is_dealt_again():

@@ -1,6 +1,7 @@
 """Running a program: its limits, its output, and what it leaves behind."""
 
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from teacher.external import process
 from teacher.external.process import Launch, run
+from teacher.processes import tree
 
 BUSY = "while :; do :; done"
 
@@ -39,10 +41,18 @@ def test_the_streams_stay_apart_and_input_is_empty():
 @pytest.mark.parametrize("prefix", ["", "setsid", "timeout 600"])
 def test_a_cutoff_counts_the_cpu_time_of_children_and_ends_them(prefix, asks_psutil, monkeypatch):
     if asks_psutil:
-        monkeypatch.setattr(process, "_LISTS_CHILDREN", False)
+        monkeypatch.setattr(tree, "_LISTS_CHILDREN", False)
     ended = shell(f"{prefix} sh -c 'echo $$; {BUSY}' & wait", cpu_limit=0.05)
     assert ended.is_cut_off and ended.cpu_seconds >= 0.05
     assert is_gone(ended.output)
+
+
+@pytest.mark.parametrize("system_counts_them", [True, False])
+def test_a_cutoff_counts_children_that_have_ended(system_counts_them, monkeypatch):
+    monkeypatch.setattr(tree, "_COUNTS_ENDED_CHILDREN", system_counts_them)
+    child = f"{sys.executable} -S -c 'import time\nwhile time.process_time() < 0.25: pass'"
+    ended = shell(f"for n in 1 2 3 4 5 6; do {child}; echo $n; done", cpu_limit=0.6)
+    assert ended.is_cut_off and "2" in ended.output and "6" not in ended.output
 
 
 def test_sleep_is_not_cpu_time_but_cannot_outlast_a_cutoff_for_long():
