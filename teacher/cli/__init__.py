@@ -49,6 +49,8 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("teacher").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.stdout is None:
+        _fail(1, "teacher: standard output is closed")
     try:
         teacher(standalone_mode=False, prog_name="teacher")
         click.echo(nl=False)  # flushes, while a failure can still be reported

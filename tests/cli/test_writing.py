@@ -43,6 +43,11 @@ def test_output_to_a_closed_pipe(folder, line):
     assert status == 1 and "Traceback" not in said and "Exception" not in said
 
 
+def test_no_standard_output(folder):
+    ended = ending(folder, "export study --to csv", preexec_fn=lambda: os.close(1))
+    assert ended == (1, "teacher: standard output is closed\n")
+
+
 def test_a_file_with_no_room_is_named_and_not_left_half_written(folder):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))

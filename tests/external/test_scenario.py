@@ -171,3 +171,9 @@ def test_a_python_file_may_hold_a_made_command(tmp_path):
     )
     for name in ("made.py", "made.py:mine"):
         assert find_problem(str(tmp_path / name)).objective == "cpu_time"
+
+
+def test_a_scenario_is_titled_by_its_file(tmp_path):
+    space = 'space.x = { type = "real", low = 0, high = 1, default = 0 }'
+    (tmp_path / "mine.toml").write_text(f'command = ["echo", "{{x}}"]\n{space}')
+    assert Scenario(tmp_path / "mine.toml").title == "mine.toml"
