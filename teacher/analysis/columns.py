@@ -97,7 +97,8 @@ def settled(
         shared = joined(cells, columns.subdomain + case)
         if len({*zip(heuristics, shared, strict=True)}) > len({*shared}):
             places = shared
-    for at in rest:
+    is_pooling = len({*zip(heuristics, places, strict=True)}) < len(places)
+    for at in rest if is_pooling else ():
         if at not in value and _separates(header[at], cells[at], heuristics, places):
             title, levels = header[at].strip(), list(dict.fromkeys(cells[at]))
             raise InputError(

@@ -8,6 +8,7 @@ import pytest
 from teacher import InputError, SolverError, learn
 from teacher.cli.dry_run import dry_run
 from teacher.cli.problems import find_problem
+from teacher.external.scenario import Scenario
 from toys import Planted
 
 SCENARIO = """\
