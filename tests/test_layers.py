@@ -14,8 +14,8 @@ import teacher
 ROOT = Path(__file__).resolve().parents[1]
 ORDER = [
     "errors", "files", "syntax", "sources", "processes", "compiled", "outcome", "effort", "formula",
-    "space", "problem", "data", "stats", "external", "evaluation", "storage", "results", "analysis",
-    "search", "engine", "multistart", "report", "cli", "__main__",
+    "space", "problem", "unused_settings", "data", "stats", "external", "evaluation", "storage",
+    "results", "analysis", "search", "engine", "multistart", "report", "cli", "__main__",
 ]  # fmt: skip
 DISPLAYED = ("results", "analysis", "multistart")  # their results print themselves
 PUBLIC = {"teacher", "teacher.__file__", *(f"teacher.{name}" for name in teacher.__all__)}

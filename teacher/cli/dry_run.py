@@ -13,8 +13,9 @@ from teacher.evaluation.stopwatch import leave_out_loading
 from teacher.evaluation.workers import Workers
 from teacher.external.problem import External
 from teacher.outcome import Result
-from teacher.problem import Problem
+from teacher.problem import Problem, noise_of
 from teacher.storage.records import Setup
+from teacher.unused_settings import unused_settings
 
 _OTHER_SEEDS = 2
 _QUICK_SECONDS = 1.0
@@ -98,8 +99,9 @@ def dry_run(
             again = workers.results(
                 [task._replace(id=n, seed=seed, watch=is_watched) for n, seed in enumerate(seeds)]
             )
-            _judge_seeds(found, problem.noise, results[task.id], *again)
+            _judge_seeds(found, noise_of(problem), results[task.id], *again)
             _judge_formulas(found, trials[task.id].subdomain, again)
+    found.faults += unused_settings(problem)
     return found
 
 

@@ -42,9 +42,12 @@ def solve(
     from teacher.evaluation.job import Job, Task
     from teacher.evaluation.stopwatch import leave_out_loading
     from teacher.evaluation.workers import Workers
+    from teacher.unused_settings import warn_of_unused_settings
 
     with output_to_stderr():
-        problem = find_problem(name, options).for_solving()
+        problem = find_problem(name, options)
+        warn_of_unused_settings(problem)
+        problem = problem.for_solving()
         heuristic = find_heuristic(problem, using, settings)
         names, instances = read_files(problem, files)
     tasks = [Task(number, heuristic, 0, number, seed % 2**31) for number in range(len(names))]

@@ -28,6 +28,7 @@ from teacher.problem import (
     takes_cap,
 )
 from teacher.space import Heuristic
+from teacher.unused_settings import warn_of_unused_settings
 
 _KEPT_INSTANCES = 32
 _TRACEBACK_LENGTH = 4000
@@ -147,6 +148,7 @@ class Job:
 def job_of(problem: Problem) -> Job:
     """The problem, checked, with its own subdomains."""
     check_problem(problem)
+    warn_of_unused_settings(problem)
     with random_state_kept():
         return Job(problem, checked_subdomains(problem))
 

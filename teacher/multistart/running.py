@@ -16,6 +16,7 @@ from teacher.multistart.result import Multistart
 from teacher.outcome import Result, Status
 from teacher.problem import Problem, Subdomain, check_problem
 from teacher.space import Heuristic
+from teacher.unused_settings import warn_of_unused_settings
 
 DEFAULT_RESTARTS = 16
 
@@ -71,6 +72,7 @@ def multistart_each(
         Limits on one restart, in seconds and megabytes. One that passes either has failed.
     """
     check_problem(problem)
+    warn_of_unused_settings(problem)
     heuristics = as_arms(problem, arms)
     if restarts is None and seconds is None:
         restarts = max(DEFAULT_RESTARTS, len(heuristics))
