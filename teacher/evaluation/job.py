@@ -31,6 +31,7 @@ from teacher.space import Heuristic
 from teacher.unused_settings import warn_of_unused_settings
 
 _KEPT_INSTANCES = 32
+_GRACE_SECONDS = 0.25  # for a solver that stops itself at its cap to do so
 _TRACEBACK_LENGTH = 4000
 _QUICK_COPY_BYTES = 100_000
 _OUR_FRAMES = (str(Path(__file__).parent), "<frozen importlib")
@@ -106,12 +107,13 @@ class Job:
 
     def _solve(self, heuristic: Heuristic, task: Task, cap: float) -> Any:
         pid, keywords = os.getpid(), {"cap": cap} if self._takes_cap else {}
+        limit = cap + _GRACE_SECONDS * self._takes_cap
         if self._clock:
             leave_out_loading()
         self.stopwatch.reset()
         try:
             instance = self.instance(task)
-            self.stopwatch.start(cap if self.is_stopped_at_cap else math.inf)
+            self.stopwatch.start(limit if self.is_stopped_at_cap else math.inf)
             returned = self.problem.solve(heuristic, instance, task.seed, **keywords)
         except BaseException as error:
             self._end_run(pid, error)

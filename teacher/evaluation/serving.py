@@ -100,8 +100,9 @@ class _GuardedStopwatch(Stopwatch):
             return
         started = time.monotonic() - self.seconds
         if self.counts_cpu:
+            most = max(self._cutoff, self._limit)
             before = self._lap_cpu_from_outside - self.cpu_seconds
-            self._relay.limits = TimeLimits(started, math.inf, self._cutoff, self._limit, before)
+            self._relay.limits = TimeLimits(started, math.inf, most, self._limit, before)
         else:
             self._relay.limits = TimeLimits(started, wall=self._limit)
 

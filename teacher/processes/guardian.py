@@ -17,7 +17,7 @@ from pathlib import Path
 
 from teacher.processes import tree
 from teacher.processes.relay import Relay
-from teacher.processes.time_limits import Watch
+from teacher.processes.time_limits import TimeLimits, Watch
 
 OUT_OF_TIME, OUT_OF_MEMORY = 122, 125
 SCRATCH = "TEACHER_SCRATCH"  # a variable: how the names start of temporary folders to be removed
@@ -64,14 +64,12 @@ class _Guardian:
                     relay.forget_copy()
             elif (limits := relay.limits) != watch.limits:
                 watch = Watch(solver, limits)
-            elif watch.is_over() and relay.limits == limits:
+            elif watch.is_over() and self._is_frozen_under(limits, solver):
                 self._kill_all(solver)
-                # If the run ended just now after all, the kill has hit the next one.
-                self.is_stopped |= relay.limits != limits
-                if self.is_stopped or not relay.copy:
-                    code = OUT_OF_TIME
-                else:
+                if relay.copy:
                     solver = relay.wake_copy()
+                else:
+                    code = OUT_OF_TIME
             elif self._is_over_memory():
                 code = OUT_OF_MEMORY
             else:
@@ -79,6 +77,15 @@ class _Guardian:
         relay.forget_copy()
         self._kill_all(solver)
         return code or 0
+
+    def _is_frozen_under(self, limits: TimeLimits, solver: int) -> bool:
+        """If the run has ended just now after all, a kill would hit the next one."""
+        os.kill(solver, signal.SIGSTOP)
+        is_frozen = os.WIFSTOPPED(os.waitpid(solver, os.WUNTRACED)[1])
+        if is_frozen and self._relay.limits != limits:
+            os.kill(solver, signal.SIGCONT)
+            return False
+        return True
 
     def _members(self) -> list[int]:
         return [pid for pid in tree.descendants(os.getpid()) if pid != self._relay.copy]

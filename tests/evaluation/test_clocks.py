@@ -86,6 +86,22 @@ def test_a_run_is_stopped_at_a_lower_cap_with_no_penalty():
     assert {(r.status, r.value, r.cause) for r in results} == {("censored", 0.05, "capped")}
 
 
+def test_a_run_that_ends_right_at_its_cap_costs_no_other_run():
+    near = [partial(time.sleep, 0.03 + n * 2e-5) for n in range(-20, 20)]
+    results = results_of([*near, lambda: {"last": 1}], "wall_time", cutoff=0.03)
+    assert all(result.has_value for result in results)
+    assert all(result.value == 0.3 for result in results[20:40])
+
+
+def test_a_solver_that_takes_its_cap_is_timed_and_may_stop_itself():
+    def solve(heuristic, instance, seed, cap):
+        return work(min(instance, cap))
+
+    quick, slow = results_of([0.01, 1000], solve=solve)
+    assert quick.status == "finished" and quick.value >= 0.01
+    assert (slow.status, slow.value) == ("censored", 3.0)
+
+
 def remember():
     sys.remembered = True
 
