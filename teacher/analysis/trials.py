@@ -13,7 +13,7 @@ from teacher.evaluation.instances import instance_digests
 from teacher.evaluation.job import Job, Task, job_of
 from teacher.evaluation.workers import Workers
 from teacher.outcome import SEVERITY, Result, best_result
-from teacher.problem import Problem, seeds_a_case
+from teacher.problem import Problem, noise_of, seeds_a_case
 from teacher.results.study import Study
 from teacher.space import Heuristic
 from teacher.stats.bounds import Measured, Measurements, bounds_of, measured
@@ -145,7 +145,7 @@ def trials_for(study: Study, problem: Problem, **limits: Any) -> Iterator[Trials
         raise _another(study, f"it lacks the instances of {brief(odd)}")
     subdomains = [offered[s.name] for s in setup.subdomains]
     with trials_on(Job(problem, subdomains), setup.best_of, **limits) as trials:
-        if problem.noise != "timed":
+        if noise_of(problem) != "timed":
             _repeat_a_run(study, trials.workers)
         yield trials
 

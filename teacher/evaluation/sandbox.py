@@ -12,8 +12,8 @@ from typing import Any
 
 from teacher.errors import SolverError
 from teacher.evaluation import sandbox_main
-from teacher.evaluation.channel import ACCEPTED, CUT_OFF, ENOUGH, PAUSED, Channel, Chunk
 from teacher.evaluation.recipe import Recipe
+from teacher.evaluation.sandbox_channel import ACCEPTED, CUT_OFF, ENOUGH, PAUSED, Channel, Chunk
 from teacher.outcome import Cause, Result, failure
 from teacher.processes import guardian, tree
 
@@ -73,7 +73,7 @@ class Sandbox:
             for message in filter(None, (introduction, chunk)):
                 self._channel.send(message, START_UP_SECONDS)
         try:
-            reply = self._channel.receive(min(START_UP_SECONDS, chunk.last_end - time.time()))
+            reply = self._channel.receive(START_UP_SECONDS)
         except TimeoutError:
             reply = failure("it hung")
         except EOFError:
@@ -81,7 +81,7 @@ class Sandbox:
         if reply == ACCEPTED:
             return True
         self.close()
-        if introduction and reply.cause != Cause.STOPPED and time.time() < chunk.last_end:
+        if introduction and reply.cause != Cause.STOPPED:
             raise SolverError(f"a worker could not load the problem: {reply.error}")
         return False  # it died idle, which is no run's fault
 
@@ -92,12 +92,11 @@ class Sandbox:
             started = time.monotonic()
             allowed = chunk.timeout + _SLACK_SECONDS - counted
             allowed = max(allowed, START_UP_SECONDS) if is_paused else allowed
-            left = chunk.last_end - time.time()
             try:
-                message = self._channel.receive(min(allowed, left))
+                message = self._channel.receive(allowed)
             except TimeoutError:
                 self.close()
-                return _timed_out(chunk.timeout) if allowed <= left else None
+                return _timed_out(chunk.timeout)
             except EOFError:
                 return self._death(counted + time.monotonic() - started)
             if isinstance(message, tuple):

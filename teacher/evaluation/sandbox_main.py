@@ -19,7 +19,7 @@ def main(descriptor: int, supervisor: int, memory: int, search_path: list[str]) 
     sys.path[:] = dict.fromkeys([*search_path, *sys.path])
     del sys.argv[1:]
     spec.loader.exec_module(package)
-    from teacher.evaluation.serving import serve
+    from teacher.evaluation.sandbox_server import serve
 
     serve(socket.socket(fileno=descriptor), memory, relay)
 

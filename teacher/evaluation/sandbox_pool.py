@@ -6,10 +6,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 
-from teacher.evaluation.channel import Chunk
 from teacher.evaluation.job import Task
 from teacher.evaluation.recipe import Recipe
 from teacher.evaluation.sandbox import Sandbox
+from teacher.evaluation.sandbox_channel import Chunk
 from teacher.outcome import Result
 
 
@@ -52,7 +52,7 @@ class SandboxPool:
             on_delay()
         last_start = time.time() + seconds if len(tasks) > 1 else math.inf
         try:
-            for result in sandbox.run(Chunk(tasks, timeout, last_start, math.inf)):
+            for result in sandbox.run(Chunk(tasks, timeout, last_start)):
                 if not self._is_closed:  # a worker that leaves stops its runs, which go elsewhere
                     yield result
         except BaseException:

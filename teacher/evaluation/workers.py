@@ -15,7 +15,7 @@ from joblib.parallel import get_active_backend
 
 from teacher.compiled import fresh_kernels
 from teacher.errors import InputError, positive
-from teacher.evaluation import serving
+from teacher.evaluation import sandbox_server
 from teacher.evaluation.backends import Backend, Processes, Threads
 from teacher.evaluation.job import Job, Task, random_state_kept
 from teacher.evaluation.overdue import overdue_runs_reported
@@ -40,7 +40,7 @@ class Workers:
     def __init__(
         self, job: Job, n_jobs: int = -1, timeout: float | None = None, memory: float | None = None
     ) -> None:
-        if serving.is_loading:  # or each worker would start workers of its own, without end
+        if sandbox_server.is_loading:  # or each worker would start workers of its own, without end
             raise InputError(
                 "importing the problem's module starts runs; "
                 'put that call under `if __name__ == "__main__":`'

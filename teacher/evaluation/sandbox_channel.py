@@ -19,8 +19,7 @@ class Chunk(NamedTuple):
 
     tasks: Sequence[Task]
     timeout: float  # for each run
-    last_start: float
-    last_end: float  # a run that is still going then is killed, and has no result
+    last_start: float  # the rest of a chunk that proves slow goes back, to be shared out anew
 
 
 class Channel:

@@ -9,16 +9,22 @@ import socket
 import sys
 import time
 
-from teacher.evaluation.channel import ACCEPTED, CUT_OFF, ENOUGH, PAUSED, RESUMED, Channel, Chunk
 from teacher.evaluation.job import Job, describe
+from teacher.evaluation.sandbox_channel import (
+    ACCEPTED,
+    CUT_OFF,
+    ENOUGH,
+    PAUSED,
+    RESUMED,
+    Channel,
+    Chunk,
+)
 from teacher.evaluation.stopwatch import Stopwatch, leave_out_loading
 from teacher.outcome import failure
 from teacher.processes.guardian import OUT_OF_MEMORY
 from teacher.processes.relay import NO_LIMITS, Relay
 from teacher.processes.time_limits import TimeLimits
 
-# The rest of a chunk that proves slow goes back, to be shared out anew and its results saved.
-_CHUNK_SECONDS = 1.0
 _WORTH_A_COPY_SECONDS = 0.1  # of loading, which a process that is stopped at a cap would lose
 
 is_loading: bool = False  # whether this process is a sandbox that is importing the problem
@@ -51,9 +57,8 @@ class _Server:
 
     def answer(self, chunk: Chunk) -> None:
         self._channel.send(ACCEPTED)
-        last_start = min(chunk.last_start, time.time() + _CHUNK_SECONDS)
         for task in chunk.tasks:
-            if time.time() >= last_start:
+            if time.time() >= chunk.last_start:
                 self._channel.send(ENOUGH)
                 return
             if self._wants_a_copy() and self._relay.renew_copy():
