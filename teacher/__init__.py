@@ -7,7 +7,7 @@ from teacher.data import hold_out, read_subdomains
 from teacher.errors import InputError, SolverError, StorageError
 from teacher.files import read_text
 from teacher.formula import Expression, Formula, Program
-from teacher.outcome import Outcome, Status
+from teacher.outcome import Cause, Outcome, Status
 from teacher.problem import Problem, Subdomain
 from teacher.space import Categorical, Heuristic, Integer, Ordinal, Real, Space
 
@@ -29,11 +29,26 @@ if TYPE_CHECKING:
     from teacher.report.exports import export
     from teacher.report.page import html_report
     from teacher.results.study import Study, load
+    from teacher.search.guided.method import Guided
+    from teacher.search.method import Method
+    from teacher.search.models.gaussian_process import GaussianProcess
+    from teacher.search.models.model import Model, Posterior
     from teacher.search.paper.method import Paper
+    from teacher.search.proposers.genetic import Genetic
+    from teacher.search.proposers.proposer import Proposer
+    from teacher.storage.records import Block
 
 # These need scipy, DEAP, numba or psutil, which take longer to import than everything above.
 _ON_DEMAND = {
     "Command": "teacher.external.command",
+    "GaussianProcess": "teacher.search.models.gaussian_process",
+    "Genetic": "teacher.search.proposers.genetic",
+    "Guided": "teacher.search.guided.method",
+    "Method": "teacher.search.method",
+    "Block": "teacher.storage.records",
+    "Model": "teacher.search.models.model",
+    "Posterior": "teacher.search.models.model",
+    "Proposer": "teacher.search.proposers.proposer",
     "Learner": "teacher.engine.learner",
     "Multistart": "teacher.multistart.result",
     "Paper": "teacher.search.paper.method",
@@ -56,20 +71,29 @@ _ON_DEMAND = {
 }
 
 __all__ = [
+    "Block",
     "Categorical",
+    "Cause",
     "Command",
     "Expression",
     "Formula",
+    "GaussianProcess",
+    "Genetic",
+    "Guided",
     "Heuristic",
     "InputError",
     "Integer",
     "Learner",
+    "Method",
+    "Model",
     "Multistart",
     "Ordinal",
     "Outcome",
     "Paper",
+    "Posterior",
     "Problem",
     "Program",
+    "Proposer",
     "Real",
     "SolverError",
     "Space",

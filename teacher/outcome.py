@@ -36,7 +36,6 @@ class Cause(StrEnum):
 
 
 SEVERITY = {status: rank for rank, status in enumerate(Status)}
-CAPPED = "capped: far behind its rival on this case"  # in the place of an error
 
 
 @dataclass(frozen=True)

@@ -180,9 +180,7 @@ def _resolve(problem: Problem, name: str, entry: Any) -> tuple[Heuristic, Study 
 
 
 def _learned_digests(study: Study) -> set[str]:
-    query = "SELECT DISTINCT subdomain, instance FROM runs WHERE case_number >= 0"
-    digests = [subdomain.digests for subdomain in study.setup.subdomains]
-    return {listed[i] for s, i in study.database.rows(query) if (listed := digests[s])}
+    return study.learned_digests()
 
 
 def _cases(cases: Cases, count: int, left_out: set[int]) -> list[Case]:

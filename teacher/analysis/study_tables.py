@@ -65,15 +65,14 @@ def shortest_as_good(table: Table) -> dict[str, Any] | None:
 
 def measure_changes(study: Study) -> Table:
     """For each subdomain and measure, the validation means, and their change by Eq. 5."""
-    query = (
-        "SELECT subdomain, seed, candidate, measures FROM runs WHERE measures NOT NULL"
-        " AND candidate IN (?, ?) AND status IN ('finished', 'censored')"
-        " AND batch IN (SELECT id FROM batches WHERE round = ? AND step = 'validate')"
-    )
     pick = study.summary.pick
+    validated = study.database.runs(
+        "subdomain", "seed", "candidate", "measures",
+        candidate=[BASELINE, pick], status=["finished", "censored"], case_number=range(-(2**62), 0),
+    )  # fmt: skip
     cases: dict[tuple[int, str], dict[int, dict[int, float]]] = defaultdict(dict)
-    for home, case, who, text in study.database.rows(query, BASELINE, pick, study.summary.round):
-        for measure, value in json.loads(text).items():
+    for home, case, who, text in validated:
+        for measure, value in json.loads(text or "{}").items():
             if value is not None:
                 cases[home, measure].setdefault(case, {})[who] = value
     table = Table()
@@ -91,12 +90,16 @@ def measure_changes(study: Study) -> Table:
 
 def sampled_inputs(study: Study, gene: str) -> np.ndarray:
     """What the solver gave a formula during runs of the baseline: a column for each variable."""
-    stored = study.database.rows("SELECT inputs FROM runs WHERE inputs NOT NULL")
-    rows = [row for (text,) in stored for rows in json.loads(text).get(gene, ()) for row in rows]
+    rows = [row for run in study.database.samples() for rows in run.get(gene, ()) for row in rows]
     return np.array(rows, float).reshape(-1, len(study.setup.space.formulas[gene].variables))
 
 
 def _samples(study: Study, step: str, candidates: list[int]) -> dict[str, Sample]:
     subdomains, history = study.setup.subdomains, study.history
-    blocks = history.step_blocks(study.summary.round, step, candidates, range(len(subdomains)))
+    blocks = history.step_blocks(
+        None if step == "validate" else study.summary.round,
+        step,
+        candidates,
+        range(len(subdomains)),
+    )
     return {subdomains[block.subdomain].name: history.sample(block) for block in blocks}

@@ -155,11 +155,8 @@ def _units(cases: Sequence[Case]) -> np.ndarray:
 
 
 def _repeat_a_run(study: Study, workers: Workers) -> None:
-    query = (
-        "SELECT subdomain, instance, seed, value FROM runs"
-        " WHERE status = 'finished' AND candidate = ? LIMIT 1"
-    )
-    for *case, value in list(study.database.rows(query, study.summary.pick)):
+    columns, pick = ("subdomain", "instance", "seed", "value"), study.summary.pick
+    for *case, value in study.database.runs(*columns, status="finished", candidate=pick, limit=1):
         (result,) = workers.results([Task(0, study.pick, *case)])
         if result.value is not None and not math.isclose(result.value, value, rel_tol=1e-9):
             raise _another(study, f"a run that gave {value} now gives {result.value}")

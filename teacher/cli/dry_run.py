@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
-from teacher.engine.limits import checked_limits
-from teacher.engine.setup import as_method, make_setup
+from teacher.engine.limits import DEFAULT_BUDGET, Limits, checked_limits
+from teacher.engine.setup import Settings, as_method, make_setup
+from teacher.engine.start import Start
 from teacher.errors import brief, cause_of
 from teacher.evaluation.job import Task, job_of
 from teacher.evaluation.stopwatch import leave_out_loading
@@ -68,11 +69,10 @@ def dry_run(
     job, baseline = job_of(problem), problem.space.default
     seconds = None if budget or effort else problem.budget_seconds
     effort = effort or (None if budget else problem.budget_effort)
-    setup = make_setup(
-        problem, job.subdomains, seed=seed, validation=0.1, method=as_method("guided"), width=1,
-        start=(),
-    )  # fmt: skip
-    budget = (checked_limits(setup, budget, None, problem.budget).budget or 0) * setup.best_of
+    method, given = as_method("guided"), Limits(budget or problem.budget, None, effort)
+    setup = make_setup(job, method, Settings(given, seed), Start([], []), workers=1)
+    budget = (checked_limits(given, problem, method, setup).budget or 0) * setup.best_of
+    budget = budget or DEFAULT_BUDGET
     typed = problem.how_to_run(baseline)
     if isinstance(problem, External):
         problem.is_verbose = True

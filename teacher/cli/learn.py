@@ -4,6 +4,8 @@ import contextlib
 import hashlib
 import itertools
 import logging
+import shlex
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,7 @@ log = logging.getLogger("teacher")
     help="The most solver runs.  [default: the problem's, or 2000]",
 )  # fmt: skip
 @click.option("--seconds", type=float, metavar="T", help="A wall-clock limit.")
+@click.option("--effort", type=float, metavar="E", help="A budget in the objective's units.")
 @click.option(
     "--out", type=click.Path(path_type=Path), metavar="DIR",
     help="The study's folder.  [default: under runs/]",
@@ -34,13 +37,14 @@ log = logging.getLogger("teacher")
     "--method", type=click.Choice(["guided", "paper"]), default="guided", show_default=True
 )
 @click.option(
-    "--validation", default=0.1, show_default=True, metavar="SHARE", help="Runs for the verdict."
-)
+    "--validation", type=float, metavar="SHARE",
+    help="The most for the verdict.  [default: as needed]",
+)  # fmt: skip
 @click.option(
     "--start", multiple=True, metavar="DIR|NAME", help="A study or heuristic to begin with."
 )
 @click.option("--dask", "address", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-@click.option("--width", default=1, metavar="N", help="The fewest runs in a batch, for a cluster.")
+@click.option("--width", type=int, metavar="N", help="The workers to plan for, on a cluster.")
 @runs_a_solver
 def learn(
     name: str,
@@ -64,6 +68,7 @@ def learn(
 
     with output_to_stderr():
         problem = problem_to_learn(name, options, data, held, settings["seed"])
+        typed = shlex.join(["teacher", *sys.argv[1:]])
         jobs = -1 if address else jobs  # with 1, the runs would stay here
         folders = [out] if out else _default_folders(name, data, held, options, settings)
         with _cluster(address), showing_progress() as progress:
@@ -72,7 +77,9 @@ def learn(
                 if refusal and not folder.exists():
                     log.warning("Beginning afresh in %s, because %s.", folder, refusal)
                 try:
-                    study = learn(problem, path=folder, n_jobs=jobs, progress=progress, **settings)
+                    study = learn(
+                        problem, path=folder, n_jobs=jobs, progress=progress, note=typed, **settings
+                    )
                     break
                 except AnotherStudyError as error:
                     if out:
@@ -86,7 +93,11 @@ def _default_folders(
     name: str, data: Any, held: Any, options: Any, settings: dict[str, Any]
 ) -> Iterator[Path]:
     """One folder for each command; the next one if the problem has changed since it last ran."""
-    decisive = sorted(item for item in settings.items() if item[0] not in ("timeout", "memory"))
+    # A setting that is left open counts as its usual value, so that it names the same folder.
+    usual = {"validation": 0.1, "width": 1}
+    named = {key: usual.get(key) if value is None else value for key, value in settings.items()}
+    minor = {"timeout", "memory", *["effort"] * (named["effort"] is None)}
+    decisive = sorted(item for item in named.items() if item[0] not in minor)
     digest = hashlib.sha256(ascii((data, held, options, decisive)).encode()).hexdigest()[:6]
     stem = f"{Path(name.rpartition(':')[2]).stem}-{digest}"
     yield Path("runs", stem)

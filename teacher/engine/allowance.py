@@ -1,95 +1,106 @@
-"""How a round's runs and seconds are shared among the steps."""
+"""How a round's runs, seconds and effort are shared among the steps."""
 
 import math
-from typing import NamedTuple
 
+from teacher.engine.ledger import Ledger
 from teacher.evaluation.job import Task
 from teacher.outcome import Result
-from teacher.search.view import Search
+from teacher.search.method import Shares
 from teacher.stats.comparison import MIN_PAIRS
-from teacher.storage.records import Round, Setup
+from teacher.storage.records import Amounts, Round
 
-_FIRST_BATCH = 12  # runs to make before their speed is known
+_FIRST_BATCH = 12  # runs to make before it is known what a run takes
 # The share of the seconds by which a run may outlast a step of learning, and validation.
 _GRACE, _LAST_GRACE = 0.03, 0.05
 _LEAST_PATIENCE, _MOST_PATIENCE = 0.02, 0.25  # as shares of the seconds
 _TIMES_THE_LONGEST = 10
 
 
-class Shares(NamedTuple):
-    """Of the runs for learning, those for steps 2 and 3. Evolution gets the rest."""
-
-    verify: float
-    generalize: float
-
-
 class Allowance:
-    """What the current step may still spend."""
+    """What the round has left, in runs. Runs that are decided count as spent.
 
-    def __init__(self, search: Search, shares: Shares) -> None:
-        self._search, self._progress, self._round = search, search.progress, search.round
-        self._is_last = search.round.step == "validate"
-        self._least_race = 3 * len(search.picking)  # runs
-        # Of what is for learning, the share that later steps need.
-        later = {"verify": shares.generalize, "generalize": 0.0, "validate": 0.0}
-        self._share_after = later.get(search.round.step, shares.verify + shares.generalize)
+    `speed` is in runs a second, and 0 if it is not known.
+    """
 
-    @property
-    def runs(self) -> int:
-        """By the budget, and by the clock at the speed so far."""
-        by_clock = self.seconds
-        if 0 < by_clock < math.inf:
-            speed = self._speed
-            by_clock = by_clock * speed if speed else max(_FIRST_BATCH, self._search.setup.width)
-        return int(max(0, min(self._runs_by_budget, by_clock)))
+    def __init__(self, ledger: Ledger, speed: float, workers: int) -> None:
+        history, progress = ledger.history, ledger.progress
+        self._setup, self._round = setup, this = history.setup, progress.round
+        pending = math.ceil(len(ledger.unseen) / setup.best_of)
+        each = history.usual_effort(with_baseline=this.step == "validate") * setup.best_of
+        # With no cutoff, one more run than was foreseen must not pass the limit.
+        effort = history.effort + pending * each + history.most_effort * (not setup.cutoff)
+        seconds = progress.seconds_spent + (pending / speed if speed else 0)
+        self._now = progress.seconds_spent
+        self._spent = Amounts(history.runs + pending + progress.runs_abandoned, seconds, effort)
+        self._price = Amounts(1, 1 / speed if speed else 0, each)
+        # Whether a limit is in something that no run has measured yet.
+        self.is_guess = bool((this.seconds and not speed) or (this.effort and not history.runs))
+        self._guess = max(_FIRST_BATCH, 2 * workers) - pending if self.is_guess else math.inf
+        made = self._spent.runs - this.before.runs
+        self.total = made + max(
+            0,
+            min(
+                self._left(1.0),
+                20 * max(_FIRST_BATCH, workers)
+                if self.is_guess or (this.budget is None and not any(self._price[1:]))
+                else math.inf,
+            ),
+        )
 
-    @property
-    def seconds(self) -> float:
-        if self._round.seconds is None:
+    def runs(self, shares: Shares) -> int:
+        """For the current step."""
+        left = self._left(self._end(shares))
+        return int(max(0, min(left + 1e-6, self._guess, self.total)))
+
+    def seconds(self, shares: Shares) -> float:
+        """Until the current step must start no more runs."""
+        this = self._round
+        if not this.seconds:
             return math.inf
-        end = total = _round_seconds(self._round)
-        if not self._is_last:
-            end -= self._validation_seconds(total)
-        if self._share_after:
-            needed = self._least_race / self._speed if self._speed else 0.0
-            end -= max(self._share_after * end, min(needed, end / 3))
-        return self._round.seconds_before + end - self._progress.seconds_spent
+        return this.before.seconds + self._end(shares) * round_seconds(this) - self._now
 
     @property
     def grace(self) -> float:
-        return _round_seconds(self._round) * (_LAST_GRACE if self._is_last else _GRACE)
+        is_last = self._round.step == "validate" or self._setup.validation == 0
+        return round_seconds(self._round) * (_LAST_GRACE if is_last else _GRACE)
 
-    @property
-    def _runs_by_budget(self) -> float:
-        search, this = self._search, self._round
-        if this.budget is None:
-            return math.inf
-        end: float = this.budget - this.runs_before
-        if not self._is_last:
-            end -= validation_runs(search.setup, end)
-        if self._share_after:
-            end -= max(self._share_after * end, self._least_race)
-        return this.runs_before + end - search.history.runs - self._progress.runs_abandoned
+    def _left(self, share: float) -> float:
+        """The runs until that share of the round is spent, by the tightest limit."""
+        amounts = zip(self._round.limits, self._round.before, self._spent, self._price, strict=True)
+        return min(
+            (left / price if price else math.copysign(math.inf, left))
+            for limit, before, spent, price in amounts
+            if limit < math.inf
+            for left in [before + share * (limit - before) - spent]
+        )
 
-    @property
-    def _speed(self) -> float:
-        """In runs a second. Start-up spoils the mean, and one hang the latest batch's figure."""
-        mean = self._search.history.runs / max(self._progress.seconds_spent, 1e-9)
-        return max(mean, self._progress.runs_a_second)
-
-    def _validation_seconds(self, total: float) -> float:
-        """Its share even after a late run, or with slow runs up to a third, for enough pairs."""
-        setup, speed = self._search.setup, self._speed
-        needed = 2 * max(MIN_PAIRS, len(setup.subdomains)) / speed if speed else 0.0
-        wanted = max(total * setup.validation + self.grace, min(needed, total / 3))
-        return wanted if setup.validation else 0.0
+    def _end(self, shares: Shares) -> float:
+        """The share of the round at which the current step ends."""
+        this, setup, total = self._round, self._setup, max(self.total, 1)
+        if this.step == "validate":
+            return 1.0
+        reserve = this.reserve or 0.0
+        if this.seconds and setup.validation != 0:  # enough pairs, even after a late run
+            pairs = 2 * max(MIN_PAIRS, len(setup.subdomains)) / total
+            reserve = max(
+                min(reserve, 0.9 if setup.validation else 0.35) + _GRACE, min(pairs, 1 / 3)
+            )
+        end = 1 - min(reserve, 1 if this.budget else max(0.8, setup.validation or 0))
+        if this.step == "generalize":
+            return end
+        later = shares.generalize + shares.verify * (this.step != "verify")
+        least_race = 3 * len(setup.picking) / total
+        return end - max(
+            later * end,
+            least_race if this.budget and not this.seconds else min(least_race, end / 3),
+        )
 
 
 class Patience:
     """The timeout of a study that has a clock and was given none, so that no hang eats it up."""
 
-    def __init__(self, search: Search) -> None:
-        self._search = search
+    def __init__(self) -> None:
+        self.seconds = math.inf  # the round's
         self._longest: dict[int, float] = {}
 
     def note(self, subdomain: int, result: Result) -> None:
@@ -97,27 +108,10 @@ class Patience:
             self._longest[subdomain] = result.seconds
 
     def __call__(self, task: Task) -> float:
-        total = _round_seconds(self._search.round)
         usual = _TIMES_THE_LONGEST * self._longest.get(task.subdomain, math.inf)
-        return float(f"{min(max(usual, total * _LEAST_PATIENCE), total * _MOST_PATIENCE):.2g}")
+        least, most = self.seconds * _LEAST_PATIENCE, self.seconds * _MOST_PATIENCE
+        return float(f"{min(max(usual, least), most):.2g}")
 
 
-def validation_runs(setup: Setup, total: float) -> int:
-    """The share asked for, but a pair for each subdomain, and no more than there are cases for."""
-    if not setup.validation:
-        return 0
-    wanted = max(round(total * setup.validation), 2 * len(setup.subdomains))
-    return int(min(wanted, 3 * sum(cases.validation_capacity for cases in setup.cases)))
-
-
-def least_budget(setup: Setup) -> int:
-    """The fewest runs in which every step can do its job in every subdomain."""
-    evolving, picking = len(setup.learning), len(setup.picking)
-    budget = learning = max(12, 3 * evolving) + 3 * picking
-    while budget - validation_runs(setup, budget) < learning:
-        budget += 1
-    return budget
-
-
-def _round_seconds(this: Round) -> float:
-    return (this.seconds or math.inf) - this.seconds_before
+def round_seconds(this: Round) -> float:
+    return this.limits.seconds - this.before.seconds

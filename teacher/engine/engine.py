@@ -1,74 +1,61 @@
-"""The study as a machine: it decides a batch, hands out its runs, and takes the results."""
+"""The study as a machine: it decides batches while earlier ones run, and takes their results."""
 
 import math
 import time
-import warnings
-from os import PathLike
-from pathlib import Path
-from typing import Any, NoReturn, Self
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import asdict
+from typing import NoReturn, Self
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from teacher.engine.allowance import Allowance
-from teacher.engine.first_runs import FirstRuns, trial
+from teacher.engine.first_runs import FirstRuns
 from teacher.engine.ledger import Ledger
-from teacher.engine.limits import checked_limits, next_round, resumed_limits
-from teacher.engine.setup import as_method, check_same_study, make_setup
-from teacher.engine.solver_digest import solver_digest
+from teacher.engine.limits import checked_limits, least_budget, next_round, resumed_limits
+from teacher.engine.opening import open_study
+from teacher.engine.setup import NARROW, Settings, as_method
 from teacher.errors import SolverError
-from teacher.evaluation.job import Job, Task, random_state_kept
-from teacher.outcome import Result
+from teacher.evaluation.job import Job, Task
+from teacher.outcome import Cause, Result
+from teacher.problem import named_heuristics
 from teacher.results.study import Study
 from teacher.results.summary import summarise
-from teacher.search.feasibility import with_baseline
-from teacher.search.method import Method
-from teacher.search.validation import enter_rivals, validate
-from teacher.search.view import Search
-from teacher.storage.records import Block, Round, Setup
-from teacher.storage.writer import Writer
+from teacher.search.catalogue import Catalogue
+from teacher.search.conclusion import conclude
+from teacher.search.method import Shares
+from teacher.search.steps import STEPS, decide
+from teacher.search.validation import reserve
+from teacher.search.view import View
+from teacher.storage.records import BASELINE, Amounts, Block, Candidate, State
 
-STEPS = ("survey", "evolve", "verify", "generalize", "validate", "done")
+# The search decides with its latest runs unseen, so that a slow run holds up no other worker: so
+# many for each worker, but between these shares of the round.
+_LAG_A_WORKER, _LEAST_LAG, _MOST_LAG = 7, 1 / 50, 1 / 5
 
 
 class Engine:
-    """Shared by `learn` and `Learner`, which document its arguments.
+    """Shared by `learn` and `Learner`. `since` is the monotonic time at which the caller began."""
 
-    `since` is the monotonic time at which the caller began, for the clock of `seconds`.
-    """
-
-    def __init__(
-        self,
-        job: Job,
-        *,
-        budget: int | None,
-        seconds: float | None,
-        path: str | PathLike[str] | None,
-        method: str | Method,
-        start: Any,
-        seed: int,
-        validation: float,
-        width: int,
-        since: float,
-    ) -> None:
-        self.job, self.method = job, as_method(method)
-        start = job.problem.start_from if start == () else start
-        if budget is None and seconds is None:
-            seconds = job.problem.budget_seconds
-        with random_state_kept():
-            setup = make_setup(
-                job.problem, job.subdomains,
-                seed=seed, validation=validation, method=self.method, width=width, start=start,
-            )  # fmt: skip
-        usual = (self.method.own_budget(setup) or 0) * setup.best_of or job.problem.budget
-        self.limits = checked_limits(setup, budget, seconds, usual)
-        self.is_edited = False  # whether the solver's code differs from that which began the study
+    def __init__(self, job: Job, settings: Settings, workers: int | None, since: float) -> None:
+        self.job, self.method = job, as_method(settings.method)
+        self.workers = workers  # now, or None if the caller makes the runs
+        self.deadline = self.last_end = math.inf  # for the current step's runs to start, and end
         self._blas = ThreadpoolController()
-        self._is_torn = False
-        self._first_runs = FirstRuns()
-        self._error: str | None = None
-        self.writer = Writer(None if path is None else Path(path))
+        self._is_torn = self._is_waiting = False
+        self._shares = Shares(0.0, 0.0)
+        self._thinking = 0.0  # seconds, of the latest decision
+        self.writer, setup, self.is_edited = open_study(job, self.method, settings, workers)
         try:
-            self._open(setup, since)
+            with self.writer.database.damage_reported():
+                self._take_over(Ledger.load(self.writer, setup, since))
+            wanted = checked_limits(settings.limits, job.problem, self.method, setup)
+            runs = self.ledger.history.runs + math.ceil(len(self.ledger.unseen) / setup.best_of)
+            is_default = not any(settings.limits)
+            self.limits = resumed_limits(
+                setup, self.ledger.progress.round, runs, wanted, is_default
+            )
         except BaseException:
             self.writer.close()
             raise
@@ -80,122 +67,177 @@ class Engine:
         self.writer.close()
 
     @property
-    def search(self) -> Search:
-        return self.ledger.search
-
-    @property
-    def allowance(self) -> Allowance:
-        self.ledger.tick()
-        return Allowance(self.search, self.method.shares(self.search))
-
-    @property
     def study(self) -> Study:
         self.writer.flush()
         with self.writer.database.damage_reported():
             return Study(self.writer.database)
 
-    def tasks(self) -> list[Task]:
-        """The current batch's unanswered runs, deciding a new batch if need be. None at the end."""
+    @property
+    def is_done(self) -> bool:
+        return self.ledger.progress.round.step == "done"
+
+    def tasks(self) -> Iterator[list[Task]]:
+        """All runs that may start now. Each lot comes as it is decided, to keep workers fed."""
         if self._is_torn:  # an error cut a decision short; what is stored is still whole
             self.writer.flush()
-            self._load(self.search.setup, time.monotonic())
-        self._is_torn = True
-        self.ledger.release()
-        while not self.ledger.pending and (self.search.round.step != "done" or self._extend()):
-            self._advance()
-        self._is_torn = False
-        tasks = list(self.ledger.pending.values())
-        if self.ledger.has_result:
-            return tasks
-        return self._first_runs.probes_first(self.search, tasks)
+            self._take_over(Ledger.load(self.writer, self.ledger.history.setup, time.monotonic()))
+        while True:
+            if tasks := self.ledger.issue():
+                yield tasks
+            self._is_torn = True
+            has_moved = self._extend() if self.is_done else self._advance()
+            self._is_torn = False
+            if not has_moved:
+                return
 
-    def record(self, task_id: int, result: Result) -> None:
-        task = self.ledger.pending[task_id]
-        self.ledger.record(task_id, result)
-        if not self.ledger.has_result:
-            self._error = result.error
-            if self._first_runs.is_hopeless_after(task, result, self.search.history.calls):
+    def record(self, number: int, result: Result) -> None:
+        run, ledger = self.ledger.unseen[number], self.ledger
+        ledger.record(number, result)
+        if not self.first_runs.has_result:
+            first_awaited = next(filter(ledger.is_awaited, ledger.unseen), ledger.next_run)
+            if self.first_runs.is_hopeless_after(run, result, first_awaited):
                 self._give_up()
 
-    def _open(self, setup: Setup, since: float) -> None:
-        database, solver = self.writer.database, solver_digest(self.job.problem)
-        if not database.holds_study():
-            first = Round(0, self.limits.budget, self.limits.seconds)
-            self.ledger = Ledger.begin(self.writer, setup, first, since, solver)
-            return
-        with database.damage_reported():
-            stored = database.setup()
-            check_same_study(stored, setup, database.folder)
-            self._load(stored, since)
-        self.is_edited = database.document("solver") != solver
-        if self.is_edited:
-            message = f"the solver has been edited since the study in {database.folder} began"
-            warnings.warn(message, stacklevel=4)
-
-    def _load(self, setup: Setup, since: float) -> None:
-        self.ledger = Ledger.load(self.writer, setup, since)
-        unanswered = len(self.ledger.pending) + len(self.ledger.held)
-        runs = self.search.history.runs + math.ceil(unanswered / setup.best_of)
-        self.limits = resumed_limits(setup, self.search.progress, runs, self.limits)
+    def _take_over(self, ledger: Ledger) -> None:
+        self.ledger, self._catalogue = ledger, Catalogue(ledger.history)
+        results = ["finished", "censored", "unsolved"]
+        self.first_runs = FirstRuns(bool(self.writer.database.runs("id", status=results, limit=1)))
+        self._is_waiting = False
+        self._marks = [(ledger.history.runs, ledger.progress.seconds_spent)]
 
     def _extend(self) -> bool:
-        search = self.search
-        further = next_round(search.setup, search.progress, search.history.runs, self.limits)
-        search.progress.round = further or search.round
+        history, progress = self.ledger.history, self.ledger.progress
+        spent = Amounts(
+            history.runs + progress.runs_abandoned, progress.seconds_spent, history.effort
+        )
+        runs = least_budget(history.setup)
+        least = Amounts(runs, 0.0, runs * history.usual_effort())
+        if further := next_round(progress.round, self.limits, spent, least):
+            progress.round = further
         return further is not None
 
-    def _advance(self) -> None:
-        """Open the current step's next batch, or move on to the next step."""
-        search, this = self.search, self.search.round
-        self.ledger.note_speed()
-        search.reseed()
+    def _advance(self) -> bool:
+        """Open the current step's next batch or move on to the next step, unless runs are due."""
+        ledger, this = self.ledger, self.ledger.progress.round
+        is_late = time.monotonic() >= self.last_end
+        if not is_late and not ledger.see_all_but(0 if self._is_waiting else self._lag()):
+            return False
+        began, allowance = time.monotonic(), self._allowance()
+        view = self._view(allowance)
+        state = deepcopy(ledger.progress.state)
+        seed = [view.setup.seed, this.number, this.stage, STEPS.index(this.step)]
         # One thread is the faster at these sizes, and gives the same sums on any number of cores.
         with self._blas.limit(limits=1):
-            blocks = self._decide(self.allowance.runs)
+            if this.step in ("survey", "evolve"):
+                this.reserve = reserve(view, state.pick)
+            self._shares = self.method.shares(view)
+            runs = allowance.runs(self._shares)
+            blocks, state = decide(self.method, view, state, runs, np.random.default_rng(seed))
+        self._is_waiting = not (blocks or is_late) and self._needs_results(allowance)
+        if not self._is_waiting:
+            self._accept(view, state, blocks, runs)
+        self._thinking = time.monotonic() - began
+        self._set_deadlines()
+        return True
+
+    def _accept(self, view: View, state: State, blocks: list[Block], runs: int) -> None:
+        ledger, progress, this = self.ledger, self.ledger.progress, self.ledger.progress.round
+        if sum(block.runs for block in blocks) > runs and this.step != "survey":
+            raise ValueError(f"{type(self.method).__name__} decided on more than its {runs} runs")
+        ledger.history.candidates += view.candidates[len(ledger.history.candidates) :]
+        progress.state, progress.learning_cases_used = state, view.learning_cases_used
+        progress.validation_cases_used = view.validation_cases_used
         if blocks:
-            self.ledger.open_batch(blocks)
+            ledger.open_batch(blocks)
+            self._marks = [*self._marks[-2:], (ledger.history.runs, progress.seconds_spent)]
             return
         this.step, this.stage = STEPS[STEPS.index(this.step) + 1], 0
+        if this.step == "validate":
+            self._enter_rivals()
         if this.step == "done":
-            self._conclude()
+            self._conclude(view)
 
-    def _decide(self, runs: int) -> list[Block]:
-        """The method: the current step's next batch, or nothing once that step is done."""
-        search, method = self.search, self.method
-        match search.round.step:
-            case "survey":
-                return search.survey() or trial(search)
-            case "evolve":
-                return with_baseline(search, method.evolve(search, runs), runs)
-            case "verify":
-                return with_baseline(search, method.verify(search, runs), runs)
-            case "generalize":
-                return method.generalize(search, runs)
-            case _:
-                enter_rivals(search, self.job.problem)
-                return validate(search, runs)
+    def _needs_results(self, allowance: Allowance) -> bool:
+        """Whether a step that has no more to run must see its runs before it ends."""
+        ledger, step = self.ledger, self.ledger.progress.round.step
+        may_overlap = step == "evolve" or (self._width > NARROW and step in ("survey", "verify"))
+        return bool(ledger.unseen) and (allowance.is_guess or not may_overlap)
 
-    def _conclude(self) -> None:
-        search = self.search
-        if search.history.calls and not self.ledger.has_result:
-            # A clock that is too short for the solver is no fault in the solver.
-            is_out_of_time = search.round.seconds and self._last_error().startswith("timeout:")
-            if not is_out_of_time:
-                self._give_up()
+    @property
+    def _width(self) -> int:
+        planned = self.ledger.history.setup.width
+        return planned if self.ledger.is_repeatable else max(planned, self.workers or 1)
+
+    def _lag(self) -> int:
+        """How many of the latest calls of the solver may be unseen when a batch is decided."""
+        best_of = self.ledger.history.setup.best_of
+        if not self.method.overlaps:
+            return 0
+        total = self._allowance().total * best_of
+        if self.ledger.is_repeatable or not self.workers:
+            return int(
+                np.clip(
+                    _LAG_A_WORKER * self._width * (self._width > 1),
+                    total * _LEAST_LAG,
+                    total * _MOST_LAG,
+                )
+            )
+        # Every result is seen as it comes, so only the time for thinking must be covered.
+        while_thinking = min(self._speed() * best_of * self._thinking, total * _LEAST_LAG)
+        return int(1.5 * self.workers + while_thinking) if self.workers > 1 else 0
+
+    def _allowance(self) -> Allowance:
+        self.ledger.tick()
+        return Allowance(self.ledger, self._speed(), self._width)
+
+    def _speed(self) -> float:
+        """In runs a second. Start-up spoils the mean, and one hang the latest batches' figure."""
+        runs, seconds = self.ledger.history.runs, self.ledger.progress.seconds_spent
+        spans = ((runs - r) / (seconds - s) for r, s in [(0, 0.0), self._marks[0]] if seconds > s)
+        return max(spans, default=0.0)
+
+    def _view(self, allowance: Allowance) -> View:
+        ledger = self.ledger
+        pending = [run.entry.candidate for run in ledger.unseen.values()]
+        each = ledger.history.setup.best_of
+        return View(self._catalogue, ledger.progress, pending[::each], allowance.total, self._width)
+
+    def _set_deadlines(self) -> None:
+        allowance = self._allowance()
+        seconds = math.inf if self.is_done else allowance.seconds(self._shares)
+        self.deadline = time.monotonic() + seconds
+        self.last_end = self.deadline + allowance.grace
+
+    def _enter_rivals(self) -> None:
+        """Only now, so that the search owes nothing to the heuristics that it is compared with."""
+        candidates, progress = self.ledger.history.candidates, self.ledger.progress
+        known = {c.heuristic: number for number, c in enumerate(candidates) if c.origin == "rival"}
+        known |= {candidates[n].heuristic: n for n in (progress.state.pick, BASELINE)}
+        for name, heuristic in named_heuristics(self.job.problem).items():
+            if known.setdefault(heuristic, len(candidates)) == len(candidates):
+                candidates.append(Candidate(heuristic, "rival"))
+            progress.round.rivals[name] = known[heuristic]
+
+    def _conclude(self, view: View) -> None:
+        ledger, history, progress = self.ledger, self.ledger.history, self.ledger.progress
+        if ledger.unseen:
+            ledger.abandon([], are_running_lost=True)
         self.writer.flush()
-        seconds = search.progress.seconds_spent
-        summary = summarise(self.writer.database, search.history, search.round, seconds)
-        summary.command_line = self.job.problem.how_to_run(search.heuristic(summary.best))
-        self.ledger.save(summary=summary.sealed())
-
-    def _last_error(self) -> str:
-        """As the solver gave it, if that was in this process: what is stored has no folders."""
-        return self._error or self.writer.database.one(
-            "SELECT error FROM runs ORDER BY id DESC LIMIT 1"
-        )
+        if history.calls and not self.first_runs.has_result:
+            # A clock that is too short for the solver is no fault in the solver.
+            timeouts = self.writer.database.runs("id", cause=Cause.TIMEOUT, limit=1)
+            if not (progress.round.seconds and timeouts):
+                self._give_up()
+        with self._blas.limit(limits=1):
+            progress.conclusion = conclude(view, progress.state.pick)
+        summary = summarise(self.writer.database, history, progress)
+        summary.command_line = self.job.problem.how_to_run(view.heuristic(summary.best))
+        ledger.save(summary=asdict(summary))
 
     def _give_up(self) -> NoReturn:
-        runs, error = self.search.history.calls, self._last_error()
+        self.writer.flush()
+        errors, last = self.writer.database.runs("error"), self.first_runs.last
         self.writer.clear()
         self.writer.close()
-        raise SolverError(f"the first {runs} runs all failed. The last:\n{error}")
+        error = last.error if last else errors[-1][0]
+        raise SolverError(f"the first {len(errors)} runs all failed. The last:\n{error}")

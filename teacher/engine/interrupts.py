@@ -23,7 +23,7 @@ def kept_if_stopped(engine: Engine) -> Iterator[None]:
         interrupt.args = (_keep(engine),)
         raise
     except BaseException as error:
-        if engine.ledger.has_result and not isinstance(error, InputError | StorageError):
+        if engine.first_runs.has_result and not isinstance(error, InputError | StorageError):
             error.add_note(_keep(engine))
         raise
 

@@ -5,13 +5,15 @@ from collections.abc import Callable
 from os import PathLike
 from typing import Any, NamedTuple
 
-from teacher.engine.allowance import Patience
+from teacher.engine.allowance import Patience, round_seconds
 from teacher.engine.engine import Engine
 from teacher.engine.interrupts import kept_if_stopped
+from teacher.engine.limits import Limits
 from teacher.engine.resuming import check_solver
+from teacher.engine.schedule import Durations
+from teacher.engine.setup import Settings
 from teacher.evaluation.job import job_of
 from teacher.evaluation.workers import Workers
-from teacher.outcome import Result
 from teacher.problem import Problem
 from teacher.results.study import Study
 from teacher.search.method import Method
@@ -32,23 +34,26 @@ def learn(
     *,
     budget: int | None = None,
     seconds: float | None = None,
+    effort: float | None = None,
     seed: int = 0,
     n_jobs: int = -1,
     path: str | PathLike[str] | None = None,
     timeout: float | None = None,
-    validation: float = 0.1,
+    validation: float | None = None,
     method: str | Method = "guided",
     start: Any = (),
     memory: float | None = None,
-    width: int = 1,
+    width: int | None = None,
+    note: str | None = None,
     progress: Callable[[Update], None] | None = None,
 ) -> Study:
     """Learn one heuristic for the problem, and test it on cases that took no part in that.
 
     Parameters
     ----------
-    budget, seconds
-        The most calls of `solve`, and a wall-clock limit. With neither, the problem's own.
+    budget, seconds, effort
+        The most calls of `solve`, a wall-clock limit, and the most that all runs may spend in the
+        objective's units, without penalties. With none of them, the problem's own.
     n_jobs
         Workers; -1 for all cores, up to the problem's `parallel_runs`. With 1 and no limit on a
         run, `solve` runs in this process.
@@ -57,47 +62,58 @@ def learn(
     timeout, memory
         Limits on one run, in seconds and megabytes. A run that passes one has failed.
     validation
-        The share of the runs for the final test. With 0 nothing is held back or tested.
+        The most that the final test may take, as a share of the budget. By default, what it seems
+        to need, up to 0.35. With 0 nothing is held back or tested.
     method
-        `"guided"`, `"paper"`, or a `Paper(...)` with sizes of your own.
+        `"guided"`, `"paper"`, or a `Guided(...)` or `Paper(...)` with settings of your own.
     start
         Heuristics to begin with (as changes to the defaults, or by name), or an earlier study.
     width
-        The fewest runs in a batch, to keep a cluster busy.
+        The workers to plan for. By default those that there are; up to 8 give the same study.
+    note
+        Text that is stored with the study, and shown in its report.
     progress
-        Called with an `Update` after every run, one call at a time, but from any thread.
+        Called with an `Update` after every run.
     """
     since, job = time.monotonic(), job_of(problem)
+    limits = Limits(budget, seconds, effort)
+    settings = Settings(limits, seed, path, validation, method, start, width, note)
     # Workers first: they start up while the study is prepared, and refuse bad limits before it is.
     with (
         Workers(job, n_jobs, timeout, memory) as workers,
-        Engine(
-            job, budget=budget, seconds=seconds, seed=seed, path=path, validation=validation,
-            method=method, start=start, width=width, since=since,
-        ) as engine,
+        Engine(job, settings, workers.count, since) as engine,
         kept_if_stopped(engine),
-    ):  # fmt: skip
+    ):
         check_solver(engine, workers)
-        patience = Patience(engine.search)
-
-        def record(task_id: int, result: Result) -> None:
-            patience.note(engine.ledger.pending[task_id].subdomain, result)
-            engine.record(task_id, result)
-            if progress:
-                progress(_update(engine))
-
-        while tasks := engine.tasks():
-            allowance = engine.allowance
-            timeouts = patience if engine.search.round.seconds else None
-            workers.run(tasks, record, allowance.seconds, allowance.grace, timeouts)
-            if engine.ledger.pending:  # the step ran out of time
-                engine.ledger.abandon(in_flight=workers.count)
+        _run(engine, workers, progress)
         return engine.study
 
 
-def _update(engine: Engine) -> Update:
-    search = engine.search
-    budget = engine.limits.budget and engine.limits.budget * search.setup.best_of
-    return Update(
-        search.round.step, search.history.calls, budget, search.heuristic(search.round.pick)
-    )
+def _run(engine: Engine, workers: Workers, progress: Callable[[Update], None] | None) -> None:
+    patience, durations, ledger = Patience(), Durations(), engine.ledger
+    workers.patience, answered = patience, ledger.history.calls + ledger.answered
+    while True:
+        engine.workers = workers.count
+        for tasks in engine.tasks():
+            patience.seconds = round_seconds(ledger.progress.round)
+            is_free = engine.workers > 1 and not ledger.progress.round.effort
+            workers.submit(durations.longest_first(tasks, 4 * engine.workers) if is_free else tasks)
+        if engine.is_done:
+            return
+        is_late = time.monotonic() >= engine.deadline
+        if is_late:
+            ledger.abandon(workers.withdraw(), are_running_lost=False)
+        for number, result in workers.collect(engine.last_end if is_late else engine.deadline):
+            if task := ledger.issued.get(number):  # or else its round is over
+                patience.note(task.subdomain, result)
+                durations.note(task.subdomain, result.seconds)
+                engine.record(number, result)
+                if progress:
+                    progress(_update(engine, answered := answered + 1))
+
+
+def _update(engine: Engine, runs: int) -> Update:
+    history, progress = engine.ledger.history, engine.ledger.progress
+    budget = engine.limits.budget and engine.limits.budget * history.setup.best_of
+    leader = history.candidates[progress.state.pick].heuristic
+    return Update(progress.round.step, runs, budget, leader)

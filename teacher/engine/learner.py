@@ -1,13 +1,15 @@
 """Ask and tell, for users who make the runs on a job queue of their own."""
 
 import time
-from collections import deque
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from os import PathLike
 from typing import Any, Self
 
 from teacher.engine.engine import Engine
+from teacher.engine.limits import Limits
+from teacher.engine.setup import Settings
 from teacher.errors import InputError, is_finite, whole
 from teacher.evaluation.job import (
     Job,
@@ -33,6 +35,7 @@ class Request:
     heuristic: Heuristic
     subdomain: str
     seed: int
+    cap: float  # for a `solve` that takes it; infinite if there is no cutoff
     _job: Job = field(repr=False, compare=False)
     _task: Task = field(repr=False, compare=False)
 
@@ -67,31 +70,28 @@ class Learner:
         *,
         budget: int | None = None,
         seconds: float | None = None,
+        effort: float | None = None,
         seed: int = 0,
         path: str | PathLike[str] | None = None,
-        validation: float = 0.1,
+        validation: float | None = None,
         method: str | Method = "guided",
         start: Any = (),
-        width: int = 1,
+        width: int | None = None,
+        note: str | None = None,
     ) -> None:
         since, job = time.monotonic(), job_of(problem)
-        self._engine = Engine(
-            job, budget=budget, seconds=seconds, seed=seed, path=path, validation=validation,
-            method=method, start=start, width=width, since=since,
-        )  # fmt: skip
-        self._unasked: deque[Task] | None = None  # of the current batch, once that is known
+        limits = Limits(budget, seconds, effort)
+        settings = Settings(limits, seed, path, validation, method, start, width, note)
+        self._engine = Engine(job, settings, None, since)
+        self._unasked: dict[int, Task] = {}
         self._asked: dict[int, Request] = {}
 
     def ask(self, count: int | None = None) -> list[Request]:
-        """Up to `count` runs, or all that are ready: none while answers are due, or at the end."""
-        wanted = float("inf") if count is None else whole("count", count)
+        """Up to `count` runs, or all that are ready. None if answers must come first."""
+        wanted = None if count is None else whole("count", count)
         self._check_open()
-        unasked, requests = self._current_batch(), list[Request]()
-        while unasked and len(requests) < wanted:
-            task = unasked.popleft()
-            if task.id in self._engine.ledger.pending:  # an earlier process's run may be answered
-                requests.append(self._request(task))
-        return requests
+        self._catch_up()
+        return [self._request(self._unasked.pop(n)) for n in list(islice(self._unasked, wanted))]
 
     def tell(self, request: Request | int, outcome: Any, *, seconds: float = 0.0) -> None:
         """Answer a request, or its id, with what `solve` returned or what it raised."""
@@ -99,28 +99,29 @@ class Learner:
         if not is_finite(seconds) or seconds < 0:
             raise InputError(f"seconds must be a number of at least 0, not {seconds!r}")
         number = whole("id", request.id if isinstance(request, Request) else request, least=0)
-        engine = self._engine
-        if number not in engine.ledger.pending:
-            is_answered = engine.writer.database.one("SELECT 1 FROM runs WHERE id = ?", number)
-            if is_answered or number >= engine.ledger.next_run:
+        engine, ledger = self._engine, self._engine.ledger
+        if not ledger.is_awaited(number):
+            if engine.writer.database.runs("id", id=number) or number >= ledger.next_run:
                 raise InputError(f"run {number} is not awaited: it was answered, or never asked")
             return  # its step ran out of time
-        result = self._result(outcome, float(seconds))
+        cap = ledger.issued.get(number, ledger.unseen[number].task).cap
+        result = self._result(outcome, float(seconds), cap)
         asked = self._asked.pop(number, None)
         if asked and asked._task.watch and not result.inputs:
             result = result._replace(inputs=sampled_inputs(asked.heuristic))
+        self._unasked.pop(number, None)  # an earlier process may have handed it out
         engine.record(number, result)
         engine.writer.flush()
 
     @property
     def done(self) -> bool:
-        self._current_batch()
-        return self._engine.search.round.step == "done"
+        self._catch_up()
+        return self._engine.is_done
 
     @property
     def study(self) -> Study:
         """The study as it stands; whole once `done`."""
-        self._current_batch()  # the last answer may be all that the result was waiting for
+        self._catch_up()  # the last answer may be all that the result was waiting for
         return self._engine.study
 
     def close(self) -> None:
@@ -132,30 +133,33 @@ class Learner:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _current_batch(self) -> deque[Task]:
-        """Its runs that are yet to be handed out, moving on if it is answered or out of time."""
+    def _catch_up(self) -> None:
+        """Decide all that the answers so far allow, and give up what its step has no time for."""
         engine = self._engine
         if engine.writer.is_closed:
-            return deque()
-        if engine.ledger.pending and engine.allowance.seconds <= 0:
-            engine.ledger.abandon(in_flight=len(self._asked))
-        if self._unasked is None or not engine.ledger.pending:
-            self._unasked, self._asked = deque(engine.tasks()), {}
-        return self._unasked
+            return
+        if time.monotonic() >= engine.deadline:
+            engine.ledger.abandon(list(self._unasked), are_running_lost=False)
+            self._unasked.clear()
+        for tasks in engine.tasks():
+            self._unasked |= {task.id: task for task in tasks if task.id not in self._asked}
+        if engine.is_done:
+            self._unasked.clear()
 
     def _request(self, task: Task) -> Request:
         job = self._engine.job
         heuristic = watched(task.heuristic) if task.watch else task.heuristic
-        name = job.subdomains[task.subdomain].name
-        self._asked[task.id] = Request(task.id, heuristic, name, task.seed, job, task)
+        name, cap = job.subdomains[task.subdomain].name, job.rules.cap(task.cap)
+        self._asked[task.id] = Request(task.id, heuristic, name, task.seed, cap, job, task)
         return self._asked[task.id]
 
-    def _result(self, outcome: Any, seconds: float) -> Result:
+    def _result(self, outcome: Any, seconds: float, cap: float) -> Result:
+        job = self._engine.job
         if isinstance(outcome, Result):
             return outcome
         if isinstance(outcome, BaseException):
-            return failure(describe(outcome), seconds)
-        return self._engine.job.result(outcome, seconds)
+            return job.rules.settled(failure(describe(outcome), seconds), cap)
+        return job.result(outcome, seconds, cap)
 
     def _check_open(self) -> None:
         if self._engine.writer.is_closed:

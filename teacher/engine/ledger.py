@@ -1,162 +1,178 @@
-"""A study's state in memory, kept in step with its archive."""
+"""A study's state in memory, kept in step with its file."""
 
-import json
+import math
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections import OrderedDict, deque
 from dataclasses import asdict
-from itertools import zip_longest
 from typing import Any, Self
 
-from teacher.evaluation.cases import restart_seeds
+from teacher.engine.schedule import Planned, entries_of, runs_of
 from teacher.evaluation.job import Task
 from teacher.outcome import Result
 from teacher.results.history import History
-from teacher.search.capping import caps, followers
-from teacher.search.view import Search
-from teacher.storage.records import Batch, Block, Candidate, Progress, Round, Setup
+from teacher.storage.database import EVERY
+from teacher.storage.records import Batch, Block, Progress, Setup
 from teacher.storage.writer import Writer
 
 _CLOCK_SAVE_SECONDS = 1.0
 
 
 class Ledger:
-    """Each batch is stored before any of its runs, with all that is needed to decide the next."""
+    """A run is decided and stored, issued, answered and stored, and at last seen by the search.
 
-    def __init__(self, writer: Writer, search: Search, since: float) -> None:
-        self.search = search
-        self.pending: dict[int, Task] = {}  # the last batch's unanswered runs
-        self.held: dict[int, Task] = {}  # and those of them that wait for their caps
-        self.next_run = 0
-        self.has_result = False  # whether any run has not failed
+    In a study that can repeat, the search sees runs only in the order of their ids, and only when
+    the engine says so. What it decides then never depends on which worker finished first.
+    """
+
+    def __init__(self, writer: Writer, history: History, progress: Progress, since: float) -> None:
+        self.history, self.progress = history, progress
+        self.unseen = OrderedDict[int, Planned]()
+        self.issued: dict[int, Task] = {}  # and not yet answered
+        self.next_run = progress.first_unseen
         self._writer = writer
-        self._places: dict[int, tuple[int, ...]] = {}
-        self._saved_candidates = len(search.history.candidates)
+        self._unissued = deque[int]()
+        self._answers: dict[int, Result | None] = {}  # None for a run that will never be made
+        self._first_unanswered = progress.first_unseen
+        self._effort, self._reserved = history.effort, 0.0  # of answered runs; of issued ones
+        self._saved_candidates = len(history.candidates)
         self._ticked = self._saved_at = since
-        self._speed_mark = 0, 0.0
-
-    @classmethod
-    def begin(cls, writer: Writer, setup: Setup, first: Round, since: float, solver: str) -> Self:
-        none_used = [0] * len(setup.subdomains)
-        search = Search(History(setup), Progress(first, none_used, none_used[:]))
-        ledger = cls(writer, search, since)
-        search.add(Candidate(setup.space.default, "baseline"))
-        for values in setup.start:
-            search.add(Candidate(setup.space.heuristic(values), "start"))
-        ledger.save(setup=asdict(setup), solver=solver)
-        return ledger
 
     @classmethod
     def load(cls, writer: Writer, setup: Setup, since: float) -> Self:
         database = writer.database
-        first_run = database.one("SELECT max(first_run) FROM batches") or 0
-        history, progress = database.history(setup, before_run=first_run), database.progress()
-        ledger = cls(writer, Search(history, progress), since)
-        if history.batches:
-            ledger._number_runs(history.batches[-1])
-        for number, *run in database.results(setup, first_run):
-            history.add(*run)
-            del ledger.pending[number]
-        if progress.round.step == "done":
-            ledger.pending.clear()
-        elif history.batches:
-            ledger._hold_followers()
-        for number, inputs in database.rows("SELECT id, inputs FROM runs WHERE inputs NOT NULL"):
-            ledger.search.samples[number] = json.loads(inputs)
-        ledger.has_result = bool(
-            database.one("SELECT 1 FROM runs WHERE status != 'failed' LIMIT 1")
-        )
-        ledger._speed_mark = history.runs, progress.seconds_spent
+        progress = database.progress()
+        history = History.load(database, setup, range(progress.first_unseen))
+        ledger = cls(writer, history, progress, since)
+        batches = history.batches
+        begun = max((b.id for b in batches if b.first_run <= progress.first_unseen), default=0)
+        for batch in batches[begun:]:
+            ledger._plan(batch)
+        later = range(progress.first_unseen, EVERY.stop)
+        for number, *_, cap, result in database.results(later, bool(setup.bounds)):
+            ledger._answer(number, cap, result)
         return ledger
 
+    @property
+    def is_repeatable(self) -> bool:
+        return not (self.history.setup.is_timed or self.progress.round.seconds)
+
+    @property
+    def answered(self) -> int:
+        """The runs that have ended and are not yet seen."""
+        return len(self._answers)
+
     def open_batch(self, blocks: list[Block]) -> None:
-        batches, this = self.search.history.batches, self.search.round
-        batches.append(Batch(len(batches), this.number, this.step, self.next_run, blocks))
+        """Store the decision. What has been run or is on its way is not run again."""
+        history, this = self.history, self.progress.round
+        batch = Batch(len(history.batches), this.number, this.step, self.next_run, blocks)
+        coming, reused = {p.entry[:3]: p.entry.cap for p in self.unseen.values()}, []
+        for place, entry in enumerate(entries_of(batch, history.setup.seed)):
+            if coming.get(entry[:3], 0) >= entry.cap or history.has(*entry):
+                reused.append(place)
+            coming[entry[:3]] = max(entry.cap, coming.get(entry[:3], 0))
+        history.batches.append(batch._replace(reused=reused))
         this.stage += 1
-        self.save(batches[-1])
-        self._number_runs(batches[-1])
-        self._hold_followers()
+        self.save(history.batches[-1])
+        self._plan(history.batches[-1])
 
-    def release(self) -> None:
-        """Once the pacesetters have run, the held runs get their caps and are due."""
-        if self.held and not self.pending:
-            cap = caps(self.search.history)
-            self.pending = {
-                n: task._replace(cap=cap[self._places[n][3:5]]) for n, task in self.held.items()
-            }
-            self.held = {}
+    def issue(self) -> list[Task]:
+        """The runs that may start now, in order. A budget in effort must cover each one's cap."""
+        tasks, limit, cutoff = [], self.progress.round.effort, self.history.setup.cutoff
+        while self._unissued:
+            number = self._unissued[0]
+            if number in self.unseen and number not in self._answers:
+                task, left = self.unseen[number].task, (limit or math.inf) - self._effort
+                most = self._most_effort(task) if limit else 0.0
+                if self.issued and self._reserved + most > left:
+                    break  # until it is known what the others have spent
+                if left > 0 and (most <= left or cutoff or not self.history.most_effort):
+                    task = task._replace(cap=left) if cutoff and most > left else task
+                    self._reserved += min(most, left)
+                    tasks.append(self.issued.setdefault(number, task))
+                else:
+                    self._answer(number, math.inf, None)
+            self._unissued.popleft()
+        return tasks
 
-    def record(self, task_id: int, result: Result) -> None:
-        place = self._places[task_id]
-        self._writer.add_run(place, result)
-        del self.pending[task_id]
-        self.search.history.add(place[2], place[3], place[4], result)
-        if result.inputs:
-            self.search.samples[task_id] = result.inputs
-        self.has_result = self.has_result or result.status != "failed"
+    def record(self, number: int, result: Result) -> None:
+        """The run may also be one that an earlier process issued."""
+        task, batch, entry = self.unseen[number]
+        task = self.issued.get(number, task)
+        self._writer.add_run(
+            (number, batch, *entry[:3], task.instance, task.seed), task.cap, result
+        )
+        self._answer(number, task.cap, result)
         if time.monotonic() - self._saved_at > _CLOCK_SAVE_SECONDS:
             self.save()
 
-    def abandon(self, in_flight: int) -> None:
-        """Give up the rest of the batch, because its step is out of time."""
-        unanswered = Counter(self._places[number][2:5] for number in self.pending).values()
-        begun = sum(count < self.search.setup.best_of for count in unanswered)
-        self.search.progress.runs_abandoned += min(begun + in_flight, len(unanswered))
-        self.pending.clear()
-        self.held.clear()
+    def is_awaited(self, number: int) -> bool:
+        return number in self.unseen and number not in self._answers
+
+    def see_all_but(self, lag: int) -> bool:
+        """Show the search all but the latest `lag` runs, unless one of them is still awaited."""
+        if not self.is_repeatable:
+            return len(self.unseen) <= lag
+        if self._first_unanswered < self.next_run - lag:
+            return False
+        while len(self.unseen) > lag:
+            self._see(next(iter(self.unseen)))
+        return True
+
+    def abandon(self, withdrawn: list[int], are_running_lost: bool) -> None:
+        """Out of time: give up the runs that have not started, and perhaps those that have."""
+        for number in {*withdrawn, *self._unissued} & self.unseen.keys():
+            self._answer(number, math.inf, None)
+        if are_running_lost:
+            self.progress.runs_abandoned += len({self.unseen[n].entry for n in self.issued})
+            for number in list(self.issued):
+                self._answer(number, math.inf, None)
+        self.progress.first_unseen = self.next_run  # a resumed study must not take them up again
 
     def save(self, batch: Batch | None = None, **documents: Any) -> None:
         self.tick()
-        candidates = self.search.history.candidates
+        candidates = self.history.candidates
         new = {n: candidates[n] for n in range(self._saved_candidates, len(candidates))}
-        self._writer.write({"progress": asdict(self.search.progress), **documents}, new, batch)
+        self._writer.write({"progress": asdict(self.progress), **documents}, new, batch)
         self._saved_candidates, self._saved_at = len(candidates), self._ticked
 
     def tick(self) -> None:
         now = time.monotonic()
-        self.search.progress.seconds_spent += now - self._ticked
+        self.progress.seconds_spent += now - self._ticked
         self._ticked = now
 
-    def note_speed(self) -> None:
-        """Measure it over the latest batch, with the time that it took to decide on that."""
-        self.tick()
-        progress, (runs, seconds) = self.search.progress, self._speed_mark
-        if self.search.history.runs > runs and progress.seconds_spent > seconds:
-            self._speed_mark = self.search.history.runs, progress.seconds_spent
-            progress.runs_a_second = (self._speed_mark[0] - runs) / (self._speed_mark[1] - seconds)
+    def _plan(self, batch: Batch) -> None:
+        runs = runs_of(batch, self.history)
+        for number in range(self.next_run, batch.first_run + len(runs)):
+            self.unseen[number] = runs[number]
+            self._unissued.append(number)
+            self.next_run = number + 1
 
-    def _hold_followers(self) -> None:
-        if cells := followers(self.search.history):
-            waiting = [number for number in self.pending if self._places[number][2:5] in cells]
-            self.held = {number: self.pending.pop(number) for number in waiting}
-            self.release()
+    def _most_effort(self, task: Task) -> float:
+        """With no cutoff it can only be guessed, and the first run goes alone."""
+        cutoff = self.history.setup.cutoff
+        return min(task.cap, cutoff) if cutoff else self.history.most_effort or math.inf
 
-    def _number_runs(self, batch: Batch) -> None:
-        """A batch's runs are those of its cells that no earlier batch has filled."""
-        self._places, self.pending = {}, {}
-        history, is_survey = self.search.history, batch.step == "survey"
-        taken: set[tuple[int, int, int]] = set()
-        number = batch.first_run
-        for (subdomain, candidates, _), case in _case_by_case(batch.blocks):
-            cases = history.setup.cases[subdomain]
-            instance = cases.instance(case)
-            seeds = restart_seeds(cases.seed(case), history.setup.best_of)
-            for candidate in candidates:
-                cell = candidate, subdomain, case
-                if cell in taken or history.has(*cell):
-                    continue
-                taken.add(cell)
-                heuristic = history.candidates[candidate].heuristic
-                for seed in seeds:
-                    self._places[number] = (number, batch.id, *cell, instance, seed)
-                    self.pending[number] = Task(
-                        number, heuristic, subdomain, instance, seed, is_survey and seed == seeds[0]
-                    )
-                    number += 1
-        self.next_run = number
+    def _answer(self, number: int, cap: float, result: Result | None) -> None:
+        if task := self.issued.pop(number, None):
+            is_reserving = self.issued and self.progress.round.effort
+            self._reserved = max(0, self._reserved - self._most_effort(task)) if is_reserving else 0
+        planned = self.unseen[number]
+        self.unseen[number] = (
+            planned._replace(entry=planned.entry._replace(cap=cap))
+            if result and cap < planned.entry.cap
+            else planned
+        )
+        self._answers[number] = result
+        self._effort += (result and result.effort) or 0.0
+        while self._first_unanswered in self._answers:
+            self._first_unanswered += 1
+        if not self.is_repeatable:
+            self._see(number)
 
-
-def _case_by_case(blocks: list[Block]) -> Iterator[tuple[Block, int]]:
-    """Every block's first case, then its second: a batch that is cut short is still balanced."""
-    for cases in zip_longest(*(block.cases for block in blocks)):
-        yield from ((b, case) for b, case in zip(blocks, cases, strict=True) if case is not None)
+    def _see(self, number: int) -> None:
+        candidate, subdomain, case, cap = self.unseen.pop(number).entry
+        if result := self._answers.pop(number):
+            self.history.add(candidate, subdomain, case, result, cap)
+        self.progress.first_unseen = max(
+            self.progress.first_unseen, next(iter(self.unseen), self.next_run)
+        )

@@ -4,17 +4,18 @@ import math
 import random
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from teacher.engine.engine import Engine
+from teacher.engine.ledger import Ledger
 from teacher.errors import AnotherStudyError, cause_of
 from teacher.evaluation.job import Task
 from teacher.evaluation.workers import Workers
-from teacher.outcome import Result
-from teacher.search.proposers.genetic import parameter_positions
-from teacher.search.view import Search
+from teacher.outcome import Cause, Result
+from teacher.results.history import History
+from teacher.search.models.features import parameter_positions
 from teacher.storage.database import Database
 
 _LEAST_REPEATS, _USUAL_REPEATS, _REPEATS_AFTER_EDIT = 3, 8, 200
@@ -36,53 +37,57 @@ class _Stored(NamedTuple):
 
 def check_solver(engine: Engine, workers: Workers) -> None:
     """Repeat a few stored runs outside the budget, or many if the solver's code was edited."""
-    database, search = engine.writer.database, engine.search
-    if engine.job.problem.noise == "timed" or not search.history.runs:
+    database, history = engine.writer.database, engine.ledger.history
+    if history.setup.is_timed or not engine.first_runs.has_result:
         return
-    usual = max(_USUAL_REPEATS, len(search.setup.subdomains) + 2)
+    usual = max(_USUAL_REPEATS, len(history.setup.subdomains) + 2)
     with database.damage_reported():
-        runs = _varied_runs(database, search, engine.ledger.next_run)
+        runs = _varied_runs(database, engine.ledger)
         runs = _affordable(runs[: _REPEATS_AFTER_EDIT if engine.is_edited else usual], database)
         tasks = [
-            Task(r.id, search.heuristic(r.candidate), r.subdomain, r.instance, r.seed) for r in runs
+            Task(r.id, history.candidates[r.candidate].heuristic, r.subdomain, r.instance, r.seed)
+            for r in runs
         ]
-    results: dict[int, Result] = {}
     seconds = max(2.0, (engine.limits.seconds or math.inf) * _SHARE_OF_TIME)
-    workers.run(tasks, results.__setitem__, seconds)
+    results = dict(workers.as_completed(tasks, seconds))
     for run in sorted(runs):
         if run.id in results and not _agrees(run, now := results[run.id]):
             raise AnotherStudyError(
                 f"the solver or its instances have changed since the study in {database.folder} "
-                f"began: run {run.id}, in {search.setup.subdomains[run.subdomain].name!r}, gave "
+                f"began: run {run.id}, in {history.setup.subdomains[run.subdomain].name!r}, gave "
                 f"{_words(run.status, run.value)}, and now gives "
                 f"{_words(now.error or now.status, now.value)}. Undo the change, or choose a new "
                 'folder. If runs never repeat exactly, set noise = "timed"'
             )
 
 
-def _varied_runs(database: Database, search: Search, end: int) -> list[_Stored]:
-    """Runs that did not fail: the pick's, the baseline's, one a subdomain, one a candidate, any."""
-    repeatable = "status != 'failed' AND ifnull(error, '') NOT LIKE 'timeout:%'"
-    select = f"SELECT {', '.join(_Stored._fields)} FROM runs WHERE {repeatable} AND"
-    leading = [
-        *database.rows(f"{select} candidate = ? ORDER BY id DESC LIMIT 1", search.round.pick),
-        *database.rows(f"{select} candidate = 0 ORDER BY id LIMIT 1"),
-    ]
-    ids = random.Random(0).sample(range(end), min(end, _SAMPLE))
-    sample = database.rows(f"{select} id IN (SELECT value FROM json_each(?))", str(ids))
-    runs = [*map(_Stored._make, leading), *sorted(map(_Stored._make, sample))]
+def _varied_runs(database: Database, ledger: Ledger) -> list[_Stored]:
+    """Ordinary runs: the pick's, the baseline's, one a subdomain, one a candidate, then any."""
+
+    def stored(**where: Any) -> list[_Stored]:
+        statuses = ["finished", "censored", "unsolved"]
+        rows = database.runs(*_Stored._fields, status=statuses, cause=None, **where)
+        return list(map(_Stored._make, rows))
+
+    leading = stored(candidate=ledger.progress.state.pick)[-1:] + stored(candidate=0, limit=1)
+    ids = random.Random(0).sample(range(ledger.next_run), min(ledger.next_run, _SAMPLE))
+    runs = [*leading, *stored(id=ids)]
     in_subdomain: dict[int, _Stored] = {}
     of_candidate: dict[int, _Stored] = {}
     for run in runs:
         in_subdomain.setdefault(run.subdomain, run)
         of_candidate.setdefault(run.candidate, run)
-    spread = (of_candidate[candidate] for candidate in _farthest_first(search, [*of_candidate]))
+    spread = (
+        of_candidate[candidate] for candidate in _farthest_first(ledger.history, [*of_candidate])
+    )
     return list(dict.fromkeys([*runs[: len(leading)], *in_subdomain.values(), *spread, *runs]))
 
 
-def _farthest_first(search: Search, candidates: list[int]) -> Iterator[int]:
+def _farthest_first(history: History, candidates: list[int]) -> Iterator[int]:
     """Each as far as can be from those before it, because most crowd round the leader."""
-    points, _ = parameter_positions(search.space, search.heuristics(candidates))
+    points, _ = parameter_positions(
+        history.setup.space, [history.candidates[c][0] for c in candidates]
+    )
     distances = np.full(len(candidates), np.inf)
     for _ in candidates:
         row = int(distances.argmax())
@@ -92,13 +97,13 @@ def _farthest_first(search: Search, candidates: list[int]) -> Iterator[int]:
 
 
 def _affordable(runs: list[_Stored], database: Database) -> list[_Stored]:
-    allowed = max(1.0, _SHARE_OF_TIME * database.one("SELECT total(seconds) FROM runs"))
+    allowed = max(1.0, _SHARE_OF_TIME * database.runs("total(seconds)")[0][0])
     fitting = sum(total <= allowed for total in accumulate(run.seconds for run in runs))
     return runs[: max(fitting, _LEAST_REPEATS)]
 
 
 def _agrees(stored: _Stored, now: Result) -> bool:
-    if (now.error or "").startswith(("timeout:", "memory:")):
+    if now.cause in (Cause.TIMEOUT, Cause.MEMORY):
         return True  # the limits or the machine may have changed; the solver need not have
     return now.status == stored.status and math.isclose(now.value or 0, stored.value or 0)
 

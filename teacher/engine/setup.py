@@ -2,23 +2,50 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from importlib.metadata import version
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from teacher.engine.limits import Limits
+from teacher.engine.start import Start
 from teacher.errors import AnotherStudyError, InputError, brief, is_finite, unknown, whole
 from teacher.evaluation.cases import plan_cases
-from teacher.evaluation.instances import check_instances, instance_digests, instance_names
-from teacher.problem import Problem, Subdomain, seeds_a_case
-from teacher.results.study import Study, load
+from teacher.evaluation.instances import (
+    check_instances,
+    instance_identities,
+    instance_names,
+    repeats_itself,
+)
+from teacher.evaluation.job import Job
+from teacher.problem import Problem, noise_of, seeds_a_case
 from teacher.search.guided.method import Guided
-from teacher.search.method import Method
+from teacher.search.method import Method, settings_of
 from teacher.search.paper.method import Paper
 from teacher.stats.bounds import bounds_of
 from teacher.storage.records import Setup, SubdomainRecord
+from teacher.storage.writer import portable
 
 METHODS: dict[str, type[Method]] = {"guided": Guided, "paper": Paper}
+NARROW = 8  # up to so many workers, one plan serves all
+_CLOCK_GAIN = 0.02  # what measuring itself can cause
+_TIME = re.compile("time|sec|duration|latency|elapsed", re.IGNORECASE)
+
+
+class Settings(NamedTuple):
+    """The arguments that `learn` and `Learner` share."""
+
+    limits: Limits
+    seed: int
+    path: str | PathLike[str] | None = None
+    validation: float | None = None
+    method: str | Method = "guided"
+    start: Any = ()
+    width: int | None = None
+    note: str | None = None
 
 
 def as_method(method: str | Method) -> Method:
@@ -30,56 +57,75 @@ def as_method(method: str | Method) -> Method:
 
 
 def make_setup(
-    problem: Problem,
-    subdomains: Sequence[Subdomain],
-    *,
-    seed: int,
-    validation: float,
-    method: Method,
-    width: int,
-    start: Any,
+    job: Job, method: Method, settings: Settings, start: Start, workers: int | None
 ) -> Setup:
-    seed = whole("seed", seed, least=0)
-    if not is_finite(validation) or not 0 <= validation < 1:
+    problem, rules, seed = job.problem, job.rules, whole("seed", settings.seed, least=0)
+    validation = method.validation if settings.validation is None else settings.validation
+    if validation is not None and not (is_finite(validation) and 0 <= validation < 1):
         raise InputError(f"validation must be a share from 0 to below 1, not {validation!r}")
-    if not any(subdomain.role == "learn" for subdomain in subdomains):
+    if not any(subdomain.role == "learn" for subdomain in job.subdomains):
         raise InputError('there is nothing to learn on: give a subdomain the role "learn"')
-    records = []
-    planned = plan_cases(subdomains, seed, validation, problem.noise)
-    for subdomain, cases in zip(subdomains, planned, strict=True):
-        check_instances(subdomain, cases.instance(-1))
-        names, digests = instance_names(subdomain), instance_digests(subdomain)
-        role, weight = subdomain.role, float(subdomain.weight)
-        records.append(
-            SubdomainRecord(
-                subdomain.name, role, weight, cases.key, cases.held_back, names, digests
-            )
-        )
+    width = workers if (workers or 1) > NARROW else 1
+    is_clock, title = rules.is_clock or _is_own_clock(problem, job), getattr(problem, "title", None)
     setup = Setup(
         problem=type(problem).__name__,
         genes=problem.space.plain(),
-        subdomains=records,
+        subdomains=_subdomain_records(job, seed, validation, start),
         maximize=problem.maximize,
         objective=problem.objective,
-        is_seeded=problem.noise != "none",
+        is_seeded=noise_of(problem) != "none",
         seed=seed,
-        validation=float(validation),
-        method=method.plain(),
-        width=whole("width", width),
-        start=_starting_heuristics(problem, start),
+        validation=None if validation is None else float(validation),
+        method=settings_of(method),
+        width=whole("width", width if settings.width is None else settings.width),
+        start=[heuristic.plain() for heuristic in start.heuristics],
         bounds=bounds_of(problem),
         best_of=seeds_a_case(problem),
+        program=_digests(problem.fixed_settings()),
+        capping=rules.capping if rules.cutoff and not bounds_of(problem) else 0.0,
+        cutoff=rules.cutoff,
+        penalty=rules.cutoff and float(rules.penalty),
+        min_gain=_CLOCK_GAIN * is_clock if problem.min_gain is None else float(problem.min_gain),
+        is_clock=is_clock,
+        is_timed=noise_of(problem) == "timed",
+        title=title if isinstance(title, str) else None,
+        note=settings.note and portable(settings.note),
+        version=version("teacher-heuristics"),
     )
-    setup.program = _digests(problem.fixed_settings())
-    setup.capping = float(problem.effort_rules().capping)
     return Setup(**json.loads(json.dumps(asdict(setup))))  # as it will be when it is read back
+
+
+def _is_own_clock(problem: Problem, job: Job) -> bool:
+    """Whether the solver seems to time itself: runs do not repeat, and no name says otherwise."""
+    is_named_so = problem.objective is None or job.rules.cutoff or _TIME.search(problem.objective)
+    return noise_of(problem) == "timed" and bool(is_named_so) and not problem.maximize
+
+
+def _subdomain_records(
+    job: Job, seed: int, validation: float | None, start: Start
+) -> list[SubdomainRecord]:
+    subdomains, noise, records = job.subdomains, noise_of(job.problem), []
+    for subdomain in subdomains:
+        check_instances(subdomain, seed=1)
+    identities = list(map(instance_identities, subdomains))
+    planned = plan_cases(subdomains, seed, validation, noise, identities, start.learned_digests())
+    for subdomain, found, cases in zip(subdomains, identities, planned, strict=True):
+        names, digests = instance_names(subdomain), [i.digest for i in found or ()] or None
+        repeats = validation != 0 and subdomain.role != "test" and repeats_itself(subdomain)
+        records.append(
+            SubdomainRecord(
+                subdomain.name, subdomain.role, float(subdomain.weight), cases.key,
+                cases.held_back, names, digests, cases.order, cases.labels, repeats,
+            )
+        )  # fmt: skip
+    return records
 
 
 def check_same_study(stored: Setup, wanted: Setup, folder: Path | None) -> None:
     if difference := next(iter(_differences(stored, wanted)), None):
         raise AnotherStudyError(
             f"{folder} holds another study: {difference}. Put that back to resume it, or choose "
-            "a new folder (the old pool can be its start)"
+            "a new folder (the old study can be its start)"
         )
 
 
@@ -89,29 +135,16 @@ def _digests(settings: Mapping[str, Any]) -> dict[str, str]:
     return {name: hashlib.sha256(text.encode()).hexdigest()[:16] for name, text in texts.items()}
 
 
-def _starting_heuristics(problem: Problem, start: Any) -> list[dict[str, Any]]:
-    given: list[Any] = []
-    for item in [start] if isinstance(start, Study | Mapping | str | Path) else start or ():
-        if isinstance(item, str) and item in problem.heuristics:
-            item = problem.heuristics[item]
-        elif isinstance(item, str | Path):
-            item = load(item)
-        given += [item.pick, *item.pool.values()] if isinstance(item, Study) else [item]
-    try:
-        heuristics = dict.fromkeys(map(problem.space.heuristic, given))
-    except InputError as error:
-        raise InputError(f"a heuristic in start does not fit the space: {error}") from None
-    return [heuristic.plain() for heuristic in heuristics if heuristic != problem.space.default]
-
-
 def _differences(stored: Setup, wanted: Setup) -> Iterable[str]:
-    goal = ("maximize", "objective", "best_of")
-    for name in ("problem", "seed", *goal, "validation", "method", "width", "capping"):
+    goal = ("maximize", "objective", "best_of", "cutoff", "penalty", "min_gain")
+    for name in ("problem", "seed", *goal, "validation", "width", "capping"):
         if (old := getattr(stored, name)) != (new := getattr(wanted, name)):
             yield f"its {name} is {old!r}, not {new!r}"
+    if any(value != wanted.method.get(name) for name, value in stored.method.items()):
+        yield f"its method is {stored.method!r}, not {wanted.method!r}"
     if stored.bounds != wanted.bounds:
         yield f"its bounds are {', '.join(map(str, stored.bounds)) or 'none'}"
-    if stored.is_seeded != wanted.is_seeded:
+    if (stored.is_seeded, stored.is_timed) != (wanted.is_seeded, wanted.is_timed):
         yield "its noise differs"
     for part in ("genes", "conditions"):
         before, after = stored.genes[part], wanted.genes[part]

@@ -2,16 +2,21 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+import random
+import time
+from collections.abc import Hashable, Mapping
 from pathlib import Path, PurePath
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from joblib.hashing import NumpyHasher
 
 from teacher.errors import InputError
 from teacher.evaluation.snapshot import Snapshot, listed
+from teacher.external.irace.instances import Instance
 from teacher.problem import Subdomain
+
+_SAMPLED, _SAMPLING_SECONDS = 40, 0.1
 
 
 def instance_names(subdomain: Subdomain) -> list[str] | None:
@@ -26,11 +31,36 @@ def instance_names(subdomain: Subdomain) -> list[str] | None:
     ]
 
 
-def instance_digests(subdomain: Subdomain) -> list[str] | None:
-    """One for each listed instance. A path in an instance stands for the file's contents."""
+class Identity(NamedTuple):
+    digest: str  # for a study to know the instance again. A path stands for the file's contents
+    content: Hashable  # equal for two instances only if they are surely the same
+
+
+def instance_identities(subdomain: Subdomain) -> list[Identity] | None:
     if callable(subdomain.instances):
         return None
-    return list(map(_digest, listed(subdomain)))
+    instances = list(listed(subdomain))  # all alive at once, so that no two share an `id`
+    return list(map(_identity, instances))
+
+
+def instance_digests(subdomain: Subdomain) -> list[str] | None:
+    return [identity.digest for identity in instance_identities(subdomain) or ()] or None
+
+
+def repeats_itself(subdomain: Subdomain) -> bool:
+    """Whether a generator is seen to give one instance for two seeds, and so has few in all."""
+    seen: dict[Hashable, Any] = {}
+    end, seeds = time.monotonic() + _SAMPLING_SECONDS, random.Random(0)
+    while callable(subdomain.instances) and len(seen) < _SAMPLED and time.monotonic() < end:
+        try:
+            instance = subdomain.instances(seeds.randrange(2**31))
+            content = _identity(instance).content
+        except Exception:  # the run that meets such a seed will report it
+            return False
+        if content in seen:
+            return True
+        seen[content] = instance
+    return False
 
 
 def check_instances(subdomain: Subdomain, seed: int) -> None:
@@ -45,11 +75,15 @@ def check_instances(subdomain: Subdomain, seed: int) -> None:
         ) from error
 
 
-def _digest(value: Any) -> str:
+def _identity(value: Any) -> Identity:
+    hasher = _Digest()
     try:
-        return _Digest().hash(value)[:16]
+        digest = hasher.hash(value)[:16]
     except RecursionError:  # a long chain of links: only repeated runs can tell if it changed
-        return type(value).__name__
+        return Identity(type(value).__name__, id(value))
+    if isinstance(value, Instance):  # its id is only its place in irace's list
+        return Identity(digest, _identity(value.content).content)
+    return Identity(digest, digest if hasher.is_whole else id(value))
 
 
 def _is_file(value: Any) -> bool:
@@ -62,14 +96,18 @@ def _is_file(value: Any) -> bool:
 
 
 class _Digest(NumpyHasher):
+    is_whole = True  # False if instances may differ in what the digest leaves out
+
     def save(self, value: Any) -> None:
         if isinstance(value, type | FunctionType):
             self.write(value.__name__.encode())
+            self.is_whole &= "<" not in value.__qualname__ or isinstance(value, type)
         elif isinstance(value, set | frozenset):
-            self.write(" ".join(sorted(map(_digest, value))).encode())
+            self.write(" ".join(sorted(_identity(each).digest for each in value)).encode())
         elif _is_file(value):
             with Path(value).open("rb") as file:
                 self.write(hashlib.file_digest(file, "sha256").digest())
+                self.is_whole &= file.tell() > 0  # an empty file stands for its name
         else:
             super().save(value)
 

@@ -131,6 +131,8 @@ class Job:
         outcome = returned if isinstance(returned, Outcome) else Outcome(returned)
         measures = {} if outcome.value is None else outcome.value
         is_finished = outcome.status == "finished"
+        if not (isinstance(measures, Mapping) or self._takes_cap) and is_finished:
+            measures = {"value": measures}  # only a measure of the clock's name is a reading of it
         if not isinstance(measures, Mapping) or clock in measures:
             self.is_stopped_at_cap &= not is_finished
             return outcome

@@ -139,18 +139,6 @@ class Workers:
         found = dict(self.as_completed(tasks))
         return [found[task.id] for task in tasks]
 
-    def run(
-        self,
-        tasks: Sequence[Task],
-        report: Callable[[int, Result], None],
-        seconds: float = math.inf,
-        grace: float = 0.0,
-        patience: Callable[[Task], float] | None = None,
-    ) -> None:
-        self.patience = patience
-        for task_id, result in self.as_completed(tasks, seconds, grace):
-            report(task_id, result)
-
     def _active_backend(self, n_jobs: int) -> Backend:
         backend = get_active_backend(prefer="threads")[0]
         if not self._is_here and type(backend).__name__ == "DaskDistributedBackend":

@@ -29,10 +29,8 @@ class RunError(Exception):
 class OutputError(RunError):
     """The program ended well, but its output lacks a result."""
 
-    PREFIX = "output: "
-
     def __init__(self, message: str) -> None:
-        super().__init__(self.PREFIX + message, Cause.OUTPUT)
+        super().__init__(f"output: {message}", Cause.OUTPUT)
 
 
 class External(Problem):

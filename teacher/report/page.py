@@ -118,7 +118,7 @@ def _learning(study: Study) -> dict[str, Any]:
         "panels": {n: image(partial(plots.progress, study, subdomain=n), *_SMALL) for n in panels},
         "specialists": specialists and [["subdomain", "specialist"], *specialists],
         "failures": _failure_rows(study),
-        "traceback": study.database.one("SELECT error FROM runs WHERE status = 'failed' LIMIT 1"),
+        "traceback": "".join(*study.database.runs("error", status="failed", limit=1) or [()]),
     }
 
 
@@ -146,12 +146,10 @@ def _group_rows(groups: Groups) -> Rows:
 
 
 def _failure_rows(study: Study) -> Rows:
-    query = (
-        "SELECT subdomain, count(*), sum(status = 'censored'), sum(status = 'unsolved'),"
-        " sum(status = 'failed') FROM runs GROUP BY 1 HAVING max(status != 'finished')"
-    )
-    rows = [
-        [study.setup.subdomains[index].name, *(f"{count:,}" for count in counts)]
-        for index, *counts in study.database.rows(query)
-    ]
+    counts, rows = study.database.counts("subdomain", "status"), []
+    for index, subdomain in enumerate(study.setup.subdomains):
+        troubles = [counts[index, status] for status in ("censored", "unsolved", "failed")]
+        if any(troubles):
+            total = counts[index, "finished"] + sum(troubles)
+            rows.append([subdomain.name, *(f"{count:,}" for count in (total, *troubles))])
     return rows and [["subdomain", "runs", "censored", "unsolved", "failed"], *rows]

@@ -11,14 +11,14 @@ from teacher.stats.agreement import disagreeing
 from teacher.stats.bounds import DOUBTFUL, broken
 from teacher.stats.comparison import gain_figures
 from teacher.stats.grouping import Sample, confirmed, proposals, split_pairs
-from teacher.storage.records import BASELINE, Block, Round
+from teacher.storage.records import BASELINE, Block, Progress
 
 
-def stored_split(history: History, this: Round) -> dict[str, Any] | None:
+def stored_split(history: History, progress: Progress) -> dict[str, Any] | None:
     """Groups proposed on the race's first cases, if the round's other cases bear them out."""
-    field = _field(this)
-    blocks = _final_blocks(history, this, history.setup.picking)
-    learned = _learned_cases(history, this)
+    field = _field(progress)
+    blocks = _final_blocks(history, progress, history.setup.picking)
+    learned = _learned_cases(history, progress)
     first, fresh = [], []
     for block in blocks:
         sample = history.sample(block)._replace(barred=_past_a_bound(history, block))
@@ -47,11 +47,11 @@ def describe_split(
     return {"groups": groups, **gain_figures(pairs)}
 
 
-def stored_mixtures(history: History, this: Round) -> list[str]:
+def stored_mixtures(history: History, progress: Progress) -> list[str]:
     """The subdomains whose instances disagree about the ranking. Only lists repeat an instance."""
     subdomains = history.setup.subdomains
     listed = [index for index, s in enumerate(subdomains) if len(s.instances or ()) > 1]
-    blocks = _final_blocks(history, this, listed)
+    blocks = _final_blocks(history, progress, listed)
     return disagreeing({subdomains[b.subdomain].name: history.sample(b) for b in blocks})
 
 
@@ -62,24 +62,27 @@ def _past_a_bound(history: History, block: Block) -> list[int]:
     return [row for row in range(1, len(is_past)) if is_past[row]]
 
 
-def _field(this: Round) -> list[int]:
-    return list(dict.fromkeys([this.pick, *this.pool]))
+def _field(progress: Progress) -> list[int]:
+    return list(dict.fromkeys([progress.state.pick, *progress.state.pool]))
 
 
-def _final_blocks(history: History, this: Round, subdomains: list[int]) -> list[Block]:
+def _final_blocks(history: History, progress: Progress, subdomains: list[int]) -> list[Block]:
     """The pool, the pick first, on the cases of the race and of validation."""
     race, validation = (
-        history.step_blocks(this.number, step, _field(this), subdomains)
+        history.step_blocks(progress.round.number, step, _field(progress), subdomains)
         for step in ("generalize", "validate")
     )
     return [a._replace(cases=a.cases + b.cases) for a, b in zip(race, validation, strict=True)]
 
 
-def _learned_cases(history: History, this: Round) -> dict[int, set[int]]:
+def _learned_cases(history: History, progress: Progress) -> dict[int, set[int]]:
     """By subdomain, the cases that filled the pool, on which its specialists look too good."""
     learned: dict[int, set[int]] = defaultdict(set)
     for batch in history.batches:
-        if batch.step != "validate" and (batch.round, batch.step) != (this.number, "generalize"):
+        if batch.step != "validate" and (batch.round, batch.step) != (
+            progress.round.number,
+            "generalize",
+        ):
             for block in batch.blocks:
                 learned[block.subdomain].update(block.cases)
     return learned

@@ -13,7 +13,7 @@ from teacher.results.repicking import generalize
 from teacher.results.summary import Summary, summarise_counts
 from teacher.results.tables import Candidates, Grid, Heuristics, Runs, Table
 from teacher.space import Heuristic
-from teacher.storage.database import FILE_NAME, Database
+from teacher.storage.database import EVERY, FILE_NAME, Database
 from teacher.storage.records import BASELINE
 from teacher.storage.writer import save_copy
 
@@ -30,14 +30,9 @@ class Study:
         self.setup = database.setup()
         self.progress = database.progress()
         stored = database.document("summary")
-        seconds = self.progress.seconds_spent
-        summary = (
-            Summary.unsealed(stored)
-            if stored
-            else summarise_counts(database, self.progress.round, seconds)
-        )
+        summary = Summary(**stored) if stored else summarise_counts(database, self.progress)
         self.summary = summary
-        shown = {BASELINE, summary.pick, *summary.pool, *summary.specialists.values()}
+        shown = {BASELINE, summary.pick, summary.best, *summary.pool, *summary.specialists.values()}
         shown |= {*summary.group_picks, *summary.named.values()}
         self._shown = database.candidates(self.setup, list(shown))
 
@@ -60,7 +55,7 @@ class Study:
 
     @property
     def best(self) -> Heuristic:
-        """The one to use: the pick, unless validation found it worse or past a bound."""
+        """The one to use: the last pick that was shown to be better, or else the baseline."""
         return self._shown[self.summary.best].heuristic
 
     @property
@@ -72,6 +67,11 @@ class Study:
     def verdict(self) -> str | None:
         """ "better", "worse" or "inconclusive"; None if there was no validation."""
         return self.summary.verdict
+
+    @property
+    def scope(self) -> str:
+        """What the verdict speaks of: "new instances", or "these instances" if there are few."""
+        return self.setup.scope
 
     @property
     def validation(self) -> Table:
@@ -128,7 +128,7 @@ class Study:
     def history(self) -> History:
         """All results in memory, for analyses."""
         with self.database.damage_reported():
-            return self.database.history(self.setup)
+            return History.load(self.database, self.setup)
 
     def generalize(
         self,
@@ -147,6 +147,12 @@ class Study:
         verdict = self.verdict if pool[name] == self.pick else None
         return Choice(name, pool[name], verdict, delta, table, self)
 
+    def learned_digests(self) -> set[str]:
+        """Those of the listed instances that took part in the search."""
+        digests = [subdomain.digests for subdomain in self.setup.subdomains]
+        met = self.database.counts("subdomain", "instance", case_number=EVERY)
+        return {listed[i] for s, i in met if (listed := digests[s])}
+
     def heuristic(self, candidate: int) -> Heuristic:
         return (self._shown.get(candidate) or self.candidates[candidate]).heuristic
 
@@ -159,6 +165,9 @@ class Study:
             "best": self.best.plain(),
             "pick": self.pick.plain(),
             "verdict": self.verdict,
+            "scope": self.scope,
+            "reason": self.summary.conclusion.reason,
+            "needed": self.summary.conclusion.needed,
             "runs": len(self.runs),
             "validation": self.summary.validation,
             "finished": self.finished,
@@ -229,4 +238,5 @@ def load(path: str | PathLike[str]) -> Study:
         hint = f"choose from {brief(inside)}" if inside else "give the folder that `learn` wrote"
         raise InputError(f"{path} holds no study; {hint}")
     with database.damage_reported():
+        database.read_as_current()
         return Study(database)

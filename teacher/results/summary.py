@@ -1,38 +1,34 @@
 """The result of a round, worked out once and stored, so that showing it needs no pass over runs."""
 
-import json
-import zlib
 from collections import Counter
-from dataclasses import asdict, dataclass, field
-from typing import Self
+from dataclasses import dataclass, field
+from datetime import date
 
 import numpy as np
 
 from teacher.errors import cause_of
-from teacher.outcome import CAPPED
+from teacher.outcome import Cause
 from teacher.results.history import History
 from teacher.results.splits import stored_mixtures, stored_split
 from teacher.results.validated import Row, against_baseline, finite_or_none, validated_bounds
-from teacher.stats.bounds import bounded_verdict, broken
+from teacher.stats.bounds import broken
 from teacher.stats.choice import distinct_rows, pwin_table
 from teacher.stats.comparison import (
     gain_figures,
     has_enough_pairs,
-    verdict,
 )
 from teacher.storage.database import Database
-from teacher.storage.records import BASELINE, Round
+from teacher.storage.records import BASELINE, Conclusion, Progress, State
 
 
 @dataclass
 class Summary:
     round: int
-    pick: int
+    conclusion: Conclusion
     runs: int
     seconds: float
     steps: dict[str, int]  # runs in each step
     statuses: dict[str, int]
-    verdict: str | None = None
     test: Row = field(default_factory=dict)  # the one test behind the verdict
     validation: list[Row] = field(default_factory=list)
     rivals: dict[str, list[Row]] = field(default_factory=dict)  # their rows against the baseline
@@ -52,80 +48,81 @@ class Summary:
     measure_pwin: dict[str, dict[str, list[float | None]]] = field(default_factory=dict)
     capped: int = 0  # of the censored runs, those that adaptive capping stopped
     command_line: str | None = None  # for a program, the best as it is typed
+    best_test: Row = field(default_factory=dict)  # like `test`, if the best is an earlier pick
+    pick_statuses: dict[str, int] = field(default_factory=dict)  # of its own runs, and "capped"
+    effort: float = 0.0
+    date: str | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.conclusion, dict):
+            self.conclusion = Conclusion(**self.conclusion)
+
+    @property
+    def pick(self) -> int:
+        return self.conclusion.pick
 
     @property
     def best(self) -> int:
-        return BASELINE if self.verdict == "worse" else self.pick
+        return self.conclusion.best
+
+    @property
+    def verdict(self) -> str | None:
+        return self.conclusion.verdict
 
     @property
     def group_picks(self) -> list[int]:
         """If there is a split, each group's own candidate."""
         return [group["candidate"] for group in self.split["groups"]] if self.split else []
 
-    def sealed(self) -> Row:
-        """With a checksum, since every output trusts that the parts of a summary fit together."""
-        fields = asdict(self)
-        return fields | {"checksum": _checksum(fields)}
 
-    @classmethod
-    def unsealed(cls, stored: Row) -> Self:
-        fields = {name: value for name, value in stored.items() if name != "checksum"}
-        if stored.get("checksum") not in (None, _checksum(fields)):
-            raise ValueError("its summary was changed after it was written")
-        return cls(**fields)
-
-
-def _checksum(fields: Row) -> int:
-    return zlib.crc32(json.dumps(fields, sort_keys=True).encode())
-
-
-def summarise_counts(database: Database, this: Round, seconds: float) -> Summary:
+def summarise_counts(database: Database, progress: Progress) -> Summary:
     """What can be said of a round at any moment."""
-    steps, statuses = Counter[str](), Counter[str]()
-    step_of = dict(database.rows("SELECT id, step FROM batches"))
-    for batch, status, count in database.rows(
-        "SELECT batch, status, count(*) FROM runs GROUP BY 1, 2"
-    ):
-        steps[step_of.get(batch, this.step)] += count
+    steps, statuses, step_of = Counter[str](), Counter[str](), database.steps()
+    this, capped = progress.round, 0
+    for (batch, status, cause), count in database.counts("batch", "status", "cause").items():
+        steps[step_of[batch][1] if batch in step_of else this.step] += count
         statuses[status] += count
-    summary = Summary(this.number, this.pick, steps.total(), seconds, dict(steps), dict(statuses))
-    if statuses["censored"]:
-        summary.capped = database.one("SELECT count(*) FROM runs WHERE error = ?", CAPPED)
-    return summary
+        capped += count * (cause == Cause.CAPPED)
+    pick = progress.state.pick
+    so_far = Conclusion(pick, pick if database.setup().validation == 0 else BASELINE)
+    counts = steps.total(), progress.seconds_spent, dict(steps), dict(statuses)
+    return Summary(this.number, so_far, *counts, capped=capped)
 
 
-def summarise(database: Database, history: History, this: Round, seconds: float) -> Summary:
-    setup = history.setup
-    summary = summarise_counts(database, this, seconds)
-    summary.named = this.rivals
+def summarise(database: Database, history: History, progress: Progress) -> Summary:
+    setup, state, rivals = history.setup, progress.state, progress.round.rivals
+    summary = summarise_counts(database, progress)
+    summary.conclusion, summary.named = progress.conclusion, rivals
+    summary.effort, summary.date = history.effort, date.today().isoformat()
     summary.specialists = {
-        setup.subdomains[int(s)].name: best[0] for s, best in this.verified.items()
+        setup.subdomains[int(s)].name: best[0] for s, best in state.specialists.items()
     }
-    _add_pwin(summary, history, this)
+    _add_pwin(summary, history, state)
     _add_troubles(summary, database, history)
-    summary.split, summary.mixed = stored_split(history, this), stored_mixtures(history, this)
-    if setup.validation:
-        summary.validation, pairs = against_baseline(history, this.number, this.pick)
-        summary.bounds = validated_bounds(history, this.number, this.pick)
-        binding = summary.bounds if this.pick != BASELINE else []
-        summary.verdict = bounded_verdict(verdict(pairs), binding)
+    summary.split = stored_split(history, progress)
+    summary.mixed = stored_mixtures(history, progress)
+    if setup.validation != 0:
+        summary.validation, pairs = against_baseline(history, summary.pick)
+        summary.bounds = validated_bounds(history, summary.pick)
         summary.test = {**gain_figures(pairs), "enough": has_enough_pairs(pairs)}
-        for name, rival in this.rivals.items():
-            summary.rivals[name] = against_baseline(history, this.number, rival)[0]
-            summary.rival_bounds[name] = validated_bounds(history, this.number, rival)
+        if summary.best not in (BASELINE, summary.pick):
+            summary.best_test = gain_figures(against_baseline(history, summary.best)[1])
+        for name, rival in rivals.items():
+            summary.rivals[name] = against_baseline(history, rival)[0]
+            summary.rival_bounds[name] = validated_bounds(history, rival)
     return summary
 
 
-def _add_pwin(summary: Summary, history: History, this: Round) -> None:
+def _add_pwin(summary: Summary, history: History, state: State) -> None:
     picking = history.setup.picking
-    pool = list(dict.fromkeys([BASELINE, this.pick, *this.pool]))
-    blocks = history.step_blocks(this.number, "generalize", pool, picking)
+    pool = list(dict.fromkeys([BASELINE, state.pick, *state.pool]))
+    blocks = history.step_blocks(summary.round, "generalize", pool, picking)
     costs = [history.costs(block) for block in blocks]
     measures = {
         bound.measure: [bound.sign * history.measure(block, bound.measure) for block in blocks]
         for bound in reversed(history.setup.bounds)
     }
-    rows = sorted({*distinct_rows(sum(measures.values(), costs)), pool.index(this.pick)})
+    rows = sorted({*distinct_rows(sum(measures.values(), costs)), pool.index(state.pick)})
     summary.pool = [pool[row] for row in rows]
     summary.raced = np.isfinite(np.hstack(costs)[rows]).sum(axis=1).tolist()
     summary.breaking = [c for c in summary.pool if broken(history.measurements(c, picking))]
@@ -142,15 +139,17 @@ def _add_pwin(summary: Summary, history: History, this: Round) -> None:
 
 
 def _add_troubles(summary: Summary, database: Database, history: History) -> None:
+    of_pick = database.counts("status", "cause", candidate=summary.pick)
+    for (status, cause), count in of_pick.items():
+        kind = "capped" if cause == Cause.CAPPED else status
+        summary.pick_statuses[kind] = summary.pick_statuses.get(kind, 0) + count
+    summary.pick_failures = summary.pick_statuses.get("failed", 0)
     if summary.statuses.get("failed"):
-        causes = Counter[str]()
-        for candidate, error in database.rows(
-            "SELECT candidate, error FROM runs WHERE status = 'failed'"
-        ):
-            causes[cause_of(error)[:200]] += 1
-            summary.pick_failures += candidate == summary.pick
-        summary.failures = dict(causes.most_common(5))
-    if summary.statuses.get("censored"):
-        query = "SELECT subdomain, instance FROM runs GROUP BY 1, 2 HAVING min(status = 'censored')"
+        errors = (cause_of(error)[:200] for (error,) in database.runs("error", status="failed"))
+        summary.failures = dict(Counter(errors).most_common(5))
+    if summary.statuses.get("censored", 0) > summary.capped:
+        met = database.counts("subdomain", "instance", "status")
+        within = {(s, instance) for s, instance, status in met if status != "censored"}
+        beyond = sorted({(s, instance) for s, instance, _ in met} - within)
         names = [subdomain.instances for subdomain in history.setup.subdomains]
-        summary.beyond_limit = [listed[i] for s, i in database.rows(query) if (listed := names[s])]
+        summary.beyond_limit = [listed[i] for s, i in beyond if (listed := names[s])]

@@ -7,10 +7,8 @@ from functools import cached_property
 from typing import Any, overload
 
 from teacher.space import Heuristic
-from teacher.storage.database import Database
+from teacher.storage.database import PAGE, Database
 from teacher.storage.records import Candidate, Setup
-
-_PAGE = 5000
 
 
 def data_frame(rows: Any, **options: Any) -> Any:
@@ -74,6 +72,8 @@ class Run:
     solution: Any
     error: str | None
     seconds: float = field(compare=False)
+    cause: str | None = None  # why it has no ordinary result, as in `teacher.Cause`
+    cap: float | None = None  # if it was given one below the cutoff
 
 
 class Runs(Sequence[Run]):
@@ -81,8 +81,7 @@ class Runs(Sequence[Run]):
 
     def __init__(self, database: Database, setup: Setup) -> None:
         self._database, self._setup = database, setup
-        query = "SELECT count(*), max(id) FROM runs"
-        self._count, self._last = next(iter(list(database.rows(query))))
+        self._count, self._end = database.extent()
 
     @cached_property
     def candidates(self) -> Candidates:
@@ -92,17 +91,16 @@ class Runs(Sequence[Run]):
     @cached_property
     def measures(self) -> list[str]:
         """The names of the measures that any run returned."""
-        query = "SELECT DISTINCT m.key FROM runs, json_each(runs.measures) AS m"
-        return [name for (name,) in self._database.rows(query)]
+        return self._database.measure_names()
 
     def __len__(self) -> int:
         return self._count
 
     def __iter__(self) -> Iterator[Run]:
-        after = -1
-        while page := self._select("id > ? ORDER BY id LIMIT ?", after, _PAGE):
+        start = 0
+        while page := self._select(start, limit=PAGE):
             yield from page
-            after = page[-1].id
+            start = page[-1].id + 1
 
     @overload
     def __getitem__(self, index: int) -> Run: ...
@@ -112,9 +110,9 @@ class Runs(Sequence[Run]):
         if isinstance(index, slice):
             return [self[position] for position in range(len(self))[index]]
         position = range(len(self))[index]
-        if self._last == len(self) - 1:  # no gaps, so the position is the id
-            return self._select("id = ?", position)[0]
-        return self._select("1 ORDER BY id LIMIT 1 OFFSET ?", position)[0]
+        if self._end == len(self):  # no gaps, so the position is the id
+            return self._select(position, limit=1)[0]
+        return self._select(0, limit=1, skip=position)[0]
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Sequence) or len(self) != len(other):
@@ -138,22 +136,33 @@ class Runs(Sequence[Run]):
 
     @cached_property
     def _steps(self) -> dict[int, tuple[int, str]]:
-        return {
-            row[0]: row[1:] for row in self._database.rows("SELECT id, round, step FROM batches")
-        }
+        return self._database.steps()
 
-    def _select(self, condition: str, *parameters: int) -> list[Run]:
-        query = f"SELECT * FROM runs WHERE id <= ? AND {condition}"
-        rows = list(self._database.rows(query, self._last, *parameters))
+    def _select(self, start: int, **page: int) -> list[Run]:
+        rows = self._database.runs("*", id=range(start, self._end), **page)
         with self._database.damage_reported():
             return [self._run(*row) for row in rows]
 
     def _run(self, number: int, batch: int, candidate: int, subdomain: int, *rest: Any) -> Run:
-        case, instance, seed, status, value, measures, solution, error, seconds, _ = rest
+        (
+            case,
+            instance,
+            seed,
+            status,
+            value,
+            measures,
+            solution,
+            error,
+            seconds,
+            _,
+            cause,
+            _,
+            cap,
+        ) = rest
         home, heuristic = self._setup.subdomains[subdomain], self.candidates[candidate].heuristic
         return Run(
             number, *self._steps[batch], batch, candidate, heuristic, home.name, case,
             home.instances[instance] if home.instances else instance, seed, status, value,
             json.loads(measures) if measures else {}, solution and json.loads(solution),
-            error, seconds,
+            error, seconds, cause, cap,
         )  # fmt: skip

@@ -1,4 +1,4 @@
-"""A candidate against the baseline on a round's validation cases, as rows of figures."""
+"""A candidate against the baseline on the validation cases of all rounds, as rows of figures."""
 
 from typing import Any
 
@@ -9,52 +9,44 @@ from teacher.stats.bounds import bound_rows
 from teacher.stats.comparison import (
     Pairs,
     estimate,
+    gain_figures,
     symmetric_ratio,
 )
-from teacher.stats.costs import CENSORED, FAILED, NOT_RUN, UNSOLVED, ordered_costs
+from teacher.stats.costs import CENSORED, FAILED, UNSOLVED
 from teacher.storage.records import BASELINE, Block
 
 Row = dict[str, Any]
 
 
-def against_baseline(
-    history: History, round_number: int, candidate: int
-) -> tuple[list[Row], list[Pairs]]:
+def against_baseline(history: History, candidate: int) -> tuple[list[Row], list[Pairs]]:
     """A row and the paired costs for each subdomain in which the two were validated."""
-    compared = [_compare(history, b) for b in _validated(history, round_number, candidate)]
+    compared = [_compare(history, b) for b in history.validated([BASELINE, candidate])]
     return [row for row, _ in compared if row["n"]], [pairs for _, pairs in compared]
 
 
-def validated_bounds(history: History, round_number: int, candidate: int) -> list[Row]:
-    return bound_rows(history.measurements_on(_validated(history, round_number, candidate)))
-
-
-def _validated(history: History, round_number: int, candidate: int) -> list[Block]:
-    everywhere = range(len(history.setup.subdomains))
-    return history.step_blocks(round_number, "validate", [BASELINE, candidate], everywhere)
+def validated_bounds(history: History, candidate: int) -> list[Row]:
+    return bound_rows(history.measurements_on(history.validated([BASELINE, candidate])))
 
 
 def _compare(history: History, block: Block) -> tuple[Row, Pairs]:
     subdomain = history.setup.subdomains[block.subdomain]
-    is_one_instance = history.setup.cases[block.subdomain].size == 1
-    values, severity = history.table(block)
-    both_ran = (severity != NOT_RUN).all(axis=0)
-    values, severity = values[:, both_ran], severity[:, both_ran]
-    units = history.units(block)[both_ran]
+    cases, pairs = history.setup.cases[block.subdomain], history.sample(block).pairs(0, 1)
+    (values, severity), units = history.table(block), history.units(block)
     have_values = (severity <= CENSORED).all(axis=0)
+    both = values[:, have_values]
     row = {
         "subdomain": subdomain.name,
         "role": subdomain.role,
         "n": len(units),
         "failed": int((severity[1] == FAILED).sum()),
-        **_means(values[:, have_values], units[have_values], history.setup.maximize),
+        **_means(both, units[have_values], history.setup.maximize),
         "unsolved": int((severity[1] == UNSOLVED).sum()),
         "censored": int((severity[1] == CENSORED).sum()),
         "baseline_failed": int((severity[0] == FAILED).sum()),
-        "instances": 1 if is_one_instance else len(set(units.tolist())),
+        "instances": len(set(map(cases.instance, block.cases))),
     }
-    base, new = ordered_costs(values, severity)
-    return row, Pairs(base, new, units, subdomain.weight)
+    figures = gain_figures([pairs._replace(base=both[0], new=both[1], units=units[have_values])])
+    return row | {key: figures[key] for key in ("ratio", "ratio_low", "ratio_high")}, pairs
 
 
 def _means(costs: np.ndarray, units: np.ndarray, maximize: bool) -> Row:

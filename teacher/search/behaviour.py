@@ -2,6 +2,7 @@
 
 import hashlib
 from functools import lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -23,12 +24,12 @@ class Profile(NamedTuple):
 class Behaviour:
     """Probes one gene's formulas on sampled decisions, or on made-up ones if there are too few."""
 
-    def __init__(self, formula: Formula, decisions: Decisions) -> None:
+    def __init__(self, formula: Formula, runs: list[Decisions]) -> None:
         from teacher.formula.interpreter import evaluate_formula
 
         self.formula = formula
         self._evaluate = evaluate_formula
-        groups = _groups(decisions, len(formula.variables))
+        groups = _groups(runs, len(formula.variables))
         self._table = np.ascontiguousarray(np.concatenate(groups).T)
         self._group = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
         self._group_size = np.bincount(self._group)
@@ -47,8 +48,8 @@ class Behaviour:
 
         tree, identity = expression.tree, self.profile(expression.tree).identity
         while True:
-            forms = sorted([*rewritings(tree), *prunings(tree)], key=size)
-            shorter = (form for form in forms if size(form) < size(tree))
+            forms = sorted([*rewritings(tree), *prunings(tree)], key=_length)
+            shorter = (form for form in forms if _length(form) < _length(tree))
             same = next((form for form in shorter if self.profile(form).identity == identity), None)
             if same is None:
                 return self.formula.parse(str(Expression(self.formula, tree)))
@@ -87,6 +88,11 @@ class Behaviour:
         return float(np.abs(self.effect(tree)).mean())
 
 
+def _length(tree: Tree) -> tuple[int, int]:
+    """Of two forms of one size, `2 * a + b` reads better than `a + b + a`."""
+    return size(tree), sum(isinstance(node, str) for _, node in subtrees(tree))
+
+
 def _mid_ranks(values: np.ndarray) -> np.ndarray:
     """Like `rankdata`, which would make every study import all of scipy.stats."""
     order = values.argsort()
@@ -105,20 +111,28 @@ def prunings(tree: Tree) -> list[Tree]:
     ]
 
 
-def _groups(decisions: Decisions, variables: int) -> list[np.ndarray]:
-    """About PROBES inputs, in groups whose scores the solver would compare."""
-    rng = np.random.default_rng(0)
-    singles = np.array([rows[0] for rows in decisions if len(rows) == 1]).reshape(-1, variables)
-    groups = [np.array(rows) for rows in decisions if len(rows) > 1]
+def _groups_of_run(decisions: Decisions, rng: np.random.Generator) -> list[np.ndarray]:
+    singles = [rows[0] for rows in decisions if len(rows) == 1]
+    groups = [rows for rows in decisions if len(rows) > 1]
     groups += [singles[start : start + WIDTH] for start in range(0, len(singles), WIDTH)]
-    groups = [groups[index] for index in rng.permutation(len(groups))]
+    return [np.array(groups[index]) for index in rng.permutation(len(groups))]
+
+
+def _groups(runs: list[Decisions], variables: int) -> list[np.ndarray]:
+    """About PROBES inputs, from every run in turn, in groups whose scores the solver compares."""
+    rng = np.random.default_rng(0)
+    turns = zip_longest(*(_groups_of_run(decisions, rng) for decisions in runs))
+    groups = [group for turn in turns for group in turn if group is not None]
     ends = np.cumsum([len(group) for group in groups])
-    groups = groups[: ends.searchsorted(PROBES) + 1]
-    if groups and len(np.unique(np.concatenate(groups), axis=0)) >= _ENOUGH_PROBES:
-        return groups
+    groups = groups[: max(int(ends.searchsorted(PROBES)) + 1, 2 * len(runs))]
+    if groups and len(seen := np.unique(np.concatenate(groups), axis=0)) >= _ENOUGH_PROBES:
+        # A variable that never varied here may do so on other instances, so it must not be lost.
+        is_constant = np.ptp(seen, axis=0) == 0
+        changes = [rng.lognormal(0, 1, group.shape) * is_constant for group in groups[:2]]
+        return groups + [g + c for g, c in zip(groups, changes, strict=False) if c.any()]
     # Small whole numbers give ties and zeros; the others give fractions, magnitudes and signs.
     shape = (WIDTH, variables)
     made_up: list[np.ndarray] = [rng.integers(0, top, shape) for top in (3, 6, 12, 50) * 2]
     made_up += [rng.lognormal(0, width, shape) for width in (0.5, 1, 1, 3) * 2]
     made_up += [rng.normal(0, width, shape) for width in (1, 30)]
-    return groups[: len(made_up)] + [group.astype(float) for group in made_up]
+    return groups[: max(len(made_up), len(runs))] + [group.astype(float) for group in made_up]

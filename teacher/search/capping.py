@@ -1,54 +1,35 @@
-"""Adaptive capping: in evolution, a program's run stops once it is far behind a rival's.
+"""Adaptive capping: in evolution, a newcomer's run stops once it is far behind the leader's.
 
-The first candidate of each block sets the pace, with no cap. The others then share one cap on each
-case, so their results and its own are all the lesser of the true time and that cap, and compare
-fairly. Later steps have cases of their own and no caps, so Pwin and the verdict never see one.
+A candidate that is chosen again has earned the whole cutoff, and so has every run of the later
+steps. So Pwin and the verdict never rest on a cap, and a hang near the pick is seen for what it is.
 """
 
-import math
 from itertools import islice
 
 import numpy as np
 
-from teacher.results.history import History
-from teacher.stats.costs import FINISHED
+from teacher.search.view import View
 from teacher.storage.records import Block
 
-_LEAST_CAP = 0.02  # seconds; the system counts a running program's in hundredths
-_RECENT_BLOCKS = 10
+_LEAST_CLOCK = 0.02  # seconds; the system counts a running program's in hundredths
+_LEAST_RUNS, _RECENT_HEATS = 3, 12
 
 
-def followers(history: History) -> set[tuple[int, int, int]]:
-    """The candidate, subdomain and case of each run of the last batch that gets a cap."""
-    batch = history.batches[-1]
-    if not history.setup.capping or batch.step != "evolve":
-        return set()
-    return {
-        (candidate, subdomain, case)
-        for subdomain, (_, *others), cases in batch.blocks
-        for candidate in others
-        for case in cases
-    }
+def with_caps(view: View, block: Block) -> Block:
+    cap = _cap(view, block.subdomain) if view.setup.capping else np.inf
+    if cap >= (view.setup.cutoff or 0):
+        return block
+    veterans = len(view.history.candidates)
+    return block._replace(caps=[None if c < veterans else cap for c in block.candidates])
 
 
-def caps(history: History) -> dict[tuple[int, ...], float]:
-    """By subdomain and case of the last batch. They follow from stored runs alone."""
-    found: dict[tuple[int, ...], float] = {}
-    for block in history.batches[-1].blocks:
-        # Or one lucky run would stop all the others, and the case would tell nothing.
-        paces = np.maximum(_paces(history, block), _usual_pace(history, block.subdomain))
-        for case, pace in zip(block.cases, paces.tolist(), strict=True):
-            found[block.subdomain, case] = max(history.setup.capping * pace, _LEAST_CAP)
-    return found
-
-
-def _paces(history: History, block: Block) -> np.ndarray:
-    """The pacesetter's seconds on each case; infinite where it did not finish."""
-    (seconds,), (severity,) = history.table(block._replace(candidates=block.candidates[:1]))
-    return np.where(severity == FINISHED, seconds, math.inf)
-
-
-def _usual_pace(history: History, subdomain: int) -> float:
-    blocks = islice(history.latest_evolved(subdomain), _RECENT_BLOCKS)
-    paces = np.concatenate([_paces(history, block) for block in blocks])
-    return float(np.median(paces))
+def _cap(view: View, subdomain: int) -> float:
+    """From the leader's longest recent run, so that a hard instance does not stop all others."""
+    history = view.history
+    heats = (block for block in history.latest_blocks() if block.subdomain == subdomain)
+    leaders = (block._replace(candidates=block.candidates[:1]) for block in heats)
+    costs = np.concatenate([[], *(history.costs(b)[0] for b in islice(leaders, _RECENT_HEATS))])
+    if len(costs := costs[~np.isnan(costs)]) < _LEAST_RUNS:
+        return np.inf
+    longest = np.quantile(costs, 0.9)
+    return max(view.setup.capping * float(longest), _LEAST_CLOCK * view.setup.is_clock) or np.inf

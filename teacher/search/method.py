@@ -1,39 +1,53 @@
 """What a method of learning must provide."""
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import fields, is_dataclass
+from typing import Any, ClassVar, NamedTuple
 
-from teacher.engine.allowance import Shares
-from teacher.search.view import Search
-from teacher.storage.records import Block, Setup
+import numpy as np
+
+from teacher.search.view import View
+from teacher.storage.records import Block, Setup, State
+
+Decision = tuple[list[Block], State]
 
 
-@dataclass(frozen=True)
+class Shares(NamedTuple):
+    """Of the runs for learning, those for steps 2 and 3. Evolution gets the rest."""
+
+    verify: float
+    generalize: float
+
+
 class Method(ABC):
-    """Steps 1 to 3. Each is called again and again with the runs that it may still spend.
+    """The steps "evolve", "verify" and "generalize". The survey and validation are `teacher`'s."""
 
-    It returns the next batch, or nothing when it is done. Whatever it must remember goes into
-    `search.progress`, which is stored with each batch, so a study can resume between any two calls.
-    """
-
-    @abstractmethod
-    def shares(self, search: Search) -> Shares: ...
+    overlaps: ClassVar[bool] = True  # whether it can decide while earlier runs are still going
+    validation: ClassVar[float | None] = None  # a fixed share for it, unless the caller gives one
 
     @abstractmethod
-    def evolve(self, search: Search, runs: int) -> list[Block]: ...
+    def step(self, view: View, state: State, runs: int, rng: np.random.Generator) -> Decision:
+        """The next batch of `view.step`, of at most `runs` runs, and the state to go on from.
 
-    @abstractmethod
-    def verify(self, search: Search, runs: int) -> list[Block]:
-        """Leave each subdomain's best candidates in `search.round.verified`."""
+        No blocks end the step, once `state` has what it must leave: after "verify" the specialists,
+        and after "generalize" the pool and the pick. `state` is the method's own copy. It is stored
+        with the batch, and nothing else may be remembered, so that a study can resume exactly.
+        """
 
-    @abstractmethod
-    def generalize(self, search: Search, runs: int) -> list[Block]:
-        """Leave `search.round.pool` and `search.round.pick`."""
+    def shares(self, view: View) -> Shares:
+        return Shares(verify=0.0, generalize=0.15)
 
     def own_budget(self, setup: Setup) -> int | None:
         """The runs that the method prescribes when the caller gives no limit."""
         return None
 
-    def plain(self) -> dict[str, Any]:
-        return {"name": type(self).__name__.lower(), **asdict(self)}
+
+def settings_of(part: Any) -> Any:
+    """A method or one of its parts as plain data: its class's name, and a dataclass's fields."""
+    if isinstance(part, int | float | str | None):
+        return part
+    if isinstance(part, list | tuple):
+        return list(map(settings_of, part))
+    own = fields(part) if is_dataclass(part) else ()
+    named = {field.name: settings_of(getattr(part, field.name)) for field in own}
+    return {"name": type(part).__name__.lower(), **named}

@@ -1,72 +1,135 @@
-"""Step 4: the pick against the baseline, on cases that took no part in choosing it."""
+"""The pick against the baseline, on cases that took no part in choosing it."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 
-from teacher.engine.allowance import validation_runs
-from teacher.problem import Problem, named_heuristics
-from teacher.search.view import Search
-from teacher.stats.comparison import MIN_PAIRS
-from teacher.storage.records import BASELINE, Block, Candidate
+import numpy as np
+
+from teacher.search.conclusion import evidence_for, judgement
+from teacher.search.view import View
+from teacher.stats.bounds import Measured
+from teacher.stats.comparison import MIN_PAIRS, Pairs, scaled_gain
+from teacher.stats.verdict import Evidence, growth_needed, round_level
+from teacher.storage.records import BASELINE, Block
+
+CEILING = 0.35  # of a round's runs, unless the caller gives a share
+_SPARE = 1.5  # times the least sample, for a result that is closer than the search expected
 
 
-def enter_rivals(search: Search, problem: Problem) -> None:
-    """Only now, so that the search owes nothing to the heuristics that it is compared with."""
-    candidates = enumerate(search.history.candidates)
-    known = {c.heuristic: number for number, c in candidates if c.origin == "rival"}
-    known |= {search.heuristic(number): number for number in (search.round.pick, BASELINE)}
-    for name, heuristic in named_heuristics(problem).items():
-        if heuristic not in known:
-            known[heuristic] = search.add(Candidate(heuristic, "rival"))
-        search.round.rivals.setdefault(name, known[heuristic])
+def validate(view: View, pick: int, runs: int) -> list[Block]:
+    """A first sample, then more for as long as the verdict is open and there are runs.
 
-
-def validate(search: Search, runs: int) -> list[Block]:
-    """One batch, or as many as the clock allows: their results never decide when to stop.
-
-    Named rivals meet the first of a batch's cases, on at most a third of its runs.
+    An earlier best runs beside the two. Named rivals meet the first cases, on at most a third of
+    the runs.
     """
-    setup, this, progress = search.setup, search.round, search.progress
-    if not setup.validation or (this.stage and this.seconds is None):
+    setup, history, is_first = view.setup, view.history, not view.round.stage
+    field = list(dict.fromkeys([BASELINE, pick, view.conclusion.best]))
+    if setup.validation == 0 or not (is_first or _is_open(view, pick)):
         return []
-    everywhere = range(len(setup.subdomains))
-    done = [
-        len(b.cases) for b in search.history.step_blocks(this.number, this.step, [], everywhere)
-    ]
-    if this.seconds is not None and progress.seconds_spent < this.seconds:
-        runs = max(2 * runs, 2 * len(done))  # too many do no harm: the clock will cut the batch
-    if this.budget is not None:
-        left = this.budget - search.history.runs - progress.runs_abandoned
-        share = validation_runs(setup, this.budget - this.runs_before)
-        runs = min(runs, left, max(0, share - _runs_planned(search)))
-    pair = list(dict.fromkeys([BASELINE, this.pick]))
-    rivals = [rival for rival in dict.fromkeys(this.rivals.values()) if rival not in pair]
-    capacities = [c.validation_capacity - n for c, n in zip(setup.cases, done, strict=True)]
-    spare = max(0, runs - 2 * max(MIN_PAIRS, len(capacities)))
+    planned = history.blocks_of(view.round.number, view.step)
+    rivals = [r for r in dict.fromkeys(view.round.rivals.values()) if r not in field] * is_first
+    if is_first:
+        share = (setup.validation or 0) * view.total
+        size = max(_least_runs(view) * (_SPARE if rivals else len(field) / 2), share / 3)
+    else:
+        size = max(sum(block.runs for block in planned) / 3, view.width)
+    runs = int(min(runs, size))
+    spare = max(0, runs - max(2, len(field)) * max(MIN_PAIRS, len(setup.subdomains)))
     rival_cases = min(runs // 3, spare) // len(rivals) if rivals else 0
-    counts = _evenly((runs - rival_cases * len(rivals)) // 2, capacities)
-    rival_counts = _evenly(rival_cases, counts)
-    blocks, used = [], progress.validation_cases_used
-    for subdomain, count in enumerate(counts):
-        cases = setup.cases[subdomain].validation(used[subdomain], count)
-        used[subdomain] += count
-        blocks.append(Block(subdomain, pair, cases))
-        if rival_counts[subdomain]:
-            blocks.append(Block(subdomain, rivals, cases[: rival_counts[subdomain]]))
-    return blocks if any(counts) else []
+    had = [0] * len(setup.subdomains)
+    for block in planned:
+        had[block.subdomain] += len(block.cases)
+    room = [cases.validation_capacity - n for cases, n in zip(setup.cases, had, strict=True)]
+    counts = _levelling((runs - rival_cases * len(rivals)) // max(2, len(field)), had, room)
+    blocks = []
+    for subdomain, with_rivals in enumerate(_levelling(rival_cases, had, counts)):
+        cases = view.next_cases(subdomain, counts[subdomain])
+        blocks.append(Block(subdomain, field + rivals, cases[:with_rivals]))
+        blocks.append(Block(subdomain, field, cases[with_rivals:]))
+    return [block for block in blocks if block.cases]
 
 
-def _runs_planned(search: Search) -> int:
-    """In this validation so far. A baseline that is also the pick counts as a pair."""
-    this = search.round
-    blocks = search.history.blocks_of(this.number, this.step)
-    return sum(2 * len(b.cases) if BASELINE in b.candidates else b.runs for b in blocks)
+def reserve(view: View, leader: int) -> float:
+    """The share of the round that the search must leave: what proving its leader seems to need."""
+    setup, total = view.setup, max(view.total, 1)
+    if setup.validation == 0:
+        return 0.0
+    if setup.validation:
+        wanted: float = round(total * setup.validation)
+    else:
+        wanted = min(max(_SPARE * _least_runs(view), _runs_to_prove(view, leader)), CEILING * total)
+        # An extension that is meant to settle a verdict must spend its runs on that.
+        wanted = max(wanted, 0.75 * min(total, view.conclusion.needed.get("runs", 0)))
+    field = 2 + (view.conclusion.best != BASELINE)
+    most = (field + bool(view.round.rivals)) * sum(c.validation_capacity for c in setup.cases)
+    return min(max(wanted, 2 * len(setup.subdomains)), most) / total
 
 
-def _evenly(total: int, capacities: Sequence[float]) -> list[int]:
-    """Share out the total as evenly as the capacities allow."""
-    shares = [0] * len(capacities)
-    smallest_first = sorted(range(len(shares)), key=capacities.__getitem__)
-    for done, index in enumerate(smallest_first):
-        shares[index] = int(min(capacities[index], total // (len(shares) - done)))
-        total -= shares[index]
-    return shares
+def most_pairs(view: View) -> float:
+    """The most that validation may give each subdomain."""
+    return max(
+        2.0, (view.setup.validation or CEILING) * view.total / 2 / len(view.setup.subdomains)
+    )
+
+
+def needs_baseline(view: View) -> bool:
+    """Whether evolution should run it beside the leader, because the reserve is still in doubt."""
+    if view.setup.validation is not None:
+        return False
+    pairs = list(_leaders_evidence(view).subdomains.values())
+    return scaled_gain(pairs).anytime_chance > 0.01
+
+
+def _is_open(view: View, pick: int) -> bool:
+    return pick not in (BASELINE, view.conclusion.best) and not judgement(view, pick).is_settled
+
+
+def _least_runs(view: View) -> float:
+    return max(4 * MIN_PAIRS, 10 * len(view.setup.subdomains), 2.5 * math.sqrt(view.total))
+
+
+def _runs_to_prove(view: View, leader: int) -> float:
+    if leader == BASELINE:
+        return 0.0
+    if view.conclusion.best not in (BASELINE, leader):
+        return CEILING * view.total  # two good heuristics are hard to part
+    evidence = _leaders_evidence(view)
+    pairs = sum(len(each.base) for each in evidence.subdomains.values())
+    level = round_level(view.conclusion.tests)
+    return 2 * max(pairs, 1) * growth_needed(evidence, view.setup.min_gain, level, doubt=0.7)
+
+
+def _leaders_evidence(view: View) -> Evidence:
+    """The leaders of the later heats against the baseline. Each led before it met its cases."""
+    history, by_name = view.history, defaultdict(list)
+    heats = history.blocks_of(view.round.number, "evolve")
+    heats = [b for b in heats if BASELINE in b.candidates[1:]]
+    for block in heats[len(heats) // 4 :]:
+        pair = history.complete(block._replace(candidates=[BASELINE, block.candidates[0]]))
+        by_name[view.setup.subdomains[block.subdomain].name].append(evidence_for(history, [pair]))
+
+    def joined(tables: Sequence[Pairs | Measured]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        base, new = (np.concatenate([table[side] for table in tables]) for side in (0, 1))
+        return base, new, np.arange(len(base))
+
+    return Evidence(
+        {n: Pairs(*joined([e.subdomains[n] for e in own])[:2]) for n, own in by_name.items()},
+        {
+            bound: {
+                n: Measured(*joined([e.bounds[bound][n] for e in own]))
+                for n, own in by_name.items()
+            }
+            for bound in view.setup.bounds
+        },
+    )
+
+
+def _levelling(total: int, had: Sequence[int], room: Sequence[float]) -> list[int]:
+    """Share out the total so that those that have had least catch up, as far as they have room."""
+    shares = np.zeros(len(had), int)
+    while total > 0 and len(open_ := np.flatnonzero(shares < room)):
+        neediest = open_[np.argsort((shares + had)[open_], kind="stable")[:total]]
+        shares[neediest] += 1
+        total -= len(neediest)
+    return shares.tolist()

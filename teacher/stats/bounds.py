@@ -11,6 +11,7 @@ from teacher.stats.comparison import LEVEL, Estimate, estimate
 from teacher.stats.probability import paired_pwin
 
 DOUBTFUL = 0.5  # a level for choosing, where it is better to err inside a bound
+TOLERANCE = 0.05  # of a bound that leaves no slack, which a heuristic just as good cannot prove
 _FAR = 0.1  # a mean so far past its limit, as a share of it, is suspect however noisy it is
 _STATUSES = ("held", "unclear", "suspect", "broken")  # the first and the last are beyond noise
 _ROUNDING = 1e-9
@@ -33,6 +34,10 @@ class Bound(NamedTuple):
     def admits_baseline(self) -> bool:
         return self.sign * (self.ratio - 1) >= 0
 
+    @property
+    def tolerance(self) -> float:
+        return TOLERANCE if self.ratio == 1 else 0.0
+
     def excess(self, base: np.ndarray, new: np.ndarray) -> np.ndarray:
         """How far each value is past the limit, as a share of the baseline's mean.
 
@@ -50,7 +55,7 @@ class Measured(NamedTuple):
     base: np.ndarray
     new: np.ndarray
     units: np.ndarray
-    is_exact: bool = False  # the subdomain has one case only, so its mean is known
+    is_exact: bool = False  # these are all of the subdomain's cases, so its means are known
 
 
 Measurements = Mapping[Bound, Mapping[str, Measured]]  # by subdomain
@@ -82,7 +87,9 @@ def bound_rows(measurements: Measurements) -> list[dict[str, Any]]:
             for name, s in each.items()
         ]
         row = {"measure": bound.measure, "kind": bound.kind, "limit": bound.ratio}
-        rows.append(row | {"status": overall, "subdomains": subdomains})
+        rows.append(
+            row | {"tolerance": bound.tolerance, "status": overall, "subdomains": subdomains}
+        )
     return rows
 
 
@@ -91,7 +98,17 @@ def bounded_verdict(verdict: str, bounds: Iterable[Mapping[str, Any]]) -> str:
     statuses = {bound["status"] for bound in bounds}
     if "broken" in statuses:
         return "worse"
-    return "inconclusive" if verdict == "better" and "suspect" in statuses else verdict
+    return "inconclusive" if verdict == "better" and statuses - {"held"} else verdict
+
+
+def margins(measurements: Measurements) -> list[Estimate]:
+    """How far inside each bound and its tolerance the heuristic is, in each subdomain."""
+    return [
+        _margin(bound, _excess(bound, [values], _LEAST_UNITS))
+        for bound, subdomains in measurements.items()
+        for values in subdomains.values()
+        if len(values.base)
+    ]
 
 
 def ratio_figures(values: Measured, sign: int) -> dict[str, Any]:
@@ -142,11 +159,15 @@ def _standings(measurements: Measurements, level: float) -> dict[Bound, tuple[st
 
 def _standing(bound: Bound, subdomains: Sequence[Measured], least_units: int, level: float) -> str:
     excess = _excess(bound, subdomains, least_units)
-    if excess.mean <= 0:
-        return "held" if excess.p_value < LEVEL else "unclear"
-    if excess.p_value < level:
+    if excess.mean > 0 and excess.p_value < level:
         return "broken"
+    if _margin(bound, excess).chance < LEVEL:
+        return "held"
     return "suspect" if excess.mean > _FAR * bound.ratio else "unclear"
+
+
+def _margin(bound: Bound, excess: Estimate) -> Estimate:
+    return excess._replace(mean=bound.tolerance - excess.mean)
 
 
 def _excess(bound: Bound, subdomains: Sequence[Measured], least_units: int) -> Estimate:
@@ -155,7 +176,7 @@ def _excess(bound: Bound, subdomains: Sequence[Measured], least_units: int) -> E
     values = np.concatenate([bound.excess(each.base, each.new) for each in subdomains])
     if all(each.is_exact for each in subdomains):
         return Estimate(float(values.mean()), 0.0, 1.0)
-    units = np.concatenate([m.units * len(subdomains) + n for n, m in enumerate(subdomains)])
+    units = np.concatenate([each.units for each in subdomains])
     if len(np.unique(units)) >= least_units:
         return estimate(values, units)
     # So few instances speak for themselves only, as one does, and their seeds are the evidence.

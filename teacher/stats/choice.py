@@ -72,8 +72,14 @@ def distinct_rows(costs: Sequence[np.ndarray]) -> list[int]:
     return list(first.values())
 
 
-def choose(costs: Sequence[np.ndarray], weights: ArrayLike, merits: ArrayLike | None = None) -> int:
-    """The default pick from each subdomain's costs, in which row 0 is the baseline.
+def choose(
+    costs: Sequence[np.ndarray],
+    weights: ArrayLike,
+    merits: ArrayLike | None = None,
+    *,
+    has_baseline: bool = True,
+) -> int:
+    """The default pick from each subdomain's costs, with the baseline in row 0 if it has one.
 
     It is Eq. 3 on paired Pwin, with two repairs, because many runs turn Pwin into a count of wins
     in which small wins outvote a disaster. A heuristic whose scaled mean is behind the baseline's
@@ -84,7 +90,7 @@ def choose(costs: Sequence[np.ndarray], weights: ArrayLike, merits: ArrayLike | 
     gains = {row: scaled_gain(shared_pairs(costs, weights, 0, row)).mean for row in rows}
     pwins = mean_pwin(pwin_table([table[rows] for table in costs]), weights)
     ranked = [rows[index] for index in np.argsort(-pwins, kind="stable")]
-    eligible = [row for row in ranked if row == 0 or gains[row] > 0]
+    eligible = [row for row in ranked if row == 0 or gains[row] > 0 or not has_baseline]
 
     def is_level(row: int) -> bool:
         gain = scaled_gain(shared_pairs(costs, weights, eligible[0], row))

@@ -1,6 +1,7 @@
 """One heuristic against another on shared cases."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.special import stdtr, stdtrit
 LEVEL = 0.05
 # Fewer than six units cannot reach 5% even if all agree; a few more pairs guard against luck.
 MIN_UNITS, MIN_PAIRS = 6, 10
+_MOST_LOG_RATIO = 30.0
 
 
 class Pairs(NamedTuple):
@@ -17,8 +19,14 @@ class Pairs(NamedTuple):
 
     base: np.ndarray
     new: np.ndarray
-    units: np.ndarray | None = None  # cases with one label, an instance's, are one observation
+    units: np.ndarray | None = None  # cases with one label, in any subdomain, are one observation
     weight: float = 1.0
+    is_exact: bool = False  # these are all of the subdomain's cases, so its means are known
+
+    def normalized(self) -> "Pairs":
+        """On a scale on which a penalty near the largest float cannot overflow."""
+        largest = np.abs([self.base, self.new]).max(initial=0) or 1
+        return self._replace(base=self.base / largest, new=self.new / largest)
 
 
 class Estimate(NamedTuple):
@@ -34,6 +42,20 @@ class Estimate(NamedTuple):
         if not self.mean or not self.error:
             return float(not self.mean)
         return float(2 * stdtr(self.freedom, -abs(self.mean) / self.error))
+
+    @property
+    def chance(self) -> float:
+        """One-sided: that of so high a mean, if the true one is zero."""
+        return self.p_value / 2 if self.mean > 0 else 1 - self.p_value / 2
+
+    @property
+    def anytime_chance(self) -> float:
+        """The same, however often it is looked at: by the mixture martingale of Lai's t-test."""
+        if self.mean <= 0 or not self.error:
+            return float(self.mean <= 0)
+        squared_t, spread = (self.mean / self.error) ** 2 / self.freedom, self.freedom + 2
+        odds = (self.freedom + 1) / 2 * (math.log1p(squared_t) - math.log1p(squared_t / spread))
+        return min(1.0, math.sqrt(spread) * math.exp(-odds))
 
     @property
     def interval(self) -> tuple[float, float] | tuple[None, None]:
@@ -67,31 +89,77 @@ def estimate(
     return Estimate(mean, float(spread * np.sqrt(effective / (effective - 1))), effective - 1)
 
 
-def scaled_gain(subdomains: Sequence[Pairs]) -> Estimate:
-    """How much lower the new costs are, as a share of each subdomain's size of cost."""
-    gains, units, weights = [np.empty(0)], [np.empty(0, int)], [np.empty(0)]
-    for index, pairs in enumerate(subdomains):
-        if count := len(pairs.base):
-            both = np.array([pairs.base, pairs.new], float)
-            both /= np.abs(both).max() or 1  # a penalty near the largest float would overflow
-            # The same scale whichever is called the base, or chance alone would favour one.
-            gains.append((both[0] - both[1]) / (np.abs(both).mean() or 1))
-            units.append(_labels(pairs) * len(subdomains) + index)
-            weights.append(np.full(count, pairs.weight / count))
-    return estimate(*map(np.concatenate, (gains, units, weights)))
+def scaled_gain(subdomains: Sequence[Pairs], least: float = 0.0) -> Estimate:
+    """How much lower the new costs are, as a share of each subdomain's size of cost.
+
+    Only what goes beyond `least`, a share of the base's cost, counts.
+    """
+    met = [pairs.normalized() for pairs in subdomains if len(pairs.base)]
+    total, known = sum(pairs.weight for pairs in met), 0.0
+    gains, weights = [np.empty(0)], [np.empty(0)]
+    for pairs in met:
+        base = pairs.base - least * np.abs(pairs.base)
+        # The same scale whichever is called the base, or chance alone would favour one.
+        gain = (base - pairs.new) / (np.abs([base, pairs.new]).mean() or 1)
+        if pairs.is_exact:
+            known += gain.mean() * pairs.weight / total
+        else:
+            gains.append(gain)
+            weights.append(np.full(len(gain), pairs.weight / len(gain) / total))
+    sampled = [pairs for pairs in met if not pairs.is_exact]
+    if met and not sampled:
+        return Estimate(float(known), 0.0, 1.0)
+    shares = np.concatenate(weights)
+    mean, error, freedom = estimate(np.concatenate(gains), unit_labels(sampled), shares)
+    share = float(shares.sum()) or 1.0
+    return Estimate(float(known + share * mean), share * error, freedom)
 
 
 def gain_figures(pairs: Sequence[Pairs]) -> dict[str, Any]:
-    """The scaled gain with its 95% interval, its two-sided p-value and the number of pairs."""
+    """The scaled gain and the ratio, each with its 95% interval; the p-value; the pairs' number."""
     gain = scaled_gain(pairs)
     low, high = gain.interval
     count = sum(len(each.base) for each in pairs)
-    return {"gain": gain.mean, "low": low, "high": high, "p_value": gain.p_value, "pairs": count}
+    figures = {"gain": gain.mean, "low": low, "high": high, "p_value": gain.p_value, "pairs": count}
+    return figures | dict(zip(("ratio", "ratio_low", "ratio_high"), ratio(pairs), strict=True))
+
+
+def ratio(subdomains: Sequence[Pairs]) -> tuple[float | None, ...]:
+    """The new results over the base's, and the ends of a 95% interval. None where there is none.
+
+    It is the factor on the base that leaves no scaled gain, and the interval holds the factors
+    that the test cannot rule out. In one subdomain that is the ratio of the means, and Fieller's
+    interval. Results of both signs have no ratio.
+    """
+    met = [pairs.normalized() for pairs in subdomains if len(pairs.base)]
+    costs = np.concatenate([[], *(side for pairs in met for side in (pairs.base, pairs.new))])
+    if not met or costs.min() < 0 < costs.max() or not any(pairs.base.any() for pairs in met):
+        return None, None, None
+
+    def gain(log: float) -> Estimate:
+        factor = math.exp(log)
+        return scaled_gain([p._replace(base=abs(p.base) * factor, new=abs(p.new)) for p in met])
+
+    middle = _root(lambda log: gain(log).mean, -_MOST_LOG_RATIO, _MOST_LOG_RATIO)
+    if middle is None:
+        return (0.0 if gain(0).mean > 0 else None), None, None
+    if not (error := gain(middle).error) or np.isinf(error):
+        return math.exp(middle), *[None if error else math.exp(middle)] * 2
+    low = _root(lambda log: gain(log).interval[1] or 0, -_MOST_LOG_RATIO, middle)
+    high = _root(lambda log: gain(log).interval[0] or 0, middle, _MOST_LOG_RATIO)
+    return (
+        math.exp(middle),
+        0.0 if low is None else math.exp(low),
+        None if high is None else math.exp(high),
+    )
 
 
 def has_enough_pairs(subdomains: Sequence[Pairs]) -> bool:
-    units = sum(len(np.unique(_labels(pairs))) for pairs in subdomains)
-    return units >= MIN_UNITS and sum(len(pairs.base) for pairs in subdomains) >= MIN_PAIRS
+    met = [pairs for pairs in subdomains if len(pairs.base)]
+    if met and all(pairs.is_exact for pairs in met):
+        return True
+    units = unit_labels(met)
+    return len(np.unique(units)) >= MIN_UNITS and len(units) >= MIN_PAIRS
 
 
 def verdict(subdomains: Sequence[Pairs]) -> str:
@@ -113,5 +181,16 @@ def shared_pairs(
     return found
 
 
-def _labels(pairs: Pairs) -> np.ndarray:
-    return np.arange(len(pairs.base)) if pairs.units is None else pairs.units
+def unit_labels(subdomains: Sequence[Pairs]) -> np.ndarray:
+    """One for every case. A case that has none is an observation of its own."""
+    labels = [
+        -1 - (index << 32) - np.arange(len(pairs.base)) if pairs.units is None else pairs.units
+        for index, pairs in enumerate(subdomains)
+    ]
+    return np.concatenate([np.empty(0, int), *labels])
+
+
+def _root(function: Callable[[float], float], low: float, high: float) -> float | None:
+    from scipy.optimize import brentq  # slow to import, and showing a study does not need it
+
+    return brentq(function, low, high) if function(low) * function(high) < 0 else None

@@ -8,11 +8,12 @@ NOT_RUN = -1
 FINISHED, CENSORED, UNSOLVED, FAILED = (SEVERITY[status] for status in Status)
 
 
-def ordered_costs(values: np.ndarray, severity: np.ndarray) -> np.ndarray:
+def ordered_costs(values: np.ndarray, severity: np.ndarray, timeout: float = 0.0) -> np.ndarray:
     """Costs that order each case's runs: finished, then censored, unsolved and failed.
 
     Both arrays have a row for each heuristic and a column for each case of one subdomain. Lower
-    values are better. The result is NaN only where `severity` is NOT_RUN.
+    values are better. The result is NaN only where `severity` is NOT_RUN. With a cutoff, `timeout`
+    is the cost of reaching it, and having no result costs no less.
     """
     if not (severity > FINISHED).any():
         return values
@@ -29,4 +30,5 @@ def ordered_costs(values: np.ndarray, severity: np.ndarray) -> np.ndarray:
     widest_gap = (worst - costs.min(axis=0, where=has_value, initial=np.inf)).max()
     worst = np.where(has_value.any(axis=0), worst, costs[has_value].max(initial=0))
     penalty = max(magnitude, widest_gap) * (severity - CENSORED)
-    return np.where(severity >= UNSOLVED, worst + penalty, costs)
+    lost = np.maximum(worst + penalty, timeout) if timeout else worst + penalty
+    return np.where(severity >= UNSOLVED, lost, costs)

@@ -3,6 +3,7 @@
 Each subdomain has a table of costs with a row for each heuristic, the single pick first.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import NamedTuple
@@ -21,10 +22,12 @@ class Sample(NamedTuple):
     units: np.ndarray  # cases with one label are one observation
     weight: float = 1.0
     barred: Sequence[int] = ()  # the rows that are past a bound here
+    population: float = math.inf  # how many different cases there are to draw
 
     def pairs(self, base: int, new: int) -> Pairs:
         both = ~np.isnan(self.costs[base] + self.costs[new])
-        return Pairs(self.costs[base, both], self.costs[new, both], self.units[both], self.weight)
+        costs, is_exact = self.costs[:, both], both.sum() >= self.population
+        return Pairs(costs[base], costs[new], self.units[both], self.weight, is_exact)
 
     def on(self, cases: np.ndarray) -> "Sample":
         return self._replace(costs=self.costs[:, cases], units=self.units[cases])

@@ -1,5 +1,7 @@
 """The records of a study. Each turns into JSON or a row, and back."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,6 +21,14 @@ class SubdomainRecord(NamedTuple):
     held_back: int
     instances: list[str] | None  # their names, or None for a generator
     digests: list[str] | None
+    order: Sequence[int] | None = None  # these two as in `Cases`
+    labels: Sequence[int] | None = None
+    repeats: bool = False  # whether the generator was seen to give an instance twice
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether validation meets instances here that the search never saw."""
+        return self.role == "test" or bool(self.held_back if self.instances else not self.repeats)
 
 
 @dataclass
@@ -32,14 +42,22 @@ class Setup:
     objective: str | None
     is_seeded: bool
     seed: int
-    validation: float
+    validation: float | None  # its share, or None if that follows the evidence
     method: dict[str, Any]
-    width: int
+    width: int  # the workers that the study is planned for
     start: list[dict[str, Any]]
     bounds: list[Bound] = field(default_factory=list)
     best_of: int = 1
-    program: dict[str, str] = field(default_factory=dict)  # a digest of each of its settings
+    program: dict[str, str] = field(default_factory=dict)  # a digest of each fixed setting
     capping: float = 0.0
+    cutoff: float | None = None
+    penalty: float | None = None
+    min_gain: float = 0.0
+    is_clock: bool = False  # whether the objective is measured time
+    is_timed: bool = False  # whether runs do not repeat
+    title: str | None = None
+    note: str | None = None  # the caller's own words; the command line gives its command
+    version: str | None = None  # of teacher, when the study began
 
     def __post_init__(self) -> None:
         self.subdomains = [SubdomainRecord(*fields) for fields in self.subdomains]
@@ -51,9 +69,10 @@ class Setup:
 
     @cached_property
     def cases(self) -> list[Cases]:
+        sizes = (len(s.instances) if s.instances else None for s in self.subdomains)
         return [
-            Cases(s.key, len(s.instances) if s.instances else None, s.held_back, self.is_seeded)
-            for s in self.subdomains
+            Cases(s.key, size, s.held_back, self.is_seeded, s.order, s.labels)
+            for s, size in zip(self.subdomains, sizes, strict=True)
         ]
 
     @cached_property
@@ -66,7 +85,13 @@ class Setup:
         """Those that take part in choosing the pick."""
         return [index for index, s in enumerate(self.subdomains) if s.role != "test"]
 
-    def weights(self, subdomains: list[int]) -> list[float]:
+    @property
+    def scope(self) -> str:
+        """What the verdict speaks of."""
+        is_fresh = self.validation != 0 and all(s.is_fresh for s in self.subdomains)
+        return "new instances" if is_fresh else "these instances"
+
+    def weights(self, subdomains: Sequence[int]) -> list[float]:
         return [self.subdomains[index].weight for index in subdomains]
 
 
@@ -74,7 +99,7 @@ class Candidate(NamedTuple):
     """A heuristic that the study has run, and where it came from."""
 
     heuristic: Heuristic
-    origin: str  # baseline, start, rival, random, offspring, centre or simplified
+    origin: str  # such as baseline, start, rival, random, offspring, centre or simplified
     parents: tuple[int, ...] = ()
 
 
@@ -84,10 +109,14 @@ class Block(NamedTuple):
     subdomain: int
     candidates: list[int]
     cases: list[int]
+    caps: list[float | None] | None = None  # each candidate's, if any is below the cutoff
 
     @property
     def runs(self) -> int:
         return len(self.candidates) * len(self.cases)
+
+    def cap(self, candidate: int) -> float:
+        return (self.caps and self.caps[self.candidates.index(candidate)]) or math.inf
 
 
 class Batch(NamedTuple):
@@ -98,27 +127,61 @@ class Batch(NamedTuple):
     step: str
     first_run: int
     blocks: list[Block]
+    reused: Sequence[int] = ()  # the places, in its order of runs, that earlier batches have filled
+
+
+@dataclass
+class State:
+    """What a method has chosen so far, and all else that it must remember between two steps."""
+
+    pick: int = BASELINE  # until generalization ends, the leader so far
+    pool: list[int] = field(default_factory=list)  # what generalization chooses from
+    specialists: dict[str, list[int]] = field(default_factory=dict)  # by subdomain, the best first
+    memory: dict[str, Any] = field(default_factory=dict)  # its own, as JSON; kept between rounds
+
+
+class Amounts(NamedTuple):
+    """Of the three things that limit a study. The `best_of` runs on one case count as one."""
+
+    runs: float = 0
+    seconds: float = 0.0
+    effort: float = 0.0
 
 
 @dataclass
 class Round:
-    """One pass through the four steps. A larger budget or more seconds add another.
-
-    Here and in all of learning, a heuristic's `best_of` runs on one case count as one.
-    """
+    """One pass through the four steps. A raised limit adds another."""
 
     number: int
-    budget: int | None  # for the whole study up to the end of this round
+    budget: int | None  # these three are for the whole study, up to the end of this round
     seconds: float | None
-    runs_before: int = 0
-    seconds_before: float = 0.0
+    effort: float | None = None
+    before: Amounts = field(default_factory=Amounts)  # what earlier rounds have spent
     step: str = "survey"
     stage: int = 0  # batches so far in this step
-    verified: dict[str, list[int]] = field(default_factory=dict)  # by subdomain, the best first
-    pool: list[int] = field(default_factory=list)
-    finalists: list[int] = field(default_factory=list)
+    reserve: float | None = None  # the share for validation, once the search has had to leave it
     rivals: dict[str, int] = field(default_factory=dict)
-    pick: int = BASELINE  # until generalization ends, the leader so far
+
+    def __post_init__(self) -> None:
+        self.before = Amounts(*self.before)
+
+    @property
+    def limits(self) -> Amounts:
+        return Amounts(*(limit or math.inf for limit in (self.budget, self.seconds, self.effort)))
+
+
+@dataclass
+class Conclusion:
+    """Where the last finished round left the user."""
+
+    pick: int = BASELINE
+    best: int = BASELINE
+    verdict: str | None = None
+    reason: str | None = None  # as in `Judgement`; or "baseline", "rejected" or "earlier_best"
+    subdomains: Sequence[str] = ()  # those that the reason is about
+    risk: float = 0.0  # the share of the pick's cost that rare disasters near it would add
+    needed: dict[str, int] = field(default_factory=dict)  # "runs" or "instances" more, to settle it
+    tests: int = 0  # the rounds that have tested a pick
 
 
 @dataclass
@@ -128,13 +191,13 @@ class Progress:
     round: Round
     learning_cases_used: list[int]
     validation_cases_used: list[int]
-    populations: dict[str, list[int]] = field(default_factory=dict)
-    model: list[float] = field(default_factory=list)  # the guided method's fitted settings
-    bound_models: dict[str, list[float]] = field(default_factory=dict)  # and each bound's
+    state: State = field(default_factory=State)
+    conclusion: Conclusion = field(default_factory=Conclusion)
+    first_unseen: int = 0  # the search has seen all runs before this one that will ever be made
     seconds_spent: float = 0.0
-    runs_a_second: float = 0.0
-    runs_abandoned: int = 0  # at most this many were started and then killed by the clock
+    runs_abandoned: int = 0  # at most this many were started and then given up
 
-    def __post_init__(self) -> None:
-        if isinstance(self.round, dict):
-            self.round = Round(**self.round)
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "Progress":
+        kinds = {"round": Round, "state": State, "conclusion": Conclusion}
+        return cls(**plain | {name: kind(**plain[name]) for name, kind in kinds.items()})

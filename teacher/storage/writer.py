@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import re
 import sqlite3
 import threading
@@ -11,13 +12,14 @@ from typing import Any
 
 from teacher.errors import InputError, StorageError
 from teacher.outcome import Result
-from teacher.storage.database import FILE_NAME, FORMAT_VERSION, TABLES, Database
+from teacher.storage.database import FILE_NAME, Database
+from teacher.storage.formats import FORMAT_VERSION, migrate, tables
 from teacher.storage.records import Batch, Candidate
 
 # A commit for each run would cost more than a quick run does, so quick runs wait for company.
 _COMMIT_INTERVAL = 0.25
 _UNCOMMITTED_WORK = 0.05
-_ADD_RUN = f"REPLACE INTO runs VALUES ({', '.join('?' * 14)})"  # a failed commit may be repeated
+_ADD_RUN = f"REPLACE INTO runs VALUES ({', '.join('?' * 17)})"  # a failed commit may be repeated
 _FOLDERS = re.compile(r"""(?<=["'])/(?:[^/"'\n]+/)+|(?<![^\s=(\[,])/(?:[^/\s]+/)+""")
 
 
@@ -39,6 +41,8 @@ class Writer:
                 stack.callback(_fold_log_and_close, self._connection)
                 self._connection.execute("PRAGMA journal_mode = WAL")
                 self._connection.execute("PRAGMA synchronous = NORMAL")
+                with Database(folder).damage_reported():
+                    migrate(self._connection)
             else:
                 self._connection = _connect(":memory:")
             self._opened = stack.pop_all()
@@ -57,7 +61,7 @@ class Writer:
                 "setup" in documents
                 and not connection.execute("PRAGMA table_info(runs)").fetchall()
             ):
-                for statement in (*TABLES, f"PRAGMA user_version = {FORMAT_VERSION}"):
+                for statement in (*tables(), f"PRAGMA user_version = {FORMAT_VERSION}"):
                     connection.execute(statement)
             connection.executemany(_ADD_RUN, self._waiting)
             for name, document in documents.items():
@@ -70,18 +74,19 @@ class Writer:
                 ],
             )
             if batch:
-                row = (*batch[:-1], _json(batch.blocks))
-                connection.execute("INSERT INTO batches VALUES (?, ?, ?, ?, ?)", row)
+                row = (*batch[:-2], _json(batch.blocks), _json(batch.reused))
+                connection.execute("INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?)", row)
             connection.commit()
             self._waiting.clear()
             self._waiting_work = 0.0
 
-    def add_run(self, place: tuple[int, ...], result: Result) -> None:
+    def add_run(self, place: tuple[int, ...], cap: float, result: Result) -> None:
         """`place` is the run's id, batch, candidate, subdomain, case, instance and seed."""
-        status, value, measures, solution, error, seconds, inputs, *_ = result
+        status, value, measures, solution, error, seconds, inputs, cause, effort = result
         row = (
             *place, status, value, _json(measures) if measures else None, solution,
-            error and _portable(error), seconds, _json(inputs) if inputs else None,
+            error and portable(error), seconds, _json(inputs) if inputs else None,
+            cause, effort, cap if cap < math.inf else None,
         )  # fmt: skip
         with self._lock:
             self._waiting.append(row)
@@ -166,7 +171,7 @@ def _fold_log_and_close(connection: sqlite3.Connection) -> None:
         connection.execute("PRAGMA journal_mode = DELETE")
 
 
-def _portable(error: object) -> str:
+def portable(error: object) -> str:
     """Valid text without the folders of this machine, because studies get shared."""
     return _FOLDERS.sub("", str(error)).encode(errors="backslashreplace").decode()
 

@@ -25,17 +25,15 @@ def progress(study: Study, ax: Axes | None = None, *, subdomain: str | None = No
     homes = {setup.subdomains[index].name: index for index in setup.learning}
     if subdomain not in (None, *homes):
         raise unknown("learning subdomain", subdomain, homes)
-    query = (
-        "SELECT subdomain, candidate, value,"
-        " batch IN (SELECT id FROM batches WHERE step = 'evolve')"
-        " FROM runs WHERE status IN ('finished', 'censored') AND ? IN (-1, subdomain) ORDER BY id"
-    )
-    found = study.database.rows(query, -1 if subdomain is None else homes[subdomain])
-    home, candidate, value, is_evolving = np.array(list(found), float).reshape(-1, 4).T
+    found = study.database.runs(
+        "subdomain", "candidate", "value", "batch", status=["finished", "censored"],
+        subdomain=list(homes.values()) if subdomain is None else homes[subdomain],
+    )  # fmt: skip
+    home, candidate, value, batch = np.array(found, float).reshape(-1, 4).T
+    steps = study.database.steps().items()
+    is_evolving = np.isin(batch, [number for number, (_, step) in steps if step == "evolve"])
     for index in homes.values():
-        tried, baseline = (
-            value[(home == index) & x] for x in (is_evolving == 1, candidate == BASELINE)
-        )
+        tried, baseline = (value[(home == index) & x] for x in (is_evolving, candidate == BASELINE))
         if not len(tried):
             continue
         bins = np.array_split(tried, min(math.isqrt(len(tried)), _MOST_BINS))

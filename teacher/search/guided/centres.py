@@ -8,28 +8,31 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from teacher.search.guided.surrogate import Model
-from teacher.search.proposers.genetic import parameter_positions
+from teacher.search.guided.surrogate import Surrogate
+from teacher.search.models.features import parameter_positions
+from teacher.search.models.scores import X
 from teacher.space import Categorical
 from teacher.storage.records import Candidate
 
 _MEMBERS = 250
-_TEMPERATURE = 0.2  # a candidate whose score is this much worse counts 1/e as much
+_TEMPERATURE = X("TEMP", 0.2)  # a candidate whose score is this much worse counts 1/e as much
 _REACH = 3.0  # and so does one at this squared distance
 _SHIFTS = 4
 
 
-def centres(model: Model, known_scores: np.ndarray, starts: Sequence[int]) -> list[Candidate]:
+def centres(
+    surrogate: Surrogate, known_scores: np.ndarray, starts: Sequence[int]
+) -> list[Candidate]:
     """For each starting candidate, the middle of the good region around it, by mean shift."""
-    search, space = model.search, model.search.space
+    view, space = surrogate.view, surrogate.view.space
     if all(isinstance(gene, Categorical) for gene in space.parameters.values()):
-        return [search.history.candidates[start] for start in starts]
+        return [view.candidates[start] for start in starts]
     best = known_scores.argsort(kind="stable")[:_MEMBERS]
-    members = search.heuristics(model.known[index] for index in best)
-    points, fitness = model.points(members), -known_scores[best] / _TEMPERATURE
+    members = view.heuristics(surrogate.known[index] for index in best)
+    points, fitness = surrogate.points(members), -known_scores[best] / _TEMPERATURE
     positions, is_active = parameter_positions(space, members)
     found = []
-    for start, here in zip(starts, model.points(search.heuristics(starts)), strict=True):
+    for start, here in zip(starts, surrogate.points(view.heuristics(starts)), strict=True):
         for _ in range(_SHIFTS):
             logits = fitness - ((points - here) ** 2).sum(axis=1) / _REACH
             weights = np.exp(logits - logits.max())
@@ -43,8 +46,8 @@ def centres(model: Model, known_scores: np.ndarray, starts: Sequence[int]) -> li
             position = middle(positions[:, column], weights=votes[:, column])
             values[name] = gene.values_at(np.array([position]))[0]
         centre = space.admit(values)
-        parents = tuple(dict.fromkeys([start, model.known[best[anchor]]]))
-        fallback = search.history.candidates[start]
+        parents = tuple(dict.fromkeys([start, surrogate.known[best[anchor]]]))
+        fallback = view.candidates[start]
         found.append(fallback if centre is None else Candidate(centre, "centre", parents))
     return found
 

@@ -1,21 +1,29 @@
 """One generation of the guided method: its size, its members, and where each one runs."""
 
 import heapq
+from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from teacher.search.guided.surrogate import WINDOW, Model
-from teacher.search.view import Search
-from teacher.storage.records import Block, Candidate
+from teacher.search.guided.surrogate import WINDOW, Surrogate
+from teacher.search.models.scores import X
+from teacher.search.proposers.genetic import Breeder
+from teacher.search.proposers.proposer import Parents, Proposer, proposals
+from teacher.search.view import View
+from teacher.stats.costs import UNSOLVED
+from teacher.storage.records import BASELINE, Block
 
-HEAT = 20  # rivals on one case; one run's worth of each heat goes on learning the case's luck
-BROOD = 400
-_SINGLE_RUNS = 1200  # beyond so many runs, more replicates do more than more candidates
-# Drawing with doubled doubt maps a noisy plateau. Formulas need the pressure of selection more.
-BOLDNESS, FORMULA_BOLDNESS = 2.0, 1.0
-_BRED = ("random", "offspring")
+HEAT = int(X("HEAT", 20))  # rivals on one case; one run's worth of each goes on its block effect
+BROOD = int(X("BROOD", 400))
+_SINGLE_RUNS = X(
+    "SINGLE", 1600
+)  # beyond so many runs, more replicates do more than more candidates
+_LEAST_GENERATION = int(X("LEAST", 12))
+_IDLE_GENERATIONS = 4
+_REPLAYS = 3  # one heat in so many meets a case that some candidates have failed on
 
 
 class Size(NamedTuple):
@@ -23,85 +31,123 @@ class Size(NamedTuple):
     candidates: int
 
 
-def generation_size(search: Search, runs_left: int) -> Size | None:
-    """The next generation's, from the runs that evolution has in all. None when it is over."""
-    stage = search.round.stage
-    total = search.history.runs - search.round.runs_before + runs_left
-    capacity = max(search.setup.cases[s].learning_capacity for s in search.learning)
-    replicates = min(capacity, max(1, (total / _SINGLE_RUNS) ** 0.75))
-    usual = (24 if search.space.formulas else 13) * max(1, total / _SINGLE_RUNS) ** 0.15
-    generations = max(usual, total / replicates / (WINDOW / 2))
-    generations = max(2, int(min(generations, total / max(12, search.setup.width))))
-    if runs_left < 4 or stage >= 2 * generations:
-        return None
-    is_opening = not stage and not search.round.number and generations > 3
-    runs = max(4, runs_left * (1 + is_opening) // max(1, generations - stage))
-    candidates = int(np.clip(runs / round(replicates), 2, WINDOW))
-    if search.setup.start and not stage and not search.round.number:
-        # Every given heuristic gets a run, though each heat gives a place to the leader.
-        candidates = max(candidates, min(int(1.12 * len(search.setup.start)) + 3, runs_left // 2))
+def generation_size(view: View, runs_left: int, generations: int) -> Size:
+    capacity = max(view.setup.cases[s].learning_capacity for s in view.learning)
+    replicates = round(min(capacity, max(1, (view.total / _SINGLE_RUNS) ** 0.75)))
+    runs = max(view.total / generations, _LEAST_GENERATION, min(view.width, view.total / 4))
+    runs = max(min(runs, WINDOW / 2 * replicates), view.width * (runs > view.width))
+    if is_first := not view.round.stage and not view.round.number:
+        runs = min(X("FIRST", 3) * runs, max(runs, runs_left / 3))
+    runs = runs_left if runs_left < 1.4 * runs else int(runs)
+    candidates = int(np.clip(runs / replicates, 2, WINDOW))
+    if view.setup.start and is_first:
+        # Every given heuristic gets a run, though each heat gives places to the baseline.
+        candidates = max(candidates, min(int(1.12 * len(view.setup.start)) + 3, runs_left // 2))
         runs = min(runs_left, max(runs, candidates + 2 * candidates // HEAT))
     return Size(runs, candidates)
 
 
-def heat_count(candidates: int, subdomains: int) -> int:
-    """Heats shrink to half size to reach more subdomains, lest one of them lead the search off."""
-    return max(1, candidates // HEAT, min(subdomains, 2 * candidates // HEAT))
+def next_homes(view: View, mix: np.ndarray, candidates: int) -> list[int]:
+    """A subdomain for each heat, so that each keeps its share of those that the model sees.
+
+    Heats shrink to half size to reach more subdomains, lest one of them lead the search off.
+    """
+    count = max(1, candidates // HEAT, min(len(view.learning), 2 * candidates // HEAT))
+    recent = islice(view.history.latest_blocks(), max(WINDOW // HEAT, 2 * len(view.learning)))
+    had = Counter(block.subdomain for block in recent if len(block.candidates) > 1)
+    return take_turns({s: mix[s] for s in view.learning}, had, count)
 
 
-def first_generation(search: Search, count: int) -> list[Candidate]:
+def first_generation(
+    view: View, proposers: Sequence[Proposer], count: int, rng: np.random.Generator
+) -> list[int]:
     """The given heuristics, some of their mutants, and random ones."""
-    given = {number: search.heuristic(number) for number in search.starters()}
-    near = search.novel(search.breeder.offspring(given, 2 * count + 20, search.rng))
-    far = search.novel(search.breeder.random(2 * count + 200, search.rng))
+    given = Parents(view, view.starters())
+    near = view.novel(c for each in proposers for c in proposals(each, given, 2 * count + 20, rng))
+    near = [near[index] for index in rng.permutation(len(near))]
+    far = view.novel(Breeder(given).random(2 * count + 200, rng))
     # In a large space, a random point is seldom a match for the defaults' neighbours.
-    mutants = count // (2 if search.space.formulas or len(search.space) > 12 else 6)
-    others = [*near[:mutants], *far, *near[mutants:]]
-    return [*(search.history.candidates[number] for number in given), *others][:count]
+    mutants = int(
+        count * (X("NEAR", 0.5) if view.space.formulas or len(view.space) > 12 else 1 / 6)
+    )
+    unrun = [] if view.round.stage else given.ids[:count]
+    others = [*near[:mutants], *far, *near[mutants:]][: count - len(unrun)]
+    return list(dict.fromkeys([*unrun, *map(view.enter, others)])) or given.ids
 
 
-def next_generation(model: Model, homes: Sequence[int], count: int) -> list[Candidate]:
+def next_generation(
+    surrogate: Surrogate,
+    proposers: Sequence[Proposer],
+    homes: Sequence[int],
+    count: int,
+    boldness: float,
+    rng: np.random.Generator,
+) -> list[int]:
     """Breed in each subdomain; the model chooses among all the offspring and their parents."""
-    search, subdomains = model.search, list(dict.fromkeys(homes))
-    overall, *at_home = map(model.ranking, model.known_scores(subdomains))
-    search.round.pick = overall[0]
-    size = int(np.clip(len(overall) // (12 if search.space.formulas else 5), 4, 40))
-    brood = max(BROOD, 2 * count)
-    offspring = search.breeder.random(brood // 10, search.rng)
-    for subdomain, own in zip(subdomains, at_home, strict=True):
+    view, subdomains = surrogate.view, list(dict.fromkeys(homes))
+    overall = surrogate.ranking(surrogate.known_scores())
+    size = int(
+        np.clip(len(overall) // (12 if view.space.formulas else X("POPDIV", 5)), 4, X("POP", 40))
+    )
+    brood, offspring = max(BROOD, 2 * count) // len(subdomains) // len(proposers) + 1, []
+    for subdomain in subdomains:
         # Migration: the best over all subdomains live beside the subdomain's own best.
+        own = surrogate.ranking(surrogate.known_scores(subdomain))
         by_rank = (member for pair in zip(overall, own, strict=True) for member in pair)
-        population = list(dict.fromkeys(by_rank))[:size]
-        search.progress.populations[str(subdomain)] = population
-        parents = {member: search.heuristic(member) for member in population}
-        offspring += search.breeder.offspring(parents, brood // len(subdomains), search.rng)
-    options = search.novel(offspring)
-    if len(options) < count:  # the space is small, so even one that lost its place must be tried
-        seen, known = set(model.known), enumerate(search.history.candidates)
-        options += [c for n, c in known if n not in seen and c.origin in _BRED][:count]
-    veterans = overall[: max(size, count // 4, count - len(options))]
-    options += [search.history.candidates[number] for number in veterans]
-    boldness = FORMULA_BOLDNESS if search.space.formulas else BOLDNESS
-    chosen = model.most_promising([option.heuristic for option in options], count, boldness)
-    return [options[index] for index in chosen]
+        parents = Parents(view, list(dict.fromkeys(by_rank))[:size])
+        offspring += [c for each in proposers for c in proposals(each, parents, brood, rng)]
+    new = view.novel(offspring)
+    veterans = overall[: max(size, count // 4, count - len(new))]
+    if len(new) < count:  # the space is small, so even one that has left the window must be tried
+        veterans += _forgotten(surrogate)[:count]
+    options = [*view.heuristics(veterans), *(candidate.heuristic for candidate in new)]
+    chosen = surrogate.most_promising(options, count, boldness, rng)
+    return [
+        veterans[i] if i < len(veterans) else view.enter(new[i - len(veterans)]) for i in chosen
+    ]
 
 
-def deal(search: Search, members: list[int], homes: list[int], runs: int) -> list[Block]:
-    """A heat in each home. The leader joins every large one, which ties their scales together."""
+def deal(
+    view: View, members: list[int], anchors: list[int], homes: list[int], runs: int
+) -> list[Block]:
+    """A heat in each home. The anchors, led by the leader, join every large one."""
     blocks = []
     for turn, subdomain in enumerate(homes):
         field = members[turn :: len(homes)] if len(members) >= 4 * len(homes) else members
         if len(field) >= HEAT / 2:
-            field = [search.round.pick, *field[:-1]]
-        field = list(dict.fromkeys(field))
+            others = [member for member in field if member not in anchors]
+            field = [*anchors, *others[: len(field) - len(anchors)]]
+        field = list(dict.fromkeys(field if len(field) > 1 else [*anchors, *field]))
         if len(field) > 1:
             replicates = max(runs // (len(homes) - turn) // len(field), int(runs >= len(field)))
-            blocks.append(Block(subdomain, field, search.next_cases(subdomain, replicates)))
+            is_replay = (view.round.stage + turn) % _REPLAYS == 0 and replicates > 0
+            cases = telling_cases(view, subdomain)[view.round.stage % 2 :][: int(is_replay)]
+            cases += view.next_cases(subdomain, replicates - len(cases))
+            blocks.append(Block(subdomain, field, list(dict.fromkeys(cases))))
             runs -= blocks[-1].runs
     return [block for block in blocks if block.cases]
 
 
-def take_turns(shares: dict[int, float], had: dict[int, float], count: int) -> list[int]:
+def telling_cases(view: View, subdomain: int) -> list[int]:
+    """The latest cases on which some rivals finished and others gave no result, or all did."""
+    found: dict[int, None] = {}
+    blocks = (b for b in view.history.latest_blocks() if b.subdomain == subdomain)
+    for block in blocks if view.history.failures else ():
+        severity = view.history.table(block._replace(candidates=[BASELINE, *block.candidates]))[1]
+        is_telling = (severity >= UNSOLVED).any(axis=0) & (severity[0] < UNSOLVED)
+        found |= dict.fromkeys(np.array(block.cases)[is_telling].tolist())
+        if len(found) > 1:
+            break
+    return [case for case in found if case < view.learning_cases_used[subdomain]][:2] * 2
+
+
+def _forgotten(surrogate: Surrogate) -> list[int]:
+    seen = {*surrogate.known, *surrogate.view.history.rejected}
+    known = enumerate(surrogate.view.candidates)
+    return [n for n, candidate in known if n not in seen and candidate.origin != "rival"]
+
+
+def take_turns(shares: dict[int, float], had: Counter[int], count: int) -> list[int]:
     """The next `count` turns, so that each subdomain's total stays in proportion to its share."""
     queue = [(had[subdomain] / share, -share, subdomain) for subdomain, share in shares.items()]
     heapq.heapify(queue)
@@ -111,3 +157,10 @@ def take_turns(shares: dict[int, float], had: dict[int, float], count: int) -> l
         heapq.heapreplace(queue, (due + 1 / shares[subdomain], priority, subdomain))
         turns.append(subdomain)
     return turns
+
+
+def is_exhausted(view: View) -> bool:
+    """Whether the last generations found nothing to run that had not been run already."""
+    latest = view.history.batches[-_IDLE_GENERATIONS:]
+    is_idle = (len(b.reused) == sum(block.runs for block in b.blocks) for b in latest)
+    return view.round.stage >= _IDLE_GENERATIONS and all(is_idle)

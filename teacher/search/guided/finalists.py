@@ -1,64 +1,91 @@
-"""Who enters the guided method's race on all subdomains."""
+"""Who goes on from evolution: each subdomain's specialists, and the pool for the race."""
 
 import numpy as np
 
 from teacher.formula import Expression
 from teacher.search.guided.centres import centres
-from teacher.search.guided.surrogate import Model
-from teacher.search.models.scores import gather
+from teacher.search.guided.surrogate import Surrogate
+from teacher.search.models.scores import gather, standard_scores
+from teacher.search.parsimony import CHANGE, changed_parameters
 from teacher.search.shortening import shorter_forms
-from teacher.search.view import Search
+from teacher.search.view import View
 from teacher.space import Heuristic
-from teacher.storage.records import BASELINE, Candidate
+from teacher.storage.records import BASELINE, Candidate, State
 
 _LARGEST_POOL = 40
 _APART = 0.15  # generalists nearer than this, in the model's lengths, are not worth two places
 _CUTS = (1, 0.7, 0.5, 0.35)  # the best shortening within each share of the length is raced
 
 
-def choose_pool(model: Model, runs: int) -> list[int]:
+def specialists(surrogate: Surrogate, runners_up: int) -> dict[str, list[int]]:
+    """For each subdomain, the centre of its best region, and so many of its best candidates."""
+    view, found = surrogate.view, {}
+    for subdomain in view.learning if surrogate.known else ():
+        scores = surrogate.known_scores(subdomain)
+        best = surrogate.ranking(scores)
+        (centre,) = centres(surrogate, scores, best[:1])
+        entrants = [view.enter(centre), *best[:runners_up]]
+        found[str(subdomain)] = list(dict.fromkeys(map(view.simplified, entrants)))
+    return found
+
+
+def choose_pool(
+    surrogate: Surrogate, state: State, runs: int, rng: np.random.Generator
+) -> list[int]:
     """The baseline, generalists and each subdomain's specialist, as far as the runs allow."""
-    search, known = model.search, model.search.history.candidates
-    room = int(np.clip(runs // len(search.picking) // 3, 2, _LARGEST_POOL))
-    (scores,) = model.known_scores()
-    best_known = model.ranking(scores)[0]
-    given = search.starters()
-    likeliest_given = given[model.scores(search.heuristics(given)).argmin()]
-    leader, *others = generalists(model, scores, wanted=3 + int(runs**0.5 / 5))
-    best_given = _best_given(search, given)
-    room += len(best_given)
+    view, known = surrogate.view, surrogate.view.candidates
+    scores, given = surrogate.known_scores(), view.starters()
+    best_known = surrogate.ranking(scores)[0]
+    leader, *others = generalists(surrogate, scores, 3 + int(runs**0.5 / 5), rng)
     entrants = [
-        *best_given,
         leader,
         known[best_known],
-        known[likeliest_given],
-        *shortenings(model, best_known),
+        known[given[surrogate.scores(view.heuristics(given)).argmin()]],
+        *shortenings(surrogate, best_known),
         *others[:1],
-        *(known[best[0]] for best in search.round.verified.values()),
+        *(known[best[0]] for best in state.specialists.values()),
         *others[1:],
     ]
-    pool = {search.identity(search.space.default): BASELINE}
+    pool = dict.fromkeys([BASELINE, view.conclusion.pick, view.conclusion.best, *_best_given(view)])
+    room = int(np.clip(runs // len(view.picking) // 3, 2, _LARGEST_POOL)) + len(pool) - 1
     for entrant in entrants:
-        if len(pool) < room and (identity := search.identity(entrant.heuristic)) not in pool:
-            pool[identity] = search.simplified(search.enter(entrant))
-    return list(pool.values())
+        if len(pool) < room:
+            pool[view.simplified(view.enter(minimal(surrogate, entrant)))] = None
+    return list(pool)
 
 
-def _best_given(search: Search, given: list[int]) -> list[Candidate]:
+def minimal(surrogate: Surrogate, candidate: Candidate) -> Candidate:
+    """With its parameters reset to their defaults, for as long as the model hardly minds."""
+    space, heuristic = surrogate.view.space, candidate.heuristic
+    if candidate.origin in ("baseline", "start"):
+        return candidate
+    defaults = {name: gene.default for name, gene in space.items()}
+    (score,) = surrogate.scores([heuristic])
+    while True:
+        names = changed_parameters(space, heuristic)
+        resets = (space.admit({**defaults, **heuristic, name: defaults[name]}) for name in names)
+        options = [h for h in resets if h and len(changed_parameters(space, h)) < len(names)]
+        if not options or (scores := surrogate.scores(options)).min() > score + CHANGE:
+            return candidate._replace(heuristic=heuristic)
+        heuristic, score = options[scores.argmin()], scores.min()
+
+
+def _best_given(view: View) -> list[int]:
     """By its own first runs, because a smooth model overlooks one that is unlike its neighbours."""
-    opening = next((b.blocks for b in search.history.batches if b.step == "evolve"), [])
-    evidence = gather(search.history, opening, most=search.history.runs)
-    ran = [number for number in given[1:] if number in evidence.candidate]
-    ran.sort(key=lambda number: evidence.score[evidence.candidate == number].mean())
-    return [search.history.candidates[number] for number in ran[:1]]
+    opening = next((b.blocks for b in view.history.batches if b.step == "evolve"), [])
+    scores = standard_scores(gather(view.history, opening, np.inf))
+    ran = [number for number in view.starters()[1:] if number in scores.candidate]
+    return sorted(ran, key=lambda number: scores.score[scores.candidate == number].mean())[:1]
 
 
-def generalists(model: Model, known_scores: np.ndarray, wanted: int) -> list[Candidate]:
+def generalists(
+    surrogate: Surrogate, known_scores: np.ndarray, wanted: int, rng: np.random.Generator
+) -> list[Candidate]:
     """The centres of different regions that could hold the best heuristic, the likeliest first."""
-    shortlist = model.ranking(known_scores)[:250]
-    drawn = model.most_promising(model.search.heuristics(shortlist), 3 * wanted, boldness=1.5)
-    middles = centres(model, known_scores, [shortlist[index] for index in (0, *drawn)])
-    points = model.points([middle.heuristic for middle in middles])
+    shortlist = surrogate.ranking(known_scores)[:250]
+    drawn = surrogate.most_promising(surrogate.view.heuristics(shortlist), 3 * wanted, 1.5, rng)
+    middles = centres(surrogate, known_scores, [shortlist[index] for index in (0, *drawn)])
+    points = surrogate.points([middle.heuristic for middle in middles])
     apart: list[int] = []
     for index, point in enumerate(points):
         if (np.linalg.norm(points[apart] - point, axis=1) > _APART).all():
@@ -66,20 +93,20 @@ def generalists(model: Model, known_scores: np.ndarray, wanted: int) -> list[Can
     return [middles[index] for index in apart[:wanted]]
 
 
-def shortenings(model: Model, candidate: int) -> list[Candidate]:
+def shortenings(surrogate: Surrogate, candidate: int) -> list[Candidate]:
     """Cut a candidate's formulas down, always where the model minds least. Some forms on the way.
 
     The model underrates what is far from its evidence, so deep cuts get places of their own.
     """
-    search, met = model.search, dict[Heuristic, float]()
-    heuristic = whole = search.heuristic(candidate)
+    view, met = surrogate.view, dict[Heuristic, float]()
+    heuristic = whole = view.heuristic(candidate)
     while options := [
         Heuristic({**heuristic, name: Expression(behaviour.formula, tree)})
-        for name, behaviour in search.behaviours.items()
+        for name, behaviour in view.catalogue.behaviours.items()
         if name in heuristic
         for tree in shorter_forms(behaviour, heuristic[name].tree)
     ]:
-        scores = model.scores(options)
+        scores = surrogate.scores(options)
         heuristic = options[scores.argmin()]
         if _fits(heuristic):
             met[heuristic] = scores.min()

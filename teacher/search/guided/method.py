@@ -1,201 +1,143 @@
 """The guided method: DEAP breeds far more than can be run, and one model chooses what to run."""
 
-import math
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from teacher.engine.allowance import Shares
-from teacher.search.feasibility import lacks_entrant, within_bounds
-from teacher.search.guided import evolution as generation
-from teacher.search.guided.centres import centres
-from teacher.search.guided.finalists import choose_pool
-from teacher.search.guided.surrogate import WINDOW, Model
-from teacher.search.method import Method
-from teacher.search.racing import (
-    heat,
-    is_decided,
-    race_blocks,
-    race_costs,
-    reliable,
-    survivors,
-    trails_baseline,
-)
-from teacher.search.view import Search
-from teacher.stats import choose
-from teacher.storage.records import BASELINE, Block
+from teacher.errors import InputError, is_finite, is_list, positive, whole
+from teacher.search import racing
+from teacher.search.capping import with_caps
+from teacher.search.guided import evolution, finalists, race
+from teacher.search.guided.surrogate import Surrogate
+from teacher.search.method import Decision, Method, Shares
+from teacher.search.models.gaussian_process import GaussianProcess
+from teacher.search.models.model import Model
+from teacher.search.models.scores import X
+from teacher.search.proposers.genetic import Genetic
+from teacher.search.proposers.proposer import Proposer
+from teacher.search.validation import needs_baseline
+from teacher.search.view import View
+from teacher.storage.records import BASELINE, Block, State
 
-RACE_SHARE, VERIFY_SHARE = 0.15, 0.04
-_RUNS_TO_VERIFY = 1000  # for each subdomain; with fewer, its share cannot part four candidates
-_FIRST_HEAT_CASES = 5  # enough to see whether the subdomains want different picks
-_FIRST_HEAT_SHARE = 0.55  # the most of the race's runs that those cases may take
-_LAST_REFILL = 2  # after this heat, too few runs are left to vouch for a latecomer
-_CENTRE_CREDIT = 0.15  # the model flatters the points that it was fitted to; a centre is not one
+_VERIFY_SHARE = 0.04
+_RUNS_TO_VERIFY = 1200  # for each subdomain; with fewer, its share cannot part four candidates
 
 
 @dataclass(frozen=True)
 class Guided(Method):
-    """Every size follows from the budget and the space."""
+    """The default method.
 
-    def shares(self, search: Search) -> Shares:
-        return Shares(verify=VERIFY_SHARE * _can_verify(search), generalize=RACE_SHARE)
+    Parameters
+    ----------
+    model
+        Predicts scores from runs. By default a Gaussian process.
+    proposers
+        The sources of candidates, which share each brood equally.
+    race_share
+        Of the runs for learning, those for the race that picks.
+    generations
+        A generation has about so many-th of the budget. By default 40, or 30 with formulas.
+    boldness
+        Multiplies the model's uncertainty when it chooses what to run.
+    """
 
-    def evolve(self, search: Search, runs: int) -> list[Block]:
-        size, stage = generation.generation_size(search, runs), search.round.stage
-        if size is None:
+    model: Model | None = None
+    proposers: Sequence[Proposer] = field(default_factory=lambda: [Genetic()])
+    race_share: float = X("RACE", 0.15)
+    generations: int | None = None
+    boldness: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.model is not None and not _has_method(self.model, "fit"):
+            raise InputError(
+                f"model needs a method fit(observations, state), unlike {self.model!r}"
+            )
+        given = self.proposers if is_list(self.proposers) else ()
+        if not given or not all(_has_method(each, "propose") for each in given):
+            raise InputError("proposers must list objects with propose(parents, count, rng)")
+        if not (is_finite(self.race_share) and 0 <= self.race_share <= 0.9):
+            raise InputError(f"race_share must be from 0 to 0.9, not {self.race_share!r}")
+        if self.generations is not None:
+            whole("generations", self.generations)
+        if self.boldness is not None:
+            positive("boldness", self.boldness)
+
+    def shares(self, view: View) -> Shares:
+        return Shares(_VERIFY_SHARE * _can_verify(view), self.race_share)
+
+    def step(self, view: View, state: State, runs: int, rng: np.random.Generator) -> Decision:
+        # A pruned formula is far from all runs and often no worse, so formulas get no pessimism.
+        model = self.model or (GaussianProcess(0.0) if view.space.formulas else GaussianProcess())
+        surrogate = Surrogate(view, model, state)
+        state.memory["models"] = surrogate.states
+        step = {"evolve": self.evolve, "verify": self.verify, "generalize": self.generalize}
+        return step[view.step](surrogate, state, runs, rng), state
+
+    def evolve(
+        self, surrogate: Surrogate, state: State, runs: int, rng: np.random.Generator
+    ) -> list[Block]:
+        """Breed in each subdomain, and run the most promising in heats beside the leader."""
+        view, has_formulas = surrogate.view, bool(surrogate.view.space.formulas)
+        if surrogate.known:
+            state.pick = surrogate.ranking(surrogate.known_scores())[0]
+        if runs < 4 or evolution.is_exhausted(view):
             return []
-        model = Model(search, refit=stage < 4 or stage % 3 == 0)  # its settings soon settle
-        heats = _remembered_heats(search)
-        homes = generation.take_turns(
-            {subdomain: model.mix[subdomain] for subdomain in search.learning},
-            {subdomain: heats[subdomain] for subdomain in search.learning},
-            generation.heat_count(size.candidates, len(search.learning)),
+        size = evolution.generation_size(
+            view, runs, self.generations or (30 if has_formulas else int(X("GENS", 40)))
         )
-        if model.known:
-            chosen = generation.next_generation(model, homes, size.candidates)
+        homes = evolution.next_homes(view, surrogate.mix, size.candidates)
+        if surrogate.known and (view.round.stage or view.round.number):
+            boldness = self.boldness or (1.0 if has_formulas else X("BOLD", 2))
+            members = evolution.next_generation(
+                surrogate, self.proposers, homes, size.candidates, boldness, rng
+            )
         else:
-            chosen = generation.first_generation(search, size.candidates)
-        return generation.deal(search, list(map(search.enter, chosen)), homes, size.runs)
-
-    def verify(self, search: Search, runs: int) -> list[Block]:
-        """Race each subdomain's best four at home, or take the model's word if runs are scarce."""
-        verified, share = search.round.verified, float(runs)
-        if search.round.stage:
-            for key, field in verified.items():
-                verified[key] = _better_half_at_home(search, field, int(key))
-        else:
-            verified |= _specialists(Model(search, refit=True))
-            share = _heat_runs(search, runs, heats_left=2)
+            members = evolution.first_generation(view, self.proposers, size.candidates, rng)
+        anchors = list(dict.fromkeys([state.pick, *[BASELINE] * needs_baseline(view)]))
         return [
-            block
-            for key, field in verified.items()
-            if len(field) > 1
-            for block in heat(search, field, [int(key)], share / len(verified))
+            with_caps(view, b) for b in evolution.deal(view, members, anchors, homes, size.runs)
         ]
 
-    def generalize(self, search: Search, runs: int) -> list[Block]:
-        """Race the pool on all subdomains, halving the field. The baseline runs to the end."""
-        this, model = search.round, Model(search, refit=search.round.stage > 0)
-        if not model.known:
-            this.pool = this.finalists = list(dict.fromkeys([BASELINE, this.pick]))
+    def verify(
+        self, surrogate: Surrogate, state: State, runs: int, rng: np.random.Generator
+    ) -> list[Block]:
+        """Run each subdomain's best four at home, or take the model's word if runs are scarce."""
+        view = surrogate.view
+        if view.round.stage:
+            state.specialists = racing.ranked_at_home(view, state.specialists)
             return []
-        if not this.stage:
-            this.pool = this.finalists = choose_pool(model, runs)
-            return _first_heat(search, runs)
+        state.specialists = finalists.specialists(surrogate, 3 * _can_verify(view))
+        fields = {int(key): field for key, field in state.specialists.items() if len(field) > 1}
+        return [
+            b
+            for s, field in fields.items()
+            for b in racing.heat(view, field, [s], runs / len(fields))
+        ]
 
-        field = [c for c in reliable(search, this.finalists) if not trails_baseline(search, c)]
-        scores = _merit_scores(model, field)
-        this.pick = _leader(search, field, scores)
-        if _needs_latecomer(search, field) and (blocks := _with_latecomer(model, field, runs)):
-            return blocks
-        if is_decided(search, field, this.pick) or this.stage > 2 * _heats_left(this.pool):
+    def generalize(
+        self, surrogate: Surrogate, state: State, runs: int, rng: np.random.Generator
+    ) -> list[Block]:
+        """Race a pool on all subdomains, dropping the beaten. The baseline runs to the end."""
+        if not surrogate.known:
+            state.pool = list(dict.fromkeys([BASELINE, state.pick]))
             return []
-        if len(field) > 3:
-            field = survivors(search, field[1:], search.picking, scores[1:])
-        this.finalists = list(dict.fromkeys([BASELINE, this.pick, *field]))
-        return _next_heat(model, runs)
+        if not surrogate.view.round.stage:
+            state.pool = state.memory["finalists"] = finalists.choose_pool(
+                surrogate, state, runs, rng
+            )
+            if blocks := race.first_heat(surrogate.view, state.pool, runs):
+                return blocks
+        field = race.standings(surrogate, state.memory["finalists"], state.pool)
+        state.pick = race.leader(surrogate, field)
+        field = state.memory["finalists"] = race.survivors(surrogate, state, field, runs)
+        state.pool = list(dict.fromkeys([*state.pool, *field]))
+        return race.next_heat(surrogate, field, state.pick, runs)
 
 
-def _remembered_heats(search: Search) -> Counter[int]:
-    """Each subdomain's heats in the model's window.
-
-    Making up for older ones could fill the window with one subdomain, and hide all the others.
-    """
-    heats, entries = Counter[int](), 0
-    for block in search.history.latest_blocks():
-        heats[block.subdomain] += 1
-        if (entries := entries + len(block.candidates)) >= WINDOW:
-            break
-    return heats
+def _can_verify(view: View) -> bool:
+    return view.total >= _RUNS_TO_VERIFY * len(view.learning)
 
 
-def _specialists(model: Model) -> dict[str, list[int]]:
-    """For each subdomain, the centre of its best region and, if they can be raced, its best."""
-    search, found = model.search, {}
-    if not model.known:
-        return {}
-    for subdomain, scores in zip(
-        search.learning, model.known_scores(search.learning)[1:], strict=True
-    ):
-        best = model.ranking(scores)[:3]
-        (centre,) = centres(model, scores, best[:1])
-        entrants = [search.enter(centre), *(best if _can_verify(search) else [])]
-        found[str(subdomain)] = list(dict.fromkeys(map(search.simplified, entrants)))
-    return found
-
-
-def _better_half_at_home(search: Search, field: list[int], subdomain: int) -> list[int]:
-    if len(field) < 2:
-        return field
-    field = within_bounds(search, field, [subdomain])
-    (costs,) = race_costs(search, field, [subdomain])
-    return survivors(search, field, [subdomain], costs.sum(axis=1))
-
-
-def _first_heat(search: Search, runs: int) -> list[Block]:
-    """The whole pool, on equally many cases of every subdomain."""
-    pool = search.round.pool
-    if len(pool) < 2:
-        return []
-    a_case = len(pool) * len(search.picking)
-    wanted = min(_FIRST_HEAT_CASES * a_case, _FIRST_HEAT_SHARE * runs)
-    share = max(a_case, wanted, _heat_runs(search, runs, _heats_left(pool)))
-    return heat(search, pool, search.picking, min(runs, share))
-
-
-def _next_heat(model: Model, runs: int) -> list[Block]:
-    """The finalists, on more cases of the subdomains that matter more."""
-    search, finalists = model.search, model.search.round.finalists
-    so_far = race_blocks(search, finalists, search.picking)
-    turns = generation.take_turns(
-        {block.subdomain: model.mix[block.subdomain] for block in so_far},
-        {block.subdomain: len(block.cases) for block in so_far},
-        int(_heat_runs(search, runs, _heats_left(finalists)) // len(finalists)),
-    )
-    return [Block(s, finalists, search.next_cases(s, n)) for s, n in Counter(turns).items()]
-
-
-def _leader(search: Search, field: list[int], scores: np.ndarray) -> int:
-    """By Pwin in the race so far. The model's scores part those that are level."""
-    costs = [search.history.costs(block) for block in race_blocks(search, field, search.picking)]
-    return field[choose(costs, search.setup.weights(search.picking), -scores)]
-
-
-def _needs_latecomer(search: Search, field: list[int]) -> bool:
-    is_emptied = len(field) == 1 and search.round.stage <= _LAST_REFILL
-    return is_emptied or lacks_entrant(search, field)
-
-
-def _with_latecomer(model: Model, field: list[int], runs: int) -> list[Block]:
-    """A heat with the best outside the pool, now that the model has seen where the pool fails."""
-    search, this = model.search, model.search.round
-    ranked = map(search.simplified, model.ranking(model.known_scores()[0]))
-    latecomer = next((candidate for candidate in ranked if candidate not in this.pool), BASELINE)
-    finalists = list(dict.fromkeys([BASELINE, *field, latecomer]))
-    if latecomer == BASELINE or not (blocks := heat(search, finalists, search.picking, runs / 2)):
-        return []
-    this.pool, this.finalists = [*this.pool, latecomer], finalists
-    return blocks
-
-
-def _merit_scores(model: Model, field: list[int]) -> np.ndarray:
-    """The model's view of the finalists, from the race and from all the runs before it."""
-    candidates = model.search.history.candidates
-    is_centre = np.array([candidates[number].origin == "centre" for number in field])
-    return model.scores(model.search.heuristics(field)) - _CENTRE_CREDIT * is_centre
-
-
-def _heat_runs(search: Search, runs: int, heats_left: int) -> float:
-    """An even share of what is left, but enough to keep all workers busy."""
-    return min(runs, max(runs / heats_left, search.setup.width))
-
-
-def _heats_left(field: list[int]) -> int:
-    return max(1, math.ceil(math.log2(max(1, len(field) - 1))))
-
-
-def _can_verify(search: Search) -> bool:
-    this = search.round
-    runs = search.history.runs if this.budget is None else this.budget
-    return runs - this.runs_before >= _RUNS_TO_VERIFY * len(search.learning)
+def _has_method(part: object, name: str) -> bool:
+    return not isinstance(part, type) and callable(getattr(part, name, None))

@@ -1,92 +1,125 @@
-"""What the runs so far say about heuristics, run or not."""
+"""All that the runs so far predict of a heuristic, run or not, as one score."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from teacher.search.models.constraints import BoundedProcess
-from teacher.search.models.features import features
-from teacher.search.models.gaussian_process import (
-    GaussianProcess,
-    fit_settings,
-    scaled,
-    usual_settings,
-)
-from teacher.search.models.scores import Evidence, gather
-from teacher.search.view import Search, length_charge
+from teacher.search.models.constraints import Constraint
+from teacher.search.models.hazards import hazardous_regions, losses_in, region_of
+from teacher.search.models.model import Model, Observations
+from teacher.search.models.scores import X, gather, standard_scores
+from teacher.search.parsimony import length_charge
+from teacher.search.validation import most_pairs
+from teacher.search.view import View
 from teacher.space import Heuristic
+from teacher.storage.records import BASELINE, State
 
-# The cost of a model grows with the cube of what it sees, so it sees the latest evidence only.
-# That is also the evidence from the good region.
-WINDOW, FIT_WINDOW = 800, 300
-MOST_STAKE = 3.0  # so that a large constant in its costs cannot silence a subdomain
-# A setting far from all runs is expected to score this much worse than the good ones, which draws
-# the model's optimum to where the evidence is. A pruned formula is far off, and often no worse.
-PESSIMISM = 2.0
+# The cost of a model grows with the cube of what it sees, so it sees the latest entries only.
+WINDOW = int(X("WINDOW", 800))
+HAZARD_WINDOW = 4000
+_DISASTER = 20  # times the usual cost, if the run did finish
 
 
-class Model:
-    """Scores are lower for better heuristics, and include a small charge for long formulas."""
+class Surrogate:
+    """The model's score, plus penalties for hazards, bounds and length. Lower is better.
 
-    def __init__(self, search: Search, refit: bool = False) -> None:
-        self.search = search
-        evidence = gather(search.history, search.history.latest_blocks(), WINDOW)
-        if not search.space.formulas:
-            evidence = evidence._replace(score=evidence.score - PESSIMISM)
-        known, entry = np.unique(evidence.candidate, return_inverse=True)
-        self.known: list[int] = known.tolist()  # the candidates that the evidence speaks of
-        self.mix = _importance(search, evidence)
+    `states` is what the next one needs; the caller keeps it in the method's memory.
+    """
+
+    def __init__(self, view: View, model: Model, state: State) -> None:
+        self.view, self._catalogue = view, view.catalogue
+        heats = gather(view.history, view.history.latest_blocks(), WINDOW)
+        scores = standard_scores(heats, view.setup.cutoff)
+        # The candidates that the evidence speaks of.
+        self.known: list[int] = sorted({*scores.candidate.tolist()} - view.history.rejected)
+        self.mix = np.zeros(len(view.setup.subdomains))
+        self.mix[view.picking] = view.setup.weights(view.picking)
+        if len(scores.unit) and X("STAKE", 3) > 1:
+            subdomains, first = np.unique(scores.subdomain, return_index=True)
+            stakes = np.log(scores.unit[first].clip(1e-300))
+            self.mix[subdomains] *= np.exp(stakes - np.median(stakes)).clip(1 / 3, 3)
+        self.mix /= self.mix.sum()
+        self.states = dict(state.memory.get("models", {}))
         if not self.known:
             return
-        self._known_features = features(search, search.heuristics(self.known))
-        seen = [gene[entry] for gene in self._known_features]
-        self._settings = np.array(search.progress.model or usual_settings(len(search.space)))
-        if refit:
-            latest = [gene[:FIT_WINDOW] for gene in seen]
-            self._settings = fit_settings(latest, evidence.latest(FIT_WINDOW), self._settings)
-            search.progress.model = self._settings.tolist()
-        process = GaussianProcess(seen, evidence, self._settings)
-        self._process = BoundedProcess(process, search, WINDOW, FIT_WINDOW * refit)
+        self._unit = float(np.median(scores.unit))
+        points_of = self._catalogue.known_points
+        points, pending = points_of(scores.candidate), points_of(view.pending)
+        (baseline,) = points_of([BASELINE])
+        seen = Observations(heats, scores, points, self._catalogue.genes, pending, baseline)
+        self._posterior = model.fit(seen, self.states.get("objective"))
+        self._constraints = {
+            str(bound): Constraint(view, bound, seen, most_pairs(view), self.states.get(str(bound)))
+            for bound in view.setup.bounds
+        }
+        self.states = {name: each.state for name, each in self._constraints.items()}
+        self.states["objective"] = self._posterior.state
 
-    def known_scores(self, subdomains: Sequence[int] = ()) -> np.ndarray:
-        """The known candidates' scores: a row for all subdomains, then one for each given."""
-        mixes = np.vstack([self.mix, np.eye(len(self.mix))[list(subdomains)]])
-        means = self._process.means(self._known_features, mixes)
-        return means.T + length_charge(self.search.heuristics(self.known))
+    def known_scores(self, subdomain: int | None = None) -> np.ndarray:
+        """The known candidates', over all subdomains or in one."""
+        mix = self.mix if subdomain is None else np.arange(len(self.mix)) == subdomain
+        points = self._catalogue.known_points(self.known)
+        return self._scores(points, mix.astype(float)) + self._known_charges
 
     def ranking(self, known_scores: np.ndarray) -> list[int]:
         return [self.known[index] for index in known_scores.argsort(kind="stable")]
 
     def scores(self, heuristics: Sequence[Heuristic]) -> np.ndarray:
-        means = self._process.means(features(self.search, heuristics), self.mix[None])
-        return means[:, 0] + length_charge(heuristics)
+        points = self._catalogue.points(heuristics)
+        return self._scores(points, self.mix) + length_charge(heuristics)
+
+    def bound_penalties(self, heuristics: Sequence[Heuristic]) -> np.ndarray:
+        return self._bound_penalties(self._catalogue.points(heuristics), self.mix)
 
     def points(self, heuristics: Sequence[Heuristic]) -> np.ndarray:
         """Coordinates in which a distance of 1 is a real difference."""
-        return scaled(features(self.search, heuristics), self._settings)
+        return self._posterior.scaled(self._catalogue.points(heuristics))
 
     def most_promising(
-        self, heuristics: Sequence[Heuristic], count: int, boldness: float
+        self, heuristics: Sequence[Heuristic], count: int, boldness: float, rng: np.random.Generator
     ) -> list[int]:
         """Thompson sampling: the positions of `count` heuristics, each the best in one draw.
 
-        A draw is a way that the scores could truly be, its doubt multiplied by `boldness`.
+        `boldness` multiplies a draw's departure from the mean.
         """
-        mean, root = self._process.belief(features(self.search, heuristics), self.mix)
-        luck = self.search.rng.standard_normal((min(count, len(mean)), len(mean)), np.float32)
+        points = self._catalogue.points(heuristics)
+        mean = self._posterior.mean(points, self.mix)
+        draws = self._posterior.sample(points, self.mix, min(count, len(points)), rng)
+        expected = mean + self._penalties(points, self.mix) + length_charge(heuristics)
         chosen: list[int] = []
-        for draw in mean + length_charge(heuristics) + boldness * (luck @ root.T):
+        for draw in expected + boldness * (draws - mean):
             draw[chosen] = np.inf
             chosen.append(int(draw.argmin()))
         return chosen
 
+    def _scores(self, points: np.ndarray, mix: np.ndarray) -> np.ndarray:
+        return self._posterior.mean(points, mix) + self._penalties(points, mix)
 
-def _importance(search: Search, evidence: Evidence) -> np.ndarray:
-    """Each subdomain's weight, raised where more is at stake than in the others."""
-    mix = np.zeros(len(search.setup.subdomains))
-    mix[search.picking] = search.setup.weights(search.picking)
-    subdomains, first = np.unique(evidence.subdomain, return_index=True)
-    if len(subdomains):
-        stakes = np.log(evidence.stake[first].clip(1e-300))
-        mix[subdomains] *= np.exp(stakes - np.median(stakes)).clip(1 / MOST_STAKE, MOST_STAKE)
-    return mix / mix.sum()
+    def _penalties(self, points: np.ndarray, mix: np.ndarray) -> np.ndarray:
+        regions, penalties = self._hazards
+        return penalties[region_of(points, regions)] + self._bound_penalties(points, mix)
+
+    def _bound_penalties(self, points: np.ndarray, mix: np.ndarray) -> np.ndarray:
+        each = (constraint.penalties(points, mix) for constraint in self._constraints.values())
+        return sum(each, np.zeros(len(points)))
+
+    @cached_property
+    def _known_charges(self) -> np.ndarray | float:
+        return length_charge(self.view.heuristics(self.known)) if self.view.space.formulas else 0.0
+
+    @cached_property
+    def _hazards(self) -> tuple[list, np.ndarray]:
+        """The regions, and the penalty in each of them and outside."""
+        history = self.view.history
+        heats = gather(history, history.latest_blocks(), HAZARD_WINDOW)
+        candidate, loss, is_finished = losses_in(heats, self.view.setup)
+        loss = loss * (~is_finished | (loss > _DISASTER))
+        known, row = np.unique(candidate, return_inverse=True)
+        points = self._catalogue.known_points(known)
+        regions = hazardous_regions(points, np.bincount(row), np.bincount(row, loss > 1))
+        if not X("HAZARD", 1):
+            regions = []
+        region = region_of(points, regions)[row]
+        costs = np.log1p(np.bincount(region, loss) / np.bincount(region))
+        return regions, X("HAZARD", 1) * np.arcsinh((costs - costs[-1]).clip(0) / self._unit)

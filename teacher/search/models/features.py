@@ -1,26 +1,41 @@
 """Heuristics as points, near each other when they should perform alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from teacher.search.proposers.genetic import parameter_positions
-from teacher.search.view import Search
-from teacher.space import Categorical, Heuristic
+from teacher.search.behaviour import Behaviour
+from teacher.space import Categorical, Heuristic, Space
+
+_CHOICE = 0.4  # two choices are then as far apart as numbers that differ by 0.57 of their range
 
 
-def features(search: Search, heuristics: Sequence[Heuristic]) -> list[np.ndarray]:
-    """For each gene, a matrix with a row for each heuristic."""
-    space = search.space
-    positions, _ = parameter_positions(space, heuristics)
+def encode(
+    space: Space, behaviours: Mapping[str, Behaviour], heuristics: Sequence[Heuristic]
+) -> tuple[np.ndarray, np.ndarray]:
+    """A row for each heuristic, and for each column the gene that it is about."""
+    positions, is_active = parameter_positions(space, heuristics)
     by_gene = []
-    for gene, column in zip(space.parameters.values(), positions.T, strict=True):
+    for index, gene in enumerate(space.parameters.values()):
+        column = positions[:, index, None]
         if isinstance(gene, Categorical):
-            chosen = (column * len(gene.choices)).astype(int)
-            by_gene.append((chosen[:, None] == np.arange(len(gene.choices))) * 0.4)
+            is_chosen = (column * len(gene.choices)).astype(int) == np.arange(len(gene.choices))
+            by_gene.append(is_chosen * is_active[:, index, None] * _CHOICE)
         else:
-            by_gene.append(column[:, None])
-    for name, behaviour in search.behaviours.items():
+            by_gene.append(column)
+    for name, behaviour in behaviours.items():
         formulas = (heuristic.get(name, behaviour.formula.default) for heuristic in heuristics)
-        by_gene.append(np.array([behaviour.profile(f.tree).features for f in formulas], float))
-    return by_gene
+        by_gene.append(np.array([behaviour.profile(f.tree).features for f in formulas]))
+    genes = np.repeat(np.arange(len(by_gene)), [columns.shape[1] for columns in by_gene])
+    return np.hstack(by_gene, dtype=np.float32), genes
+
+
+def parameter_positions(space: Space, heuristics: Sequence[Heuristic]) -> tuple[np.ndarray, ...]:
+    """Each heuristic's positions from 0 to 1 (the default's where inactive), and what is active."""
+    positions = np.empty((len(heuristics), len(space.parameters)))
+    is_active = np.ones(positions.shape, bool)
+    for column, (name, gene) in enumerate(space.parameters.items()):
+        positions[:, column] = gene.positions_of([h.get(name, gene.default) for h in heuristics])
+        if name in space.conditions:
+            is_active[:, column] = [name in heuristic for heuristic in heuristics]
+    return positions, is_active

@@ -1,125 +1,174 @@
-"""One Gaussian process over all runs of all subdomains.
+"""One Gaussian process over the runs of all subdomains.
 
 A score is the sum of: a smooth function of the heuristic (Matern 3/2, with a length for each gene);
-another that is the subdomain's own; the heuristic's quirk, which its neighbours do not share; the
-luck of the block's cases; and noise. Single precision is ample for that, and twice as fast.
+another that is the subdomain's own; a nugget, which a heuristic's neighbours do not share; the
+block effect of the heat's cases; and noise. Single precision is ample for that, and twice as fast.
 """
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.linalg.blas import strsm
 from scipy.linalg.lapack import spotrf, spotri, spotrs
 from scipy.optimize import minimize
+from scipy.special import erfcx
 
-from teacher.search.models.scores import Evidence
+from teacher.search.models.model import Observations, Posterior
+from teacher.search.models.scores import Scores, X
 
-Features = Sequence[np.ndarray]  # a matrix for each gene, with a row for each heuristic
-
-# What is expected before any run: the variances of the shared part, a subdomain's own part, a quirk
-# and one run's noise, and how far the log of each variance and of each length may stray.
+# The prior: the variances of the shared part, a subdomain's own part, the nugget and one run's
+# noise, and the standard deviations of their logs and of each length's.
 _VARIANCES = (1.5, 0.06, 0.02, 0.4)
-_VARIANCE_DOUBT, _LENGTH_DOUBT = 1.5, 0.8
-_LUCK = 1.0
-_TWIN = 1e-5  # nearer than this, two heuristics are one
-_FIT_STEPS = 8  # a fit starts from the last one, so it has little way to go
+_VARIANCE_SPREAD, _LENGTH_SPREAD = 1.5, X("LSPREAD", 0.8)
+_TWIN = 1e-4  # nearer than this, two heuristics are one
+_FIT_STEPS = int(X("FITSTEPS", 8))  # a fit starts from the last one, so it has little way to go
+_FIT_EVERY = int(X("FITEVERY", 4))  # the hyperparameters soon settle
 
 
-def usual_settings(genes: int) -> np.ndarray:
-    """The logs of the four variances, then of each gene's length."""
-    return np.log([*_VARIANCES, *[0.15 * np.sqrt(genes)] * genes])
+@dataclass(frozen=True)
+class GaussianProcess:
+    """The default model.
 
+    Parameters
+    ----------
+    prior_mean
+        The score that is expected far from all runs. Above 0, it draws the optimum to the evidence.
+    block_effect
+        The variance of what the entries of one heat have in common.
+    fit_window
+        The latest entries to which the hyperparameters are fitted.
+    """
 
-def fit_settings(
-    features: Features, evidence: Evidence, start: np.ndarray, luck: float = _LUCK
-) -> np.ndarray:
-    """The most probable settings, given features for each entry of the evidence."""
-    usual = usual_settings(len(features))
-    doubt = np.array([_VARIANCE_DOUBT] * 4 + [_LENGTH_DOUBT] * len(features))
-    gene_of = np.repeat(np.arange(len(features)), [gene.shape[1] for gene in features])
-    same_subdomain, by_block = _same(evidence.subdomain), luck * _same(evidence.block)
-    score = evidence.score.astype(np.float32)
+    prior_mean: float = X("PRIOR", 2)
+    block_effect: float = 1.0
+    fit_window: int = int(X("FITWIN", 300))
 
-    def surprise(settings: np.ndarray) -> tuple[float, np.ndarray]:
-        shared, own, quirk, noise = np.exp(settings[:4]).tolist()
-        points = scaled(features, settings)
-        distance = distances(points, points)
+    def fit(self, observations: Observations, state: Any) -> "FittedProcess":
+        scores, points, genes = observations.scores, observations.points, observations.genes
+        fits, logs = state or (0, prior_logs(genes[-1] + 1))
+        if fits < _FIT_EVERY or not fits % _FIT_EVERY:
+            data = points[: self.fit_window], genes, scores.latest(self.fit_window)
+            usual, options = prior_logs(genes[-1] + 1), {"maxfun": _FIT_STEPS, "ftol": 1e-3}
+            logs = minimize(
+                self.negative_log_posterior, logs, data, "L-BFGS-B", jac=True,
+                bounds=np.column_stack([usual - 4, usual + 4]), options=options,
+            ).x  # fmt: skip
+        fitted = FittedProcess(self, observations, np.array(logs))
+        fitted.state = [fits + 1, np.array(logs).tolist()]
+        return fitted
+
+    def negative_log_posterior(
+        self, logs: np.ndarray, points: np.ndarray, genes: np.ndarray, scores: Scores
+    ) -> tuple[float, np.ndarray]:
+        """With its gradient. Both are a tenth of the truth, so that a first step is modest."""
+        shared, own, nugget, noise = np.exp(logs[:4]).tolist()
+        points = _scaled(points, genes, logs)
+        distance, same_subdomain = _distances(points, points), _same(scores.subdomain)
         decay, twins = np.exp(-distance), (distance < _TWIN).astype(np.float32)
         smooth, height = (1 + distance) * decay, shared + own * same_subdomain
-        root = _cholesky(height * smooth + quirk * twins + by_block, noise / evidence.runs)
-        pull, precision = spotrs(root, score, lower=True)[0], spotri(root, lower=True)[0]
-        # The gradient in a setting is half the sum of `slope` times the covariance's own gradient.
-        slope = precision + precision.T - np.outer(pull, pull)
+        covariance = height * smooth + nugget * twins + self.block_effect * _same(scores.heat)
+        root = _cholesky(covariance, noise / scores.runs)
+        residuals = (scores.score - self.prior_mean).astype(np.float32)
+        weights, precision = spotrs(root, residuals, lower=True)[0], spotri(root, lower=True)[0]
+        # The gradient in a log is half the sum of `slope` times the covariance's own gradient.
+        slope = precision + precision.T - np.outer(weights, weights)
         slope.flat[:: len(slope) + 1] -= precision.diagonal()
         by_variance = [
             shared * np.vdot(slope, smooth),
             own * np.vdot(slope, smooth * same_subdomain),
-            quirk * np.vdot(slope, twins),
-            noise * (slope.diagonal() / evidence.runs).sum(),
+            nugget * np.vdot(slope, twins),
+            noise * (slope.diagonal() / scores.runs).sum(),
         ]
         by_pair, points = slope * height * decay, (points - points.mean(axis=0)).astype(np.float32)
         by_column = by_pair.sum(axis=1) @ points**2 - (points * (by_pair @ points)).sum(axis=0)
-        gradient = np.concatenate([np.array(by_variance) / 2, np.bincount(gene_of, by_column)])
-        oddness = (settings - usual) / doubt
-        value = (score @ pull + oddness @ oddness) / 2 + np.log(root.diagonal()).sum(dtype=float)
-        return value / 10, (gradient + oddness / doubt) / 10  # so that the first step is modest
-
-    bounds, options = np.column_stack([usual - 4, usual + 4]), {"maxfun": _FIT_STEPS, "ftol": 1e-3}
-    return minimize(surprise, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+        gradient = np.concatenate([np.array(by_variance) / 2, np.bincount(genes, by_column)])
+        spread = np.array([_VARIANCE_SPREAD] * 4 + [_LENGTH_SPREAD] * (len(logs) - 4))
+        z = (logs - prior_logs(len(logs) - 4)) / spread
+        value = (residuals @ weights + z @ z) / 2 + np.log(root.diagonal()).sum(dtype=float)
+        return value / 10, (gradient + z / spread) / 10
 
 
-class GaussianProcess:
-    """A mix is an array that weights the subdomains, and sums to 1."""
-
+class FittedProcess(Posterior):
     def __init__(
-        self, features: Features, evidence: Evidence, settings: np.ndarray, luck: float = _LUCK
+        self, model: GaussianProcess, observations: Observations, logs: np.ndarray
     ) -> None:
-        self._settings, self._subdomain = settings, evidence.subdomain
-        self._shared, self._own, self._quirk, noise = np.exp(settings[:4]).tolist()
-        self._points = scaled(features, settings)
-        covariance = self._covariance(self._points, self._points, _same(evidence.subdomain))
-        covariance += luck * _same(evidence.block)
-        self._root = _cholesky(covariance, noise / evidence.runs)
-        self._pull = spotrs(self._root, evidence.score.astype(np.float32), lower=True)[0]
+        scores = observations.scores
+        self._logs, self._genes, self._prior_mean = logs, observations.genes, model.prior_mean
+        self._shared, self._own, self._nugget, self.noise = np.exp(logs[:4]).tolist()
+        self._points, self._subdomain = self.scaled(observations.points), scores.subdomain
+        self._pending = observations.pending
+        covariance = self._covariance(self._points, self._points, _same(scores.subdomain))
+        covariance += model.block_effect * _same(scores.heat)
+        self._root = _cholesky(covariance, self.noise / scores.runs)
+        residuals = (scores.score - model.prior_mean).astype(np.float32)
+        if len(censored := np.flatnonzero(scores.is_censored)):
+            residuals = _imputed(self._root, residuals, censored)
+        self._weights = spotrs(self._root, residuals, lower=True)[0]
 
-    def means(self, features: Features, mixes: np.ndarray) -> np.ndarray:
-        """Expected scores, with a row for each heuristic and a column for each mix."""
-        distance = distances(scaled(features, self._settings), self._points)
-        pulls = (self._shared + self._own * mixes[:, self._subdomain]) * self._pull
-        quirks = self._quirk * ((distance < _TWIN) @ self._pull)
-        return _matern(distance) @ pulls.T.astype(np.float32) + quirks[:, None].astype(float)
+    def mean(self, points: np.ndarray, mix: np.ndarray) -> np.ndarray:
+        return (self._link(self.scaled(points), mix) @ self._weights).astype(
+            float
+        ) + self._prior_mean
 
-    def belief(self, features: Features, mix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The mean of the heuristics' scores, and a square root of their covariance."""
-        points, mix = scaled(features, self._settings), mix.astype(np.float32)
-        link = self._covariance(points, self._points, mix[self._subdomain])
+    def sample(
+        self, points: np.ndarray, mix: np.ndarray, count: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        mean, root = self.belief(points, mix)
+        return mean + rng.standard_normal((count, len(mean)), np.float32) @ root.T
+
+    def belief(self, points: np.ndarray, mix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean, and a root of the covariance that will be left once the pending runs are in."""
+        pending, runs = np.unique(self._pending, axis=0, return_counts=True)
+        points = self.scaled(np.vstack([pending, points]))
+        link = self._link(points, mix)
         explained = strsm(1.0, self._root, link.T, lower=True)
-        covariance = self._covariance(points, points, mix @ mix) - explained.T @ explained
-        return link @ self._pull, _cholesky(covariance, 1e-4)
+        covariance = self._covariance(points, points, float(mix @ mix)) - explained.T @ explained
+        noise = np.concatenate([self.noise / runs, np.full(len(points) - len(runs), 1e-4)])
+        # The last rows of a Cholesky root are that of the covariance given the first.
+        root = _cholesky(covariance, noise)[len(runs) :, len(runs) :]
+        return link[len(runs) :] @ self._weights + self._prior_mean, root
 
-    def _covariance(self, left: np.ndarray, right: np.ndarray, overlap: np.ndarray) -> np.ndarray:
-        distance = distances(left, right)
-        covariance = _matern(distance) * (self._shared + self._own * overlap)
-        covariance[distance < _TWIN] += self._quirk
+    def scaled(self, points: np.ndarray) -> np.ndarray:
+        return _scaled(points, self._genes, self._logs)
+
+    def _link(self, points: np.ndarray, mix: np.ndarray) -> np.ndarray:
+        return self._covariance(points, self._points, mix.astype(np.float32)[self._subdomain])
+
+    def _covariance(self, left: np.ndarray, right: np.ndarray, overlap: Any) -> np.ndarray:
+        distance = _distances(left, right)
+        covariance = (1 + distance) * np.exp(-distance) * (self._shared + self._own * overlap)
+        covariance[distance < _TWIN] += self._nugget
         return covariance
 
 
-def scaled(features: Features, settings: np.ndarray) -> np.ndarray:
-    """Points whose distances are in the model's lengths."""
-    lengths = np.exp(settings[4:])
-    return np.hstack([gene / length for gene, length in zip(features, lengths, strict=True)])
+def prior_logs(genes: int) -> np.ndarray:
+    """The logs of the four variances, then of each gene's length."""
+    return np.log([*_VARIANCES, *[X("LEN", 0.15) * np.sqrt(genes)] * genes])
 
 
-def distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def _imputed(root: np.ndarray, bounds: np.ndarray, censored: np.ndarray) -> np.ndarray:
+    """Each censored value as its expectation, given all the others and that it passed its bound."""
+    indicators = (np.arange(len(bounds))[:, None] == censored).astype(np.float32)
+    precision, values = spotrs(root, indicators, lower=True)[0].T, bounds.copy()
+    for _ in range(3):
+        for row, entry in zip(precision, censored, strict=True):
+            mean, deviation = values[entry] - row @ values / row[entry], row[entry] ** -0.5
+            z = (bounds[entry] - mean) / deviation
+            values[entry] = mean + deviation * np.sqrt(2 / np.pi) / erfcx(max(z, -9) / np.sqrt(2))
+    return values
+
+
+def _scaled(points: np.ndarray, genes: np.ndarray, logs: np.ndarray) -> np.ndarray:
+    return points / np.exp(logs[4:])[genes]
+
+
+def _distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     # One product gives |l|^2 - 2 l.r + |r|^2. Its terms cancel, so it alone needs double precision.
     left = np.column_stack([left, (left**2).sum(axis=1), np.ones(len(left))])
     right = np.column_stack([-2 * right, np.ones(len(right)), (right**2).sum(axis=1)])
     squares = (left @ right.T).astype(np.float32)
     return np.sqrt(np.abs(squares, out=squares), out=squares)
-
-
-def _matern(distance: np.ndarray) -> np.ndarray:
-    return (1 + distance) * np.exp(-distance)
 
 
 def _cholesky(covariance: np.ndarray, noise: np.ndarray | float) -> np.ndarray:

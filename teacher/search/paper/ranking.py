@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from teacher.search.feasibility import member_penalties
-from teacher.search.models.scores import gather
-from teacher.search.view import Search, length_charge
+from teacher.search.models.scores import gather, standard_scores
+from teacher.search.parsimony import length_charge
+from teacher.search.view import View
 
 _BLOCKS = 20  # about so many of the latest are evidence
+_REJECTED = 1e6
 _SWEEPS, _DRAWS = 10, 400
 
 
@@ -19,29 +21,29 @@ class Standing(NamedTuple):
     noise: float  # the standard deviation of one run's score
 
 
-def standing(search: Search, subdomain: int, members: list[int]) -> Standing:
-    """Members meet different cases, so each block's luck is estimated in turn with their means."""
-    blocks = search.history.latest_evolved(subdomain)
-    evidence = gather(search.history, blocks, most=_BLOCKS * len(members))
-    charge = length_charge(search.heuristics(members)) + member_penalties(
-        search, subdomain, members
-    )
+def standing(view: View, subdomain: int, members: list[int]) -> Standing:
+    """Members meet different cases, so the block effects are estimated in turn with their means."""
+    blocks = [b for b in view.history.blocks_of(None, "evolve") if b.subdomain == subdomain]
+    heats = gather(view.history, reversed(blocks), most=_BLOCKS * len(members))
+    evidence = standard_scores(heats, view.setup.cutoff)
+    charge = length_charge(view.heuristics(members)) + member_penalties(view, subdomain, members)
+    charge += _REJECTED * np.isin(members, list(view.history.rejected))
     if not len(evidence.score):
         return Standing(charge, np.ones(len(members)), 0.0)
     known = np.union1d(members, evidence.candidate)
     rows, who = known.searchsorted(members), known.searchsorted(evidence.candidate)
     counts = np.bincount(who, evidence.runs, len(known)) + 1  # as if each had had one average run
-    means, block_sizes = np.zeros(len(known)), np.bincount(evidence.block)
+    means, block_sizes = np.zeros(len(known)), np.bincount(evidence.heat)
     for _ in range(_SWEEPS):
-        luck = np.bincount(evidence.block, evidence.score - means[who]) / block_sizes
-        scores = evidence.score - luck[evidence.block]
+        effects = np.bincount(evidence.heat, evidence.score - means[who]) / block_sizes
+        scores = evidence.score - effects[evidence.heat]
         means = np.bincount(who, scores * evidence.runs, len(known)) / counts
     noise = np.sqrt(np.mean((scores - means[who]) ** 2 * evidence.runs))
     return Standing(means[rows] + charge, counts[rows], float(noise))
 
 
-def best_first(search: Search, subdomain: int, members: list[int]) -> list[int]:
-    means = standing(search, subdomain, members).means
+def best_first(view: View, subdomain: int, members: list[int]) -> list[int]:
+    means = standing(view, subdomain, members).means
     return [members[row] for row in means.argsort(kind="stable")]
 
 

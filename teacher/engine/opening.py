@@ -1,0 +1,86 @@
+"""Beginning a study in its folder, or taking up the one that is there."""
+
+import warnings
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from teacher.engine.limits import checked_limits
+from teacher.engine.setup import Settings, check_same_study, make_setup
+from teacher.engine.solver_digest import solver_digests
+from teacher.engine.start import Start
+from teacher.errors import AnotherStudyError
+from teacher.evaluation.job import Job, random_state_kept
+from teacher.search.method import Method
+from teacher.storage.records import Candidate, Progress, Round, Setup
+from teacher.storage.writer import Writer
+
+# What a study of format 1 did not record, and takes from the call that resumes it.
+_LATER_FIELDS = ("capping", "cutoff", "penalty", "min_gain", "is_clock", "is_timed")
+
+
+def open_study(
+    job: Job, method: Method, settings: Settings, workers: int | None
+) -> tuple[Writer, Setup, bool]:
+    """Its writer, its setup, and whether the solver has been edited since it began."""
+    with random_state_kept():
+        start = Start.of(job.problem, settings.start)
+        wanted = make_setup(job, method, settings, start, workers)
+    limits = checked_limits(settings.limits, job.problem, method, wanted)
+    writer, digests = (
+        Writer(None if settings.path is None else Path(settings.path)),
+        solver_digests(job.problem),
+    )
+    try:
+        if writer.database.holds_study():
+            with writer.database.damage_reported():
+                setup = _resumed(writer, wanted, settings)
+            return (
+                writer,
+                setup,
+                _is_edited(writer, digests, can_check=bool(workers) and not setup.is_timed),
+            )
+        candidates = [Candidate(wanted.space.default, "baseline")]
+        candidates += [
+            Candidate(wanted.space.heuristic(values), "start") for values in wanted.start
+        ]
+        earlier = start.earlier_blocks(wanted, candidates)
+        unused = [0] * len(wanted.subdomains)
+        progress = asdict(Progress(Round(0, *limits), unused, unused))
+        documents = {"setup": asdict(wanted), "progress": progress, "earlier": earlier, **digests}
+        writer.write(documents, dict(enumerate(candidates)))
+        return writer, wanted, False
+    except BaseException:
+        writer.close()
+        raise
+
+
+def _resumed(writer: Writer, wanted: Setup, settings: Settings) -> Setup:
+    stored = setup = writer.database.setup()
+    if stored.version is None:
+        setup = replace(stored, **{name: getattr(wanted, name) for name in _LATER_FIELDS})
+    # What the caller leaves open is as the study has it.
+    own = {
+        name: getattr(setup, name)
+        for name in ("validation", "width")
+        if getattr(settings, name) is None
+    }
+    check_same_study(setup, replace(wanted, **own), writer.folder)
+    if setup != stored:
+        writer.write({"setup": asdict(setup)})
+    return setup
+
+
+def _is_edited(writer: Writer, digests: dict[str, str], can_check: bool) -> bool:
+    """Only repeating runs can show that an edit left the results as they were."""
+    stored = {name: writer.database.document(name) for name in digests}
+    if all(stored[name] in (None, digest) for name, digest in digests.items()):
+        return False
+    message = f"the solver has been edited since the study in {writer.folder} began"
+    if not can_check:
+        raise AnotherStudyError(
+            f"{message}, and its runs cannot be repeated to see whether that matters. Undo the "
+            "edit, or choose a new folder (the old study can be its start)"
+        )
+    if stored["solver"] != digests["solver"]:
+        warnings.warn(message, stacklevel=5)
+    return True

@@ -1,0 +1,131 @@
+"""From validation and the study's own disasters to the verdict, and the heuristic to use."""
+
+import math
+from itertools import chain
+
+import numpy as np
+
+from teacher.results.history import History
+from teacher.search.models.hazards import losses_in, rate_near
+from teacher.search.models.scores import gather
+from teacher.search.view import View
+from teacher.stats.bounds import bound_rows
+from teacher.stats.comparison import MIN_PAIRS, scaled_gain, unit_labels
+from teacher.stats.verdict import (
+    Evidence,
+    Judgement,
+    growth_needed,
+    instance_share,
+    judge,
+    replaces,
+    round_level,
+)
+from teacher.storage.records import BASELINE, Block, Conclusion
+
+_RISK_WINDOW = 20_000  # entries
+_NEAREST_DISASTERS = 5
+_MORE_CASES_HELP = ("too_few", "noise", "suspect", "bound_unshown")
+_DISPROVED = ("loss", "harm", "bound_broken", "failures", "risk", "rejected")
+
+
+def conclude(view: View, pick: int) -> Conclusion:
+    """A pick becomes the best once it is shown to be better, and is ahead of any earlier best."""
+    setup, history, earlier = view.setup, view.history, view.conclusion
+    if setup.validation == 0:
+        return Conclusion(pick, pick)
+    best = BASELINE if earlier.best in history.rejected else earlier.best
+    if pick == BASELINE:
+        verdict = ("inconclusive", "baseline") if best == BASELINE else ("better", "earlier_best")
+        return Conclusion(pick, best, *verdict, tests=earlier.tests)
+    evidence = _with_risk(view, pick)
+    found = judgement(view, pick, evidence)
+    if best == pick and found.reason not in _DISPROVED:
+        found = Judgement("better", "gain")  # a later round's stricter level does not undo a proof
+    elif best == pick:
+        best = BASELINE
+    if best not in (BASELINE, pick):
+        duel = evidence_for(history, history.validated([best, pick]))
+        if found.verdict != "better" or not replaces(duel.subdomains):
+            found = Judgement("better", "earlier_best") if _was_better(earlier) else found
+    is_needed = best == BASELINE and _only_it_keeps_the_bounds(view, evidence, found)
+    best = pick if found.reason == "gain" or is_needed else best
+    needed = _needed(view, evidence) if found.reason in _MORE_CASES_HELP else {}
+    return Conclusion(pick, best, *found[:3], evidence.risk, needed, earlier.tests + 1)
+
+
+def judgement(view: View, pick: int, evidence: Evidence | None = None) -> Judgement:
+    """On the validation of all rounds. Against an earlier best, it is open until that is beaten."""
+    if pick in view.history.rejected:
+        return Judgement("worse", "rejected")
+    level = round_level(view.conclusion.tests)
+    found = judge(evidence or _with_risk(view, pick), view.setup.min_gain, level)
+    if found.verdict == "better" and (best := view.conclusion.best) not in (BASELINE, pick):
+        duel = evidence_for(view.history, view.history.validated([best, pick]))
+        return found._replace(is_settled=judge(duel._replace(bounds={}), 0.0, level).is_settled)
+    return found
+
+
+def evidence_for(history: History, blocks: list[Block]) -> Evidence:
+    """From a block of two candidates for each subdomain."""
+    names = [history.setup.subdomains[block.subdomain].name for block in blocks]
+    pairs = {n: history.sample(b).pairs(0, 1) for n, b in zip(names, blocks, strict=True)}
+    return Evidence(pairs, history.measurements_on(blocks), history.lone_failures(blocks))
+
+
+def _with_risk(view: View, pick: int) -> Evidence:
+    """A disaster is a loss far beyond both the gain and all that the baseline has had twice."""
+    history, validated = view.history, view.history.validated([BASELINE, pick])
+    evidence = evidence_for(history, validated)
+    fresh = gather(history, validated, math.inf)
+    if not fresh or all(pairs.is_exact for pairs in evidence.subdomains.values()):
+        return evidence
+    learned = gather(history, history.latest_blocks(), _RISK_WINDOW)
+    candidate, loss, _ = losses_in(list(chain(fresh, learned)), view.setup)
+    gain = scaled_gain(list(evidence.subdomains.values())).mean
+    baselines = np.sort(loss[candidate == BASELINE])[-2:][0]
+    is_disaster = (loss > max(2 * baselines, 5 * gain, 0)) & (candidate != BASELINE)
+    if gain <= 0 or not is_disaster.any():
+        return evidence
+    known, row = np.unique(candidate, return_inverse=True)
+    points, own = view.catalogue.known_points(known), int(known.searchsorted(pick))
+    rate = rate_near(points, np.bincount(row), np.bincount(row, is_disaster), own)
+    distance = ((points - points[own]) ** 2).sum(axis=1)[row[is_disaster]]
+    size = np.median(loss[is_disaster][distance.argsort(kind="stable")[:_NEAREST_DISASTERS]])
+    in_validation = losses_in(fresh, view.setup)
+    counted = (in_validation.loss[in_validation.candidate == pick] >= size / 2).mean()
+    return evidence._replace(risk=float(max(0, rate - counted) * size))
+
+
+def _was_better(earlier: Conclusion) -> bool:
+    return earlier.verdict == "better"
+
+
+def _only_it_keeps_the_bounds(view: View, evidence: Evidence, found: Judgement) -> bool:
+    if all(bound.admits_baseline for bound in view.setup.bounds) or found.reason == "rejected":
+        return False
+    baselines, own = evidence.failures
+    return own <= baselines and all(row["status"] == "held" for row in bound_rows(evidence.bounds))
+
+
+def _needed(view: View, evidence: Evidence) -> dict[str, int]:
+    """What a further round would need to settle the verdict, if the pick is as good as it seems."""
+    pairs = [each for each in evidence.subdomains.values() if len(each.base)]
+    count = sum(len(each.base) for each in pairs)
+    growth = growth_needed(evidence, view.setup.min_gain, round_level(view.conclusion.tests + 1))
+    if count < MIN_PAIRS:
+        growth = 2 * MIN_PAIRS / max(count, 1)
+    elif growth == math.inf:
+        return {}
+    growth, lasting = max(growth, 1.5), instance_share(pairs)
+    is_used_up = count >= sum(cases.validation_capacity for cases in view.setup.cases)
+    if is_used_up or lasting * growth > 0.8:
+        listed = sum(len(s.instances or ()) for s in view.setup.subdomains)
+        more = max(listed, len(np.unique(unit_labels(pairs)))) * (growth - 1)
+        return {"instances": _roughly(more)}
+    growth *= (1 - lasting) / (1 - lasting * growth)
+    runs = 2 * max(count, 1) * (growth - 1) / 0.75 + 20 * len(view.setup.subdomains)
+    return {"runs": _roughly(runs * view.setup.best_of)}
+
+
+def _roughly(number: float) -> int:
+    return math.ceil(float(f"{number:.2g}"))

@@ -1,0 +1,103 @@
+"""The guided method's race: heats on all subdomains, with a field that shrinks as results come."""
+
+import math
+from collections import Counter
+
+import numpy as np
+
+from teacher.search import racing
+from teacher.search.guided.evolution import take_turns, telling_cases
+from teacher.search.guided.surrogate import Surrogate
+from teacher.search.models.scores import X
+from teacher.search.parsimony import CHANGE, changed_parameters
+from teacher.search.view import View
+from teacher.stats import choose
+from teacher.storage.records import BASELINE, Block, State
+
+_FIRST_CASES = 5  # enough to see whether the subdomains want different picks
+_FIRST_SHARE = 0.55  # the most of the race's runs that those cases may take
+_HEATS = 8
+_CENTRE_CREDIT = X(
+    "CREDIT", 0.15
+)  # the model flatters the points that it was fitted to; a centre is not one
+_LATEST_ENTRY = 0.3  # with less of the race left, too few runs could vouch for a latecomer
+
+
+def first_heat(view: View, pool: list[int], runs: int) -> list[Block]:
+    """The whole pool on equally many cases of every subdomain, any telling ones first."""
+    a_case = len(pool) * len(view.picking)
+    wanted = max(a_case, min(_FIRST_CASES * a_case, _FIRST_SHARE * runs), runs / _HEATS)
+    blocks = racing.heat(view, pool, view.picking, min(runs, wanted)) if len(pool) > 1 else []
+    for block in blocks:
+        cases = [*telling_cases(view, block.subdomain)[: (len(block.cases) + 1) // 2], *block.cases]
+        block.cases[:] = list(dict.fromkeys(cases))[: len(block.cases)]
+    return blocks
+
+
+def standings(surrogate: Surrogate, field: list[int], pool: list[int]) -> list[int]:
+    """Those of the field that may be the pick. The baseline is among them only if it may."""
+    view = surrogate.view
+    field = [c for c in racing.reliable(view, field, pool) if not racing.trails_baseline(view, c)]
+    if view.setup.bounds and field:
+        # The best on the objective tends to be the furthest past a bound, so the model must agree.
+        penalties = surrogate.bound_penalties(view.heuristics(field))
+        safest = penalties[np.array(field) != BASELINE].min(initial=np.inf)
+        limit = max(math.log(2), safest)
+        field = [c for c, p in zip(field, penalties, strict=True) if p <= limit or c == BASELINE]
+    return field or [BASELINE]
+
+
+def leader(surrogate: Surrogate, field: list[int]) -> int:
+    """By Pwin in the race so far. The model's scores part those that are level.
+
+    An earlier round's pick stays until it is beaten, so that its validation adds up.
+    """
+    view = surrogate.view
+    costs = [view.history.costs(block) for block in racing.race_blocks(view, field, view.picking)]
+    weights, merits = view.setup.weights(view.picking), -_scores(surrogate, field)
+    ahead = field[choose(costs, weights, merits, has_baseline=field[0] == BASELINE)]
+    holder = view.conclusion.pick
+    if holder != BASELINE and holder in field and not racing.has_beaten(view, ahead, holder, 0.2):
+        return holder
+    return ahead
+
+
+def survivors(surrogate: Surrogate, state: State, field: list[int], runs: int) -> list[int]:
+    """The baseline, the leader, and ever fewer of the others as the race's results come in."""
+    view = surrogate.view
+    planned = sum(block.runs for block in view.history.blocks_of(view.round.number, view.step))
+    seen = max(0, planned - len(view.pending)) / max(1, planned + runs)
+    rivals = [c for c in field if c != BASELINE and not racing.has_beaten(view, state.pick, c)]
+    if not rivals and runs > _LATEST_ENTRY * (planned + runs):
+        # The model has now seen where the pool fails.
+        ranked = map(view.simplified, surrogate.ranking(surrogate.known_scores()))
+        rivals = [
+            next((candidate for candidate in ranked if candidate not in state.pool), BASELINE)
+        ]
+    room = max(2, math.ceil(len(state.pool) * (1 - seen) ** 2))
+    best = [rivals[row] for row in _scores(surrogate, rivals).argsort()[:room]] if rivals else []
+    holder = {view.conclusion.pick} & set(rivals)
+    return list(dict.fromkeys([BASELINE, state.pick, *best, *holder]))
+
+
+def next_heat(surrogate: Surrogate, field: list[int], leader: int, runs: int) -> list[Block]:
+    """On more cases of the subdomains that matter more; none once the race is decided."""
+    view = surrogate.view
+    if view.round.stage > 3 * _HEATS or racing.is_decided(view, field, leader):
+        return []
+    so_far = racing.race_blocks(view, field, view.picking)
+    wanted = max(runs / max(1, _HEATS // 2 - view.round.stage), view.width, len(field))
+    turns = take_turns(
+        {block.subdomain: surrogate.mix[block.subdomain] for block in so_far},
+        Counter({block.subdomain: len(block.cases) for block in so_far}),
+        int(min(runs, wanted) // len(field)),
+    )
+    return [Block(s, field, view.next_cases(s, n)) for s, n in Counter(turns).items()]
+
+
+def _scores(surrogate: Surrogate, field: list[int]) -> np.ndarray:
+    """The model's view of the finalists, from the race and from all the runs before it."""
+    view, heuristics = surrogate.view, surrogate.view.heuristics(field)
+    is_centre = np.array([view.candidates[number].origin == "centre" for number in field])
+    changes = np.array([len(changed_parameters(view.space, h)) for h in heuristics])
+    return surrogate.scores(heuristics) - _CENTRE_CREDIT * is_centre + CHANGE * changes
