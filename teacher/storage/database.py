@@ -2,21 +2,20 @@
 
 import json
 import math
-import os
 import sqlite3
 import weakref
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from teacher.errors import InputError
+from teacher.errors import InputError, StorageError
 from teacher.outcome import Result
 from teacher.storage.formats import FORMAT_VERSION, migrate, tables
+from teacher.storage.locking import FILE_NAME, ReadableFile, connect
 from teacher.storage.records import Batch, Block, Candidate, Progress, Setup
 
-FILE_NAME = "study.db"
 PAGE = 5000  # runs read at a time
 EVERY = range(2**62)
 
@@ -27,13 +26,15 @@ class Database:
     def __init__(self, source: Path | sqlite3.Connection) -> None:
         self.folder = source.absolute() if isinstance(source, Path) else None
         self._shared: sqlite3.Connection | None = None
-        if not isinstance(source, Path):
+        if isinstance(source, Path):
+            self._file = ReadableFile(source)
+        else:
             self._keep(source)
 
     def read_as_current(self) -> None:
         """Migrate a copy in memory if the format is an earlier one: a reader changes nothing."""
         if self._one("PRAGMA user_version") < FORMAT_VERSION:
-            copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+            copy = connect(":memory:")
             with self.connection() as connection:
                 connection.backup(copy)
                 migrate(copy)
@@ -46,16 +47,17 @@ class Database:
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
-        """A folder is opened for each query, so a reader never holds a writer up."""
+        """A folder is opened for each query, so that a reader seldom holds the writer up."""
         if self._shared:
             yield self._shared
             return
         assert self.folder
         try:
-            uri = f"{(self.folder / FILE_NAME).as_uri()}?{_access(self.folder)}"
-            with closing(sqlite3.connect(uri, uri=True, timeout=30)) as connection:
+            with self._file.connection() as connection:
                 yield connection
-        except sqlite3.DatabaseError as error:
+        except StorageError:
+            raise
+        except (sqlite3.DatabaseError, OSError) as error:
             raise InputError(f"{self.folder / FILE_NAME}: not a readable study ({error})") from None
 
     @contextmanager
@@ -71,8 +73,14 @@ class Database:
             ) from None
 
     def _rows(self, query: str, *parameters: Any) -> list[tuple[Any, ...]]:
-        with self.connection() as connection:
-            return connection.execute(query, parameters).fetchall()
+        inode = None if self._shared else self._file.inode
+        try:
+            with self.connection() as connection:
+                return connection.execute(query, parameters).fetchall()
+        except InputError:
+            if self._shared or self._file.inode == inode:
+                raise
+        return self._rows(query, *parameters)  # on NFS, a file that is replaced is gone at once
 
     def _one(self, query: str, *parameters: Any) -> Any:
         """The first column of the first row, or None."""
@@ -181,12 +189,3 @@ def _condition(where: dict[str, Any]) -> tuple[str, list[Any]]:
             parts.append(f"{column} IS ?")
             values.append(wanted)
     return " AND ".join(parts), values
-
-
-def _access(folder: Path) -> str:
-    """Read-only, unless a kill has left the file in a state that SQLite cannot read that way."""
-    if (folder / f"{FILE_NAME}-journal").exists():
-        return "mode=rw"  # to roll back a change of journal mode
-    if not os.access(folder, os.W_OK) and not (folder / f"{FILE_NAME}-wal").exists():
-        return "immutable=1"  # or it might try to create a log
-    return "mode=ro"

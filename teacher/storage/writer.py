@@ -6,19 +6,21 @@ import math
 import re
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from teacher.errors import InputError, StorageError
 from teacher.outcome import Result
-from teacher.storage.database import FILE_NAME, Database
+from teacher.storage.database import Database
 from teacher.storage.formats import FORMAT_VERSION, migrate, tables
+from teacher.storage.locking import WritableFile, claim, connect
 from teacher.storage.records import Batch, Candidate
 
-# A commit for each run would cost more than a quick run does, so quick runs wait for company.
-_COMMIT_INTERVAL = 0.25
-_UNCOMMITTED_WORK = 0.05
+# A commit waits for the disk, so runs that end soon after one wait for company.
+_PAUSE_PER_COMMIT = 50  # times as long as it took
+_LEAST_PAUSE, _MOST_PAUSE = 0.1, 2.0
 _ADD_RUN = f"REPLACE INTO runs VALUES ({', '.join('?' * 17)})"  # a failed commit may be repeated
 _FOLDERS = re.compile(r"""(?<=["'])/(?:[^/"'\n]+/)+|(?<![^\s=(\[,])/(?:[^/\s]+/)+""")
 
@@ -31,22 +33,20 @@ class Writer:
         self.is_closed = False
         self._lock = threading.RLock()
         self._waiting: list[tuple[Any, ...]] = []
-        self._waiting_work = 0.0
+        self._next_commit = 0.0
         self._timer: threading.Timer | None = None
         with self._storage_errors(), contextlib.ExitStack() as stack:
             if folder:
-                stack.callback(_claim(folder).close)
+                stack.callback(claim(folder).close)
                 Database(folder).holds_study()  # a foreign file is refused before it is touched
-                self._connection = _connect(folder / FILE_NAME)
-                stack.callback(_fold_log_and_close, self._connection)
-                self._connection.execute("PRAGMA journal_mode = WAL")
-                self._connection.execute("PRAGMA synchronous = NORMAL")
-                with Database(folder).damage_reported():
-                    migrate(self._connection)
+                self._file = stack.enter_context(contextlib.closing(WritableFile(folder)))
+                self.database = Database(folder)
+                with self.database.damage_reported():
+                    migrate(self._free_connection())
             else:
-                self._connection = _connect(":memory:")
+                self._memory = connect(":memory:")
+                self.database = Database(self._memory)
             self._opened = stack.pop_all()
-        self.database = Database(folder or self._connection)
 
     def write(
         self,
@@ -55,8 +55,7 @@ class Writer:
         batch: Batch | None = None,
     ) -> None:
         """Commit the waiting runs and all of the arguments, or none of them."""
-        with self._lock, self._storage_errors(), self._connection as connection:
-            connection.execute("BEGIN")
+        with self._lock, self._storage_errors(), self._begin() as connection:
             if (
                 "setup" in documents
                 and not connection.execute("PRAGMA table_info(runs)").fetchall()
@@ -76,9 +75,11 @@ class Writer:
             if batch:
                 row = (*batch[:-2], _json(batch.blocks), _json(batch.reused))
                 connection.execute("INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?)", row)
+            started = time.monotonic()
             connection.commit()
             self._waiting.clear()
-            self._waiting_work = 0.0
+            pause = _PAUSE_PER_COMMIT * (time.monotonic() - started)
+            self._next_commit = time.monotonic() + min(max(pause, _LEAST_PAUSE), _MOST_PAUSE)
 
     def add_run(self, place: tuple[int, ...], cap: float, result: Result) -> None:
         """`place` is the run's id, batch, candidate, subdomain, case, instance and seed."""
@@ -90,11 +91,13 @@ class Writer:
         )  # fmt: skip
         with self._lock:
             self._waiting.append(row)
-            self._waiting_work += seconds
-            if self.folder and self._waiting_work >= _UNCOMMITTED_WORK:
+            if not self.folder:
+                return
+            pause = self._next_commit - time.monotonic()
+            if pause <= 0:
                 self.flush()
-            elif self.folder and not self._timer:
-                self._timer = threading.Timer(_COMMIT_INTERVAL, self._flush_in_background)
+            elif not self._timer:
+                self._timer = threading.Timer(pause, self._flush_in_background)
                 self._timer.daemon = True
                 self._timer.start()
 
@@ -105,9 +108,8 @@ class Writer:
 
     def clear(self) -> None:
         """Forget a study in which no run gave a result, so that the mended solver starts anew."""
-        with self._lock, self._storage_errors(), self._connection as connection:
+        with self._lock, self._storage_errors(), self._begin() as connection:
             self._waiting.clear()
-            connection.execute("BEGIN")
             for table in ("documents", "candidates", "batches", "runs"):
                 connection.execute(f"DELETE FROM {table}")
 
@@ -119,6 +121,14 @@ class Writer:
                 self._waiting.clear()
                 self.is_closed = True
 
+    def _begin(self) -> sqlite3.Connection:
+        return self._file.begin() if self.folder else self._memory.execute("BEGIN").connection
+
+    def _free_connection(self) -> sqlite3.Connection:
+        """Rid of slow readers, for code that begins its own transaction."""
+        with self._begin() as connection:
+            return connection
+
     def _flush_in_background(self) -> None:
         # On an error the runs keep waiting, and the next write in the foreground reports it.
         with self._lock, contextlib.suppress(StorageError):
@@ -129,6 +139,8 @@ class Writer:
     def _storage_errors(self) -> Iterator[None]:
         try:
             yield
+        except StorageError:
+            raise
         except (sqlite3.DatabaseError, OSError) as error:
             raise StorageError(
                 f"cannot write the study in {self.folder} ({error}). Is the disk full, or the "
@@ -143,41 +155,12 @@ def save_copy(database: Database, folder: Path) -> None:
         if writer.database.holds_study():
             raise InputError(f"{folder} already holds a study; choose another folder")
         with database.connection() as source, writer._storage_errors():
-            source.backup(writer._connection)
-
-
-def _claim(folder: Path) -> sqlite3.Connection:
-    """A lock that a second writer cannot take, and that dies with its process."""
-    for part in (folder, *folder.parents):
-        if part.exists() and not part.is_dir():
-            raise InputError(f"{part} is a file; a study needs a folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    claim = _connect(folder / "study.lock", timeout=0)
-    try:
-        claim.execute("PRAGMA journal_mode = OFF")
-        claim.execute("BEGIN EXCLUSIVE")
-    except sqlite3.DatabaseError as error:
-        claim.close()
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-            raise InputError(f"{folder} is in use: another call is writing this study") from None
-        raise
-    return claim
-
-
-def _fold_log_and_close(connection: sqlite3.Connection) -> None:
-    """Leave one plain file. A reader at work prevents that, and the log simply stays beside it."""
-    with contextlib.closing(connection), contextlib.suppress(sqlite3.Error):
-        connection.execute("PRAGMA busy_timeout = 0")
-        connection.execute("PRAGMA journal_mode = DELETE")
+            source.backup(writer._free_connection())
 
 
 def portable(error: object) -> str:
     """Valid text without the folders of this machine, because studies get shared."""
     return _FOLDERS.sub("", str(error)).encode(errors="backslashreplace").decode()
-
-
-def _connect(file: Path | str, timeout: float = 30) -> sqlite3.Connection:
-    return sqlite3.connect(file, timeout=timeout, isolation_level=None, check_same_thread=False)
 
 
 _json = json.JSONEncoder(separators=(",", ":")).encode

@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import sqlite3
+import tempfile
 import threading
 from collections import Counter
 from dataclasses import dataclass
@@ -102,18 +103,21 @@ def test_a_study_that_a_kill_left_with_a_journal_opens(finished, tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["DELETE", "WAL"])
-def test_a_study_opens_where_nothing_can_be_written(mode, finished, tmp_path, monkeypatch):
-    finished.save(tmp_path)
-    execute(tmp_path, f"PRAGMA journal_mode = {mode}")
-    files = sorted(tmp_path.iterdir())
-    if os.geteuid() == 0:  # who may write anywhere
-        monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
-    tmp_path.chmod(0o555)
-    try:
-        assert outcome_of(load(tmp_path)) == outcome_of(finished)
-    finally:
-        tmp_path.chmod(0o755)
-    assert sorted(tmp_path.iterdir()) == files
+def test_a_study_opens_where_nothing_can_be_written(mode, finished):
+    expected, user = outcome_of(finished), os.geteuid()
+    with tempfile.TemporaryDirectory() as name:  # which another user can reach
+        folder = Path(name)
+        finished.save(folder)
+        execute(folder, f"PRAGMA journal_mode = {mode}")
+        folder.chmod(0o555)
+        os.seteuid(user or 65534)  # root may write anywhere
+        try:
+            study = load(folder)
+            assert len(study.runs) == 60
+        finally:
+            os.seteuid(user)
+            folder.chmod(0o755)
+        assert outcome_of(study) == expected
 
 
 def test_nothing_is_overwritten(finished, tmp_path):
