@@ -85,7 +85,11 @@ def learn(
         kept_if_stopped(engine),
     ):
         check_solver(engine, workers)
-        _run(engine, workers, progress)
+        try:
+            _run(engine, workers, progress)
+        except KeyboardInterrupt:
+            _keep_ended_runs(engine, workers)
+            raise
         return engine.study
 
 
@@ -110,6 +114,13 @@ def _run(engine: Engine, workers: Workers, progress: Callable[[Update], None] | 
                 engine.record(number, result)
                 if progress:
                     progress(_update(engine, answered := answered + 1))
+
+
+def _keep_ended_runs(engine: Engine, workers: Workers) -> None:
+    """Those that ended while the engine was thinking."""
+    for number, result in workers.collect(until=0):
+        if engine.ledger.is_awaited(number):
+            engine.record(number, result)
 
 
 def _update(engine: Engine, runs: int) -> Update:

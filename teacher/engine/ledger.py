@@ -111,6 +111,8 @@ class Ledger:
     def see_all_but(self, lag: int) -> bool:
         """Show the search all but the latest `lag` runs, unless one of them is still awaited."""
         if not self.is_repeatable:
+            for number in list(self._answers):  # the study may have just taken on a clock
+                self._see(number)
             return len(self.unseen) <= lag
         if self._first_unanswered < self.next_run - lag:
             return False
@@ -173,6 +175,6 @@ class Ledger:
         candidate, subdomain, case, cap = self.unseen.pop(number).entry
         if result := self._answers.pop(number):
             self.history.add(candidate, subdomain, case, result, cap)
-        self.progress.first_unseen = max(
-            self.progress.first_unseen, next(iter(self.unseen), self.next_run)
-        )
+        first = next(iter(self.unseen), self.next_run)
+        self.progress.first_unseen = max(self.progress.first_unseen, first)
+        self._first_unanswered = max(self._first_unanswered, first)

@@ -24,6 +24,7 @@ from teacher.storage.records import BASELINE, Block, Conclusion
 
 _RISK_WINDOW = 20_000  # entries
 _NEAREST_DISASTERS = 5
+_SELECTED = 0.25
 _MORE_CASES_HELP = ("too_few", "noise", "suspect", "bound_unshown")
 _DISPROVED = ("loss", "harm", "bound_broken", "failures", "risk", "rejected")
 
@@ -88,11 +89,15 @@ def _with_risk(view: View, pick: int) -> Evidence:
         return evidence
     known, row = np.unique(candidate, return_inverse=True)
     points, own = view.catalogue.known_points(known), int(known.searchsorted(pick))
-    rate = rate_near(points, np.bincount(row), np.bincount(row, is_disaster), own)
+    in_validation = losses_in(fresh, view.setup)
+    tested = in_validation.loss[in_validation.candidate == pick]
+    runs, disasters = np.bincount(row).astype(float), np.bincount(row, is_disaster)
+    # It was picked for having had few disasters, so its runs before validation vouch for less.
+    runs[own] = max(disasters[own], len(tested) + (runs[own] - len(tested)) * _SELECTED)
+    rate = rate_near(points, runs, disasters, own)
     distance = ((points - points[own]) ** 2).sum(axis=1)[row[is_disaster]]
     size = np.median(loss[is_disaster][distance.argsort(kind="stable")[:_NEAREST_DISASTERS]])
-    in_validation = losses_in(fresh, view.setup)
-    counted = (in_validation.loss[in_validation.candidate == pick] >= size / 2).mean()
+    counted = (tested >= size / 2).mean()
     return evidence._replace(risk=float(max(0, rate - counted) * size))
 
 

@@ -78,13 +78,10 @@ def test_one_bad_instance_does_not_stop_a_study(budget):
 
 def test_failures_that_come_in_first_do_not_stop_a_study():
     with Learner(Planted(), budget=3000, width=200) as learner:
-        for request in learner.ask():
-            learner.tell(request, ZeroDivisionError())
-        requests = learner.ask()
-        quick = [request for request in requests if request.heuristic["x"] > 0.6]
+        quick = [request for request in learner.ask() if request.heuristic["x"] > 0.6]
         for request in quick:
             learner.tell(request, ZeroDivisionError())
-        assert len(learner.study.runs) > len(quick) > 12
+        assert len(learner.study.runs) == len(quick) > 12
 
 
 @pytest.mark.parametrize("outcome", [Outcome(status="unsolved"), Outcome(9.0, status="censored")])

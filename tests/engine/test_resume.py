@@ -62,8 +62,8 @@ def states_left_by_kills(problem, tmp_path, monkeypatch, **settings):
 
     add_run = Writer.add_run
 
-    def add_and_keep(writer, place, result):
-        add_run(writer, place, result)
+    def add_and_keep(writer, place, *outcome):
+        add_run(writer, place, *outcome)
         if place[0] in (1, 37, 90):
             writer.flush()
             keep(writer, place[0])
@@ -100,8 +100,8 @@ def test_a_study_survives_signals_at_random_moments(tmp_path):
         assert process.returncode == -number
     assert "saved in study. To go on, run the same again." in last_words
     resumed = learn(Logged(log), budget=80, n_jobs=1, path=folder)
-    # Each time: eight runs to check the solver, and those of two workers that were in flight.
-    assert len(calls(log)) <= len(resumed.runs) + len(signals) * (8 + 2)
+    # Each time: eight runs to check the solver, and those that were decided and not yet stored.
+    assert len(calls(log)) <= len(resumed.runs) + len(signals) * (8 + 14)
     assert outcome_of(resumed) == outcome_of(learn(Logged(log), budget=80, n_jobs=1))
 
 

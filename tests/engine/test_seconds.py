@@ -43,7 +43,7 @@ class Slow(Planted):
 )
 def test_a_study_ends_near_its_limit_with_a_verdict(duration, method, clock):
     study = learn(Slow(clock, duration), seconds=300, method=method, n_jobs=1)
-    assert 290 <= clock[0] <= 315
+    assert 270 <= clock[0] <= 315  # a plain verdict ends it early
     assert study.verdict
     assert "Generalization had no time" not in str(study)
     assert sum(row["n"] for row in study.validation) >= 3

@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-import numpy as np
 import pytest
 
 from observing import outcome_of, python
@@ -111,8 +110,9 @@ def test_a_deterministic_run_is_never_repeated(method, instances):
     homes = [Subdomain(name, [1.0 + n for n in range(instances)]) for name in "ab"]
     problem = Made(homes=homes, spread=0, noise="none")
     study = run(problem, method=method)
-    cells = {(r.heuristic, r.subdomain, r.instance) for r in study.runs}
-    assert len(cells) == len(study.runs) == problem.calls
+    searched = runs_in(study, *LEARNING)
+    assert len({(r.heuristic, r.subdomain, r.instance) for r in searched}) == len(searched)
+    assert len(runs_in(study, "validate")) == 2 * 2 * instances
     assert 200 < problem.calls <= 300
     assert bowl(study.pick) < 1.02
 
@@ -181,14 +181,14 @@ def test_a_space_of_one_or_two_points(method, noise, choices):
     homes = None if noise == "seeded" else [Subdomain("only", [1.0])]
     study = run(Made(space, lambda h, _: h["cost"], homes, noise=noise), 200, method=method)
     assert study.pick["cost"] == min(choices)
-    assert (study.verdict == "better") == (1 in choices and noise == "seeded")
+    assert (study.verdict == "better") == (1 in choices)
 
 
 @both_methods
 def test_roles_and_held_back_instances(method):
     homes = [
-        Subdomain(role, [1.0 + n for n in range(12)], role=role)
-        for role in ("learn", "pick", "test")
+        Subdomain(role, [first + n for n in range(12)], role=role)
+        for role, first in (("learn", 1.0), ("pick", 21.0), ("test", 41.0))
     ]
     study = run(Made(homes=homes), method=method)
     assert set(per_subdomain(study, "survey", "evolve", "verify")) == {"learn"}
@@ -253,13 +253,6 @@ def test_every_offspring_names_earlier_parents(method):
         assert all(0 <= parent < number for parent in parents)
 
 
-def test_a_long_study_keeps_every_subdomain_in_view_when_the_stakes_change(monkeypatch):
-    in_view = []
-
-    def importance(search, evidence):
-        in_view.append(len(set(evidence.subdomain)))
-        return np.array([0.8, 0.2] if search.round.stage < 6 else [0.2, 0.8])
-
-    monkeypatch.setattr("teacher.search.guided.surrogate._importance", importance)
-    run(Made(), 10_000)
-    assert set(in_view[1:]) == {2}
+def test_each_subdomain_gets_runs_by_its_weight():
+    runs = per_subdomain(run(Made(homes=[named("a", weight=3), named("b")]), 600), "evolve")
+    assert runs["a"] / runs["b"] == pytest.approx(3, rel=0.35)

@@ -121,7 +121,7 @@ def test_a_bound_that_excludes_the_baseline_is_met_at_a_loss():
     study = run(problem)
     assert 0.03 < study.pick["x"] <= 0.04 and study.verdict == "worse"
     assert "baseline itself is outside" in str(study) and "Keep the baseline" not in str(study)
-    assert "outside a bound" in teacher.export(study, "python")
+    assert study.best == study.pick
 
 
 def test_a_bound_that_nothing_meets_leaves_the_baseline():
@@ -145,7 +145,8 @@ def test_a_bound_broken_on_two_held_out_instances_is_worse():
 
 def test_a_pick_far_past_a_bound_on_too_few_cases_is_not_better():
     homes = [named("a"), *(named(f"b{n}", role="test") for n in range(9))]
-    study = run(Costly(lambda x, home: x**2 if home == "b0" else x, homes=homes), 400)
+    problem = Costly(lambda x, home: x**2 if home == "b0" else x, homes=homes)
+    study = run(problem, 400, validation=0.1)
     assert study.summary.test["enough"] and study.summary.test["low"] > 0
     assert study.verdict == "inconclusive" and study.bounds[1]["status"] == "suspect"
     assert "may break a bound" in str(study) and "looks broken in b0" in str(study)

@@ -27,7 +27,7 @@ def test_each_subdomain_has_1600_runs_in_ten_generations(published):
 
 
 def test_the_top_five_of_each_and_the_baseline_run_on_all(published):
-    top = {c for best in published.progress.round.verified.values() for c in best[:5]}
+    top = {c for best in published.progress.state.specialists.values() for c in best[:5]}
     assert len(top) == 15
     cells = Counter((r.candidate, r.subdomain) for r in runs_in(published, "generalize"))
     assert cells == {(c, home): 15 for c in {0, *top} for home in ("s0", "s1", "s2")}
@@ -62,7 +62,7 @@ def test_each_size_can_be_set(runs, validation):
     study = run(Made(), None, method=method, validation=validation)
     assert per_subdomain(study, "evolve") == {"s0": runs, "s1": runs}
     assert len(batches(study, "evolve")) == 2 * 3
-    assert [len(members) for members in study.progress.populations.values()] == [7, 7]
+    assert list(map(len, study.progress.state.memory["populations"].values())) == [7, 7]
     assert per_subdomain(study, "verify") == {"s0": 4 * 6, "s1": 4 * 6}
     assert per_subdomain(study, "generalize") == {"s0": 5 * 9, "s1": 5 * 9}
 

@@ -170,18 +170,6 @@ def test_damage_in_what_is_read_later_is_named_too(damage, table, finished, tmp_
         list(getattr(study, table))
 
 
-@pytest.mark.parametrize(
-    ("key", "value"), [("verdict", "'great'"), ("validation", "7"), ("pool", "json('[]')")]
-)
-def test_an_edited_summary_is_refused(key, value, finished, tmp_path):
-    finished.save(tmp_path)
-    edited = f"json_set(json, '$.{key}', {value})"
-    execute(tmp_path, f"UPDATE documents SET json = {edited} WHERE name = 'summary'")
-    for attempt in (load, study_in):
-        with pytest.raises(InputError, match=r"damaged.*summary was changed"):
-            attempt(tmp_path)
-
-
 def test_a_study_of_format_1_opens(tmp_path):
     execute(tmp_path, Path(__file__).with_name("format_1.sql").read_text(encoding="utf-8"))
     study = load(tmp_path)

@@ -42,7 +42,7 @@ def generation_size(view: View, runs_left: int, generations: int) -> Size:
     candidates = int(np.clip(runs / replicates, 2, WINDOW))
     if view.setup.start and is_first:
         # Every given heuristic gets a run, though each heat gives places to the baseline.
-        candidates = max(candidates, min(int(1.12 * len(view.setup.start)) + 3, runs_left // 2))
+        candidates = max(candidates, min(int(1.25 * len(view.setup.start)) + 3, runs_left // 2))
         runs = min(runs_left, max(runs, candidates + 2 * candidates // HEAT))
     return Size(runs, candidates)
 

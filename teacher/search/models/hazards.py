@@ -7,7 +7,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import betaln, expit, logsumexp, xlogy
 
 from teacher.effort import USUAL_PENALTY
 from teacher.search.models.scores import Heat
@@ -86,8 +86,9 @@ def region_of(points: np.ndarray, regions: list[Region]) -> np.ndarray:
 def rate_near(points: np.ndarray, runs: np.ndarray, disasters: np.ndarray, own: int) -> float:
     """A cautious estimate of one point's rate of disasters, from its own runs and its neighbours'.
 
-    Each ball round the point gives its disasters, and up to one more, over its runs, and the lowest
-    counts. The one more fades where a ball has had enough runs to differ from what surrounds it.
+    A ball round the point gives its disasters, and up to one more, over its runs. The one more fades
+    where the ball has had enough runs to differ from what surrounds it. A larger ball counts as far
+    as its runs look alike.
     """
     regions = hazardous_regions(points, runs, disasters)
     region = region_of(points, regions)
@@ -101,7 +102,14 @@ def rate_near(points: np.ndarray, runs: np.ndarray, disasters: np.ndarray, own: 
     beyond = min((each.rate for each in regions), default=0.0)
     around = np.append(np.diff(seen) / np.diff(met), beyond)
     unseen = _SUSPICION / np.maximum(around * met, _SUSPICION)
-    return float(max(((seen + unseen) / met).min(), seen[0] / met[0]))
+    rate = (seen[0] + unseen[0]) / met[0]
+    for ball in range(1, len(met)):
+        inner = _log_evidence(seen[:ball], met[:ball])
+        outer = _log_evidence(seen[ball] - seen[:ball], met[ball] - met[:ball])
+        parted = logsumexp(inner + outer) - np.log(ball)
+        alike = expit(_log_evidence(seen[ball], met[ball]) - parted)
+        rate += alike * ((seen[ball] + unseen[ball]) / met[ball] - rate)
+    return float(rate)
 
 
 def _rivals_cost(heat: Heat) -> np.ndarray:
@@ -142,6 +150,11 @@ def _worst_half(points: np.ndarray, runs: np.ndarray, disasters: np.ndarray) -> 
     threshold = values[cuts[cuts <= reach][-1], side]
     sign, column = divmod(int(side), points.shape[1])
     return Region(column, -1 if sign else 1, float(threshold), float(rate))
+
+
+def _log_evidence(seen: np.ndarray, met: np.ndarray) -> np.ndarray:
+    """That the runs share one rate, under Jeffreys' prior."""
+    return betaln(seen + 0.5, met - seen + 0.5) - betaln(0.5, 0.5)
 
 
 def _log_likelihood(seen: np.ndarray, met: np.ndarray) -> np.ndarray:
