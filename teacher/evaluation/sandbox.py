@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from teacher.errors import SolverError
@@ -42,12 +42,16 @@ class Sandbox:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def run(self, chunk: Chunk) -> Iterator[Result]:
-        """Results in the tasks' order. They end early at a fault, or when time is up."""
+    def run(self, chunk: Chunk, on_delay: Callable[[], None]) -> Iterator[Result]:
+        """Results in the tasks' order. They end early at a fault, or when time is up.
+
+        `on_delay` is called if time is up during a run, whose result is then sure to be the last.
+        """
         if not self._hand_over(chunk):
             return
+        last_start = time.monotonic() + chunk.seconds
         for task in chunk.tasks:
-            answer = self._next_answer(chunk)
+            answer = self._next_answer(chunk.timeout, last_start, on_delay)
             if answer is None:
                 return
             if isinstance(answer, Result):  # the run did not live to give its own
@@ -85,18 +89,22 @@ class Sandbox:
             raise SolverError(f"a worker could not load the problem: {reply.error}")
         return False  # it died idle, which is no run's fault
 
-    def _next_answer(self, chunk: Chunk) -> tuple[Any, ...] | None:
+    def _next_answer(
+        self, timeout: float, last_start: float, on_delay: Callable[[], None]
+    ) -> tuple[Any, ...] | None:
         """The sandbox's own result as a plain tuple, or a Result that says how it was ended."""
         counted, is_paused = 0.0, False
         while True:
             started = time.monotonic()
-            allowed = chunk.timeout + _SLACK_SECONDS - counted
+            allowed = timeout + _SLACK_SECONDS - counted
             allowed = max(allowed, START_UP_SECONDS) if is_paused else allowed
+            if last_start < started + allowed and self._channel.is_silent_until(last_start):
+                on_delay()
             try:
-                message = self._channel.receive(allowed)
+                message = self._channel.receive(started + allowed - time.monotonic())
             except TimeoutError:
                 self.close()
-                return _timed_out(chunk.timeout)
+                return _timed_out(timeout)
             except EOFError:
                 return self._death(counted + time.monotonic() - started)
             if isinstance(message, tuple):

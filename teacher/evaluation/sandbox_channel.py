@@ -15,11 +15,11 @@ ACCEPTED, PAUSED, RESUMED, ENOUGH, CUT_OFF = range(5)
 
 
 class Chunk(NamedTuple):
-    """Tasks for one sandbox. Times are by the calendar, which machines share."""
+    """Tasks for one sandbox."""
 
     tasks: Sequence[Task]
     timeout: float  # for each run
-    last_start: float  # the rest of a chunk that proves slow goes back, to be shared out anew
+    seconds: float  # after which no further task starts, so that the rest can go elsewhere
 
 
 class Channel:
@@ -44,6 +44,15 @@ class Channel:
             raise
         except (OSError, pickle.UnpicklingError):  # the other side died in mid-sentence
             raise EOFError from None
+
+    def is_silent_until(self, deadline: float) -> bool:
+        """Whether nothing has come by then. It consumes nothing."""
+        self._stream.deadline = deadline
+        try:
+            self._reader.peek(1)
+        except OSError as error:
+            return isinstance(error, TimeoutError)
+        return False
 
     def close(self) -> None:
         self._end.close()

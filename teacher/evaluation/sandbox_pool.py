@@ -3,7 +3,6 @@
 import math
 import random
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 
 from teacher.evaluation.job import Task
@@ -37,7 +36,7 @@ class SandboxPool:
         seconds: float,
         on_delay: Callable[[], None] = lambda: None,
     ) -> Iterator[Result]:
-        """The results of the first tasks. Of several, none starts after `seconds`.
+        """The results of the first tasks. None but the first starts after `seconds`.
 
         `on_delay` is called if the next result will take a while, and is sure to be the last.
         """
@@ -50,9 +49,8 @@ class SandboxPool:
         if is_cold:
             tasks = tasks[:1]
             on_delay()
-        last_start = time.time() + seconds if len(tasks) > 1 else math.inf
         try:
-            for result in sandbox.run(Chunk(tasks, timeout, last_start)):
+            for result in sandbox.run(Chunk(tasks, timeout, seconds), on_delay):
                 if not self._is_closed:  # a worker that leaves stops its runs, which go elsewhere
                     yield result
         except BaseException:

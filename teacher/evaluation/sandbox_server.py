@@ -56,9 +56,10 @@ class _Server:
         self._runs = self._runs_at_copy = 0
 
     def answer(self, chunk: Chunk) -> None:
+        last_start = time.monotonic() + chunk.seconds  # never later than the supervisor's
         self._channel.send(ACCEPTED)
-        for task in chunk.tasks:
-            if time.time() >= chunk.last_start:
+        for number, task in enumerate(chunk.tasks):
+            if number and time.monotonic() >= last_start:
                 self._channel.send(ENOUGH)
                 return
             if self._wants_a_copy() and self._relay.renew_copy():

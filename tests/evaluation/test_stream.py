@@ -129,3 +129,15 @@ def test_a_run_that_is_far_overdue_is_named_once(monkeypatch, caplog):
     (warning,) = caplog.messages
     for part in "Run 1 ", "instance 1 of 's'", str(Obedient.space.default), "`timeout`":
         assert part in warning
+
+
+@pytest.mark.parametrize("hang", [faulty.hang, faulty.hang_holding_the_gil])
+def test_the_runs_behind_a_slow_one_in_its_chunk_are_made_elsewhere_and_once(hang, tmp_path):
+    def note():
+        with (tmp_path / "log").open("a") as file:
+            return file.write(".")
+
+    with submitted([note] * 500 + [hang] + [note] * 500, 2) as workers:
+        while workers.outstanding > 1:
+            assert workers.collect(time.monotonic() + 120)
+    assert (tmp_path / "log").read_text() == "." * 1000
