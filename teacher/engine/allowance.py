@@ -1,6 +1,7 @@
 """How a round's runs, seconds and effort are shared among the steps."""
 
 import math
+import sys
 
 from teacher.engine.ledger import Ledger
 from teacher.evaluation.job import Task
@@ -33,24 +34,17 @@ class Allowance:
         self._now = progress.seconds_spent
         self._spent = Amounts(history.runs + pending + progress.runs_abandoned, seconds, effort)
         self._price = Amounts(1, 1 / speed if speed else 0, each)
-        # Whether a limit is in something that no run has measured yet.
+        # What a run takes of a clock or of effort is a guess, good for about as many as were seen.
         self.is_guess = bool((this.seconds and not speed) or (this.effort and not history.runs))
-        self._guess = max(_FIRST_BATCH, 2 * workers) - pending if self.is_guess else math.inf
-        made = self._spent.runs - this.before.runs
-        self.total = made + max(
-            0,
-            min(
-                self._left(1.0),
-                20 * max(_FIRST_BATCH, workers)
-                if self.is_guess or (this.budget is None and not any(self._price[1:]))
-                else math.inf,
-            ),
-        )
+        is_estimated = this.seconds or this.effort
+        self._most = max(_FIRST_BATCH, 2 * workers, 2 * history.runs) if is_estimated else math.inf
+        self._most -= pending * self.is_guess
+        left = min(self._left(1.0), 20 * self._most if self.is_guess else sys.maxsize)
+        self.total = self._spent.runs - this.before.runs + max(0, left)
 
     def runs(self, shares: Shares) -> int:
         """For the current step."""
-        left = self._left(self._end(shares))
-        return int(max(0, min(left + 1e-6, self._guess, self.total)))
+        return int(max(0, min(self._left(self._end(shares)) + 1e-6, self._most, self.total)))
 
     def seconds(self, shares: Shares) -> float:
         """Until the current step must start no more runs."""

@@ -1,7 +1,6 @@
 """From validation and the study's own disasters to the verdict, and the heuristic to use."""
 
 import math
-from itertools import chain
 
 import numpy as np
 
@@ -81,7 +80,9 @@ def _with_risk(view: View, pick: int) -> Evidence:
     if not fresh or all(pairs.is_exact for pairs in evidence.subdomains.values()):
         return evidence
     learned = gather(history, history.latest_blocks(), _RISK_WINDOW)
-    candidate, loss, _ = losses_in(list(chain(fresh, learned)), view.setup)
+    own_costs = enumerate(pairs.new for pairs in evidence.subdomains.values())
+    units = {s: np.abs(costs).clip(0, 1e300).mean() for s, costs in own_costs if len(costs)}
+    candidate, loss, _ = losses_in(fresh + learned, view.setup, units)
     gain = scaled_gain(list(evidence.subdomains.values())).mean
     baselines = np.sort(loss[candidate == BASELINE])[-2:][0]
     is_disaster = (loss > max(2 * baselines, 5 * gain, 0)) & (candidate != BASELINE)
@@ -89,7 +90,7 @@ def _with_risk(view: View, pick: int) -> Evidence:
         return evidence
     known, row = np.unique(candidate, return_inverse=True)
     points, own = view.catalogue.known_points(known), int(known.searchsorted(pick))
-    in_validation = losses_in(fresh, view.setup)
+    in_validation = losses_in(fresh, view.setup, units)
     tested = in_validation.loss[in_validation.candidate == pick]
     runs, disasters = np.bincount(row).astype(float), np.bincount(row, is_disaster)
     # It was picked for having had few disasters, so its runs before validation vouch for less.

@@ -23,6 +23,7 @@ _FIRST_ROUND = 0.64  # its share of that; round k gets 1 / (k (k + 1)) of the re
 _EARLY = 0.15  # of a round's share, the part for stopping before its ceiling
 BADLY = 0.2  # a subdomain that loses this share of its cost is not made up for by the others
 _MORE_FAILURES = 0.1  # the level of the sign test on cases that only one of the two failed
+_CAUTION = 2  # a risk is known from few events, so the gain must outweigh so many times it
 _POWER = 0.9
 
 
@@ -77,7 +78,9 @@ def judge(evidence: Evidence, least_gain: float, level: float) -> Judgement:
         return Judgement("inconclusive", "suspect", suspect, False)
     if _fails_more(*evidence.failures):
         return Judgement("inconclusive", "failures")
-    at_risk = [each._replace(new=each.new + evidence.risk * abs(each.new)) for each in pairs]
+    at_risk = [
+        each._replace(new=each.new + _CAUTION * evidence.risk * abs(each.new)) for each in pairs
+    ]
     if scaled_gain(at_risk, least_gain).mean <= 0:
         return Judgement("inconclusive", "risk", (), False)
     if bounds - {"held"}:

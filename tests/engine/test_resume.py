@@ -47,8 +47,9 @@ def states_left_by_kills(problem, tmp_path, monkeypatch, **settings):
         if moment not in states:
             states[moment] = tmp_path / str(len(states))
             states[moment].mkdir()
-            with contextlib.closing(sqlite3.connect(states[moment] / "study.db")) as copy:
-                writer._connection.backup(copy)
+            copy = sqlite3.connect(states[moment] / "study.db")
+            with contextlib.closing(copy), writer.database.connection() as connection:
+                connection.backup(copy)
 
     def write_and_keep(writer, documents, candidates=None, batch=None):
         is_decision = batch or "setup" in documents or "summary" in documents

@@ -22,6 +22,7 @@ _SINGLE_RUNS = X(
     "SINGLE", 1600
 )  # beyond so many runs, more replicates do more than more candidates
 _LEAST_GENERATION = int(X("LEAST", 12))
+_OPENING = X("OPEN", 0.1)
 _IDLE_GENERATIONS = 4
 _REPLAYS = 3  # one heat in so many meets a case that some candidates have failed on
 
@@ -31,14 +32,22 @@ class Size(NamedTuple):
     candidates: int
 
 
+def is_opening(view: View) -> bool:
+    """Whether the study is still in its initial design, which no model chooses."""
+    planned = sum(block.runs for block in view.history.blocks_of(None, "evolve"))
+    return not planned or (not view.round.number and planned < _OPENING * view.total * 0.8)
+
+
 def generation_size(view: View, runs_left: int, generations: int) -> Size:
     capacity = max(view.setup.cases[s].learning_capacity for s in view.learning)
     replicates = round(min(capacity, max(1, (view.total / _SINGLE_RUNS) ** 0.75)))
-    runs = max(view.total / generations, _LEAST_GENERATION, min(view.width, view.total / 4))
-    runs = max(min(runs, WINDOW / 2 * replicates), view.width * (runs > view.width))
-    if is_first := not view.round.stage and not view.round.number:
-        runs = min(X("FIRST", 3) * runs, max(runs, runs_left / 3))
+    runs = min(view.total / generations, WINDOW / 2 * replicates)
+    runs = max(runs, _LEAST_GENERATION, min(view.width, view.total / 4))
+    is_first = not view.round.stage and not view.round.number
+    if is_first:
+        runs = max(runs, min(_OPENING * view.total, WINDOW / 2 * replicates))
     runs = runs_left if runs_left < 1.4 * runs else int(runs)
+    replicates = min(replicates, runs // _LEAST_GENERATION or 1)
     candidates = int(np.clip(runs / replicates, 2, WINDOW))
     if view.setup.start and is_first:
         # Every given heuristic gets a run, though each heat gives places to the baseline.

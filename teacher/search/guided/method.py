@@ -87,7 +87,7 @@ class Guided(Method):
             view, runs, self.generations or (30 if has_formulas else int(X("GENS", 40)))
         )
         homes = evolution.next_homes(view, surrogate.mix, size.candidates)
-        if surrogate.known and (view.round.stage or view.round.number):
+        if surrogate.known and not evolution.is_opening(view):
             boldness = self.boldness or (1.0 if has_formulas else X("BOLD", 2))
             members = evolution.next_generation(
                 surrogate, self.proposers, homes, size.candidates, boldness, rng

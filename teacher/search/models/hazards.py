@@ -4,6 +4,7 @@ A model of typical results hardly notices one run in fifty, though it may rule t
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from teacher.storage.records import Setup
 _MOST_REGIONS = 6
 _EVIDENCE = 3.0  # the log likelihood that a region must earn, beyond what trying each column costs
 _MARGIN = 2.0  # a region reaches past its last disaster, by as many runs as would have had so many
-_SUSPICION = 10.0  # disasters that a neighbourhood would have had, before it is taken for safe
+_SUSPICION = 5.0  # disasters that a neighbourhood would have had, before it is taken for safe
 
 
 class Losses(NamedTuple):
@@ -40,13 +41,16 @@ class Region(NamedTuple):
         return self.sign * points[..., self.column] >= self.threshold
 
 
-def losses_in(heats: list[Heat], setup: Setup) -> Losses:
-    """No result counts as a timeout, or with no cutoff as the usual penalty on the usual cost."""
+def losses_in(heats: list[Heat], setup: Setup, units: Mapping[int, float] = {}) -> Losses:
+    """No result counts as a timeout, or with no cutoff as the usual penalty on the usual cost.
+
+    `units` may give a subdomain's usual cost. Otherwise it is that of its latest runs.
+    """
     by_subdomain = defaultdict(list)
     for heat in heats:
         by_subdomain[heat.subdomain].append(heat)
     found = [Losses(np.empty(0, int), np.empty(0), np.empty(0, bool))]
-    for own in by_subdomain.values():
+    for subdomain, own in by_subdomain.items():
         cost, severity, cap = (
             np.concatenate([getattr(heat, table).ravel() for heat in own])
             for table in ("cost", "severity", "cap")
@@ -54,7 +58,8 @@ def losses_in(heats: list[Heat], setup: Setup) -> Losses:
         rivals = np.concatenate([_rivals_cost(heat).ravel() for heat in own])
         finished = np.abs(cost[severity == FINISHED])
         recent = finished[: max(50, len(finished) // 4)].clip(0, 1e300)
-        usual = (np.minimum(recent, np.quantile(recent, 0.95)).mean() if len(recent) else 0) or 1
+        typical = np.minimum(recent, 5 * np.median(recent)).mean() if len(recent) else 0
+        usual = units.get(subdomain) or typical or 1
         timeout = (setup.cutoff or 0) * (setup.penalty or 0)
         if timeout:
             cost = np.where(severity >= UNSOLVED, timeout, _uncapped(cost, severity, cap, timeout))
@@ -86,9 +91,9 @@ def region_of(points: np.ndarray, regions: list[Region]) -> np.ndarray:
 def rate_near(points: np.ndarray, runs: np.ndarray, disasters: np.ndarray, own: int) -> float:
     """A cautious estimate of one point's rate of disasters, from its own runs and its neighbours'.
 
-    A ball round the point gives its disasters, and up to one more, over its runs. The one more fades
-    where the ball has had enough runs to differ from what surrounds it. A larger ball counts as far
-    as its runs look alike.
+    A ball round the point gives its disasters, and up to one more, over its runs. The one more
+    fades where the ball has had enough runs to differ from what surrounds it. A larger ball counts
+    as far as its runs look alike.
     """
     regions = hazardous_regions(points, runs, disasters)
     region = region_of(points, regions)
