@@ -9,6 +9,8 @@ from teacher.evaluation.job import Task
 from teacher.results.history import History
 from teacher.storage.records import Batch
 
+_WATCHED_BATCHES, _WATCHED_HEATS = {3**n for n in range(1, 8)}, 6
+
 
 class Entry(NamedTuple):
     """One candidate on one case."""
@@ -38,15 +40,28 @@ def entries_of(batch: Batch, seed: int) -> Iterator[Entry]:
 def runs_of(batch: Batch, history: History) -> dict[int, Planned]:
     """By id. They follow from the stored batch alone, so a resumed study has the same."""
     setup, reused, runs = history.setup, set(batch.reused), dict[int, Planned]()
+    watched = _watched(batch) if setup.space.formulas else ()
     for place, entry in enumerate(entries_of(batch, setup.seed)):
         cases, heuristic = setup.cases[entry.subdomain], history.candidates[entry.candidate][0]
         seeds = restart_seeds(cases.seed(entry.case), setup.best_of)
         for seed in () if place in reused else seeds:
-            number, watch = batch.first_run + len(runs), batch.step == "survey" and seed == seeds[0]
+            number, watch = batch.first_run + len(runs), entry[:3] in watched and seed == seeds[0]
             instance = cases.instance(entry.case)
             task = Task(number, heuristic, entry.subdomain, instance, seed, watch, entry.cap)
             runs[number] = Planned(task, batch.id, entry)
     return runs
+
+
+def _watched(batch: Batch) -> set[tuple[int, int, int]]:
+    """The entries whose formulas' inputs are sampled: the survey's, and now and then the leader's.
+
+    Good formulas meet other situations than the baseline does, and change ever more slowly.
+    """
+    if batch.step == "survey":
+        return {(b.candidates[0], b.subdomain, case) for b in batch.blocks for case in b.cases}
+    is_due = batch.step == "evolve" and batch.id in _WATCHED_BATCHES
+    heats = batch.blocks[:_WATCHED_HEATS] if is_due else []
+    return {(c, b.subdomain, b.cases[0]) for b in heats for c in b.candidates[:2]}
 
 
 class Durations:

@@ -14,6 +14,7 @@ _SCALARS = frozenset({float, int, bool, *np.sctypeDict.values()})
 _KEYWORD_CALL = """
 def bind(_expression):
     _function, _program = _expression.function, _expression.program
+    _is_relative = _expression.is_relative
 
     def formula(*, {names}):
         if {are_scalars}:
@@ -25,6 +26,8 @@ def bind(_expression):
         _table, _scores = _empty(({rows}, _count)), _empty(_count)
         {fill}
         _run, _values = _interpreter()
+        if _is_relative:
+            _values = _empty((_len(_program.code), _count))
         _run(_program, _table, _count, _scores, _values)
         return _scores
     formula.__qualname__ = "formula"
@@ -67,6 +70,8 @@ def _flattened(expression: Any, shape: tuple[int, ...], inputs: Sequence[Any]) -
     for row in expression.variables_read:
         table[row] = inputs[row]
     run, values = _interpreter()
+    if expression.is_relative:  # the last axis has the options of a decision
+        values = np.empty((len(expression.steps), shape[-1] if shape else 1))
     flat = table.reshape(len(inputs), scores.size)
     run(expression.program, flat, scores.size, scores.ravel(), values)
     is_array = shape or any(isinstance(value, np.ndarray) for value in inputs)

@@ -1,7 +1,8 @@
 """The value of a formula gene: what a solver calls and a user prints."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import starmap
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -10,6 +11,7 @@ import numpy as np
 from teacher.formula import codegen, printing, watching
 from teacher.formula.calling import keyword_binder
 from teacher.formula.latex import latex
+from teacher.formula.operators import REDUCTIONS
 from teacher.formula.program import Program, Step, encode, lower
 from teacher.formula.tree import Tree, size
 
@@ -38,8 +40,26 @@ class Expression:
     def function(self) -> Callable[..., float]:
         """The same as a plain function of scalars, in the order of the Formula's variables."""
         scope: dict[str, Any] = {}
-        exec(self.python(), scope)  # generated from a checked tree, never from the user's text
+        source = codegen.python_source("formula", *self._source, is_decision=False)
+        exec(source, scope)  # generated from a checked tree, never from the user's text
         return scope["formula"]
+
+    def choose(self, options: Iterable[Sequence[float]]) -> int:
+        """The position of the best option: the first with the highest score.
+
+        An option is its values of the Formula's variables, in their order.
+        """
+        if self.is_relative or len(self.program.watch):
+            columns = np.array(list(options), float).T
+            named = dict(zip(self.formula.variables, columns, strict=True))
+            return int(self(**named).argmax())
+        scores = list(starmap(self.function, options))
+        return scores.index(max(scores))
+
+    @cached_property
+    def is_relative(self) -> bool:
+        """Whether an option's score depends on the other options."""
+        return any(isinstance(step, tuple) and step[0] in REDUCTIONS for step in self.steps)
 
     @cached_property
     def program(self) -> Program:
@@ -75,26 +95,34 @@ class Expression:
         return latex(self.tree)
 
     def python(self, name: str = "formula") -> str:
-        """The source of a Python function that needs only `math`."""
-        formula = self.formula
-        return codegen.python_source(name, str(self), self.steps, formula.variables, formula.limits)
+        """The source of a Python function that needs only `math`.
+
+        For a choice it takes a sequence for each variable, and returns the options' scores.
+        """
+        return codegen.python_source(name, *self._source, self.formula.use == "choice")
 
     def c(self, name: str = "formula") -> str:
-        """The source of a C function that needs only `math.h`."""
-        formula = self.formula
-        return codegen.c_source(name, str(self), self.steps, formula.variables, formula.limits)
+        """The source of a C function that needs only `math.h`.
+
+        For a choice it takes the count, an array for each variable, and one for the scores.
+        """
+        return codegen.c_source(name, *self._source, self.formula.use == "choice")
+
+    @property
+    def _source(self) -> tuple[str, list[Step], Sequence[str], Sequence[float]]:
+        return str(self), self.steps, self.formula.variables, self.formula.limits
 
     def watched(self) -> "Expression":
         """A copy that samples its inputs into `program.watch`, however it is called."""
         copy = Expression(self.formula, self.tree)
-        watch = watching.new_watch(len(self.formula.variables))
+        watch = watching.new_watch(len(self.formula.variables), self.formula.use == "choice")
         names, function = self.formula.variables, self.function
 
         def sampling_function(*inputs: float, **named: float) -> float:
             result = function(*inputs, **named)
-            if watch[1] < watching.SAMPLES and watching.is_due(watch):
+            if watching.is_due(watch):
                 column = [*inputs, *(named[name] for name in names[len(inputs) :])]
-                watching.sample(watch, np.array(column, float)[:, None], 1)
+                watching.sample(watch, np.array(column, float)[:, None], 1, np.zeros(1))
             return result
 
         copy.function = sampling_function

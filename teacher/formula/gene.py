@@ -6,12 +6,13 @@ from typing import Any
 
 from teacher.errors import InputError, is_finite, is_list, unknown, whole
 from teacher.formula.expression import Expression
-from teacher.formula.operators import OPERATORS
-from teacher.formula.parsing import check_names, parse_macro, parse_tree
+from teacher.formula.operators import ACROSS, OPERATORS
+from teacher.formula.parsing import check_function, check_names, parse_macro, parse_tree
 from teacher.formula.program import lower
 from teacher.formula.tree import MAX_NODES, Macro
 
 DEFAULT_OPERATORS = ("+", "-", "*", "/", "min", "max")
+USES = ("value", "rank", "choice")
 MAX_OWN_OPERATORS = 50
 
 
@@ -25,13 +26,15 @@ class Formula:
     default
         The formula in use today, as text. It may use any operator.
     operators
-        What the search may use: from `+ - * / neg min max abs sqrt log exp < > <= >= == != if`,
-        and your own, such as `"aq(a, b) = a / sqrt(1 + b*b)"`.
+        What the search may use: from `+ - * / neg min max abs sqrt log exp sin cos tanh pow
+        < > <= >= == != if`, and your own, such as `"aq(a, b) = a / sqrt(1 + b*b)"`. A choice may
+        also use `mean least most spread rank`, over the options of the decision.
     max_size
         The most variables, constants and operators in a learned formula: 25, or twice the
         default's if that is more.
     use
-        `"rank"` if only the order of the scores matters, else `"value"`.
+        `"choice"` if one call scores all the options of a decision, and the highest is taken;
+        `"rank"` if only the order of the scores matters; else `"value"`.
     bounds
         `(low, high)` to clip the result to.
     """
@@ -49,8 +52,8 @@ class Formula:
         for what, names in (("variables", variables), ("operators", operators)):
             if not is_list(names) or not len(names):
                 raise InputError(f"a Formula's {what} must be a list of texts, not {names!r}")
-        if use not in ("value", "rank"):
-            raise unknown("use of a Formula", use, ["value", "rank"])
+        if use not in USES:
+            raise unknown("use of a Formula", use, USES)
         self.variables, self.operators, self.use = tuple(variables), tuple(operators), use
         check_names("variable", self.variables)
         self.macros: dict[str, Macro] = {}
@@ -65,7 +68,7 @@ class Formula:
 
     def parse(self, text: str) -> Expression:
         """Read a formula over these variables. The text is parsed, never run."""
-        tree = parse_tree(text, self.variables, self.macros)
+        tree = parse_tree(text, self.variables, self.macros, self.use == "choice")
         if self.macros:
             try:
                 lower(tree, self.macros)
@@ -92,13 +95,14 @@ class Formula:
         }
 
     def _define(self, operator: str) -> tuple[str, int]:
-        if isinstance(operator, str) and operator in OPERATORS:
-            return operator, OPERATORS[operator].arity
+        if isinstance(operator, str) and (operator in OPERATORS or operator in ACROSS):
+            check_function(operator, self.variables, self.use == "choice")
+            return operator, 1 if operator in ACROSS else OPERATORS[operator].arity
         if not isinstance(operator, str) or "=" not in operator:
-            raise unknown("operator", operator, OPERATORS)
+            raise unknown("operator", operator, [*OPERATORS, *ACROSS])
         if len(self.macros) >= MAX_OWN_OPERATORS:
             raise InputError(f"a Formula is limited to {MAX_OWN_OPERATORS} operators of your own")
-        name, macro = parse_macro(operator, self.macros)
+        name, macro = parse_macro(operator, self.macros, self.use == "choice")
         if name in self.variables:
             raise InputError(f"{name!r} names both a variable and an operator; rename one")
         self.macros[name] = macro

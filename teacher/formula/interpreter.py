@@ -7,8 +7,8 @@ import numpy as np
 
 from teacher.compiled import kernel
 from teacher.formula import watching
-from teacher.formula.operators import CLIP, MATH, OPERATORS
-from teacher.formula.program import BLOCK, CONSTANT, LOAD, OPCODES, Program
+from teacher.formula.operators import CLIP, MATH, OPERATORS, REDUCTIONS
+from teacher.formula.program import BLOCK, CONSTANT, FIRST_REDUCTION, LOAD, OPCODES, Program
 
 
 def _operator_switch() -> str:
@@ -21,6 +21,19 @@ def _operator_switch() -> str:
             "        for i in range(count):",
             f"            values[step, i] = {operator.source(operands)}",
             "        return",
+        ]
+    for name, reduction in REDUCTIONS.items():
+        lines += [
+            f"    if opcode == {OPCODES[name]}:",
+            "        total = 0.0",
+            "        for i in range(count):",
+            f"            if i == 0 or {not reduction.is_shared}:",
+            f"                total = {'0.0' if reduction.averages else 'values[first, 0]'}",
+            "                for j in range(count):",
+            "                    other, own = values[first, j], values[first, i]",
+            f"                    total = {reduction.fold.source(['total', 'other', 'own'])}",
+            f"                total /= {'count' if reduction.averages else 1}",
+            "            values[step, i] = total",
         ]
     return "\n".join(lines)
 
@@ -38,30 +51,54 @@ _is_due = kernel(watching.is_due, _nrt=False)
 _sample = kernel(watching.sample, _nrt=False)
 
 
-@kernel(_nrt=False)  # nothing here allocates, and counting references would cost more than the sums
+@kernel(_nrt=False, forceinline=True)  # counting references would cost more than the sums
+def _run_block(
+    program: Program,
+    table: np.ndarray,
+    start: int,
+    width: int,
+    scores: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    code, constants = program.code, program.constants
+    for step in range(len(code)):
+        opcode, first = code[step, 0], code[step, 1]
+        if opcode == LOAD:
+            for i in range(width):
+                values[step, i] = table[first, np.uintp(start + i)]
+        elif opcode == CONSTANT:
+            constant = constants[first]
+            for i in range(width):
+                values[step, i] = constant
+        else:
+            _apply_operator(opcode, values, step, first, code[step, 2], code[step, 3], width)
+    low, high, last = constants[0], constants[1], len(code) - 1
+    for i in range(width):
+        scores[np.uintp(start + i)] = _clip(values[last, i], low, high)
+
+
+@kernel(_nrt=False)
 def run_program(
     program: Program, table: np.ndarray, count: int, scores: np.ndarray, values: np.ndarray
 ) -> None:
-    """Unchecked. `values` is room to work in: a row for each step, as wide as a block."""
-    code, constants = program.code, program.constants
-    for start in range(0, count, BLOCK):
-        width = min(BLOCK, count - start)
-        for step in range(len(code)):
-            opcode, first = code[step, 0], code[step, 1]
-            if opcode == LOAD:
-                for i in range(width):
-                    values[step, i] = table[first, np.uintp(start + i)]
-            elif opcode == CONSTANT:
-                constant = constants[first]
-                for i in range(width):
-                    values[step, i] = constant
-            else:
-                _apply_operator(opcode, values, step, first, code[step, 2], code[step, 3], width)
-        low, high, last = constants[0], constants[1], len(code) - 1
-        for i in range(width):
-            scores[np.uintp(start + i)] = _clip(values[last, i], low, high)
-    if len(program.watch) and _is_due(program.watch):
-        _sample(program.watch, table, count)
+    """Unchecked. `values` is room to work in: a row for each step, as wide as a block.
+
+    A reduction sees one block, so the room must then be as wide as the decision.
+    """
+    block = max(1, values.shape[1])
+    for start in range(0, count, block):
+        _run_block(program, table, start, min(block, count - start), scores, values)
+    if len(program.watch) and count and _is_due(program.watch):
+        _sample(program.watch, table, count, scores)
+
+
+@kernel
+def run_blocks(program: Program, table: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The scores of all columns, in blocks of at most BLOCK from each edge to the next."""
+    scores, values = np.empty(table.shape[1]), np.empty((len(program.code), BLOCK))
+    for block in range(len(edges) - 1):
+        _run_block(program, table, edges[block], edges[block + 1] - edges[block], scores, values)
+    return scores
 
 
 @kernel(_nrt=True)  # or it would inherit the setting of a caller that does not count references
@@ -73,4 +110,6 @@ def evaluate_formula(program: Program, table: np.ndarray, count: int, scores: np
     """
     if len(table) < len(program.uses) or not 0 <= count <= min(table.shape[1], len(scores)):
         raise ValueError("the table needs a row for each variable, and `count` columns and scores")
-    run_program(program, table, count, scores, np.empty((len(program.code), min(count, BLOCK))))
+    is_whole = count <= BLOCK or program.code[:, 0].max() >= FIRST_REDUCTION
+    values = np.empty((len(program.code), count if is_whole else BLOCK))
+    run_program(program, table, count, scores, values)

@@ -51,6 +51,8 @@ def latex(tree: Tree) -> str:
             return rf"\frac{{{latex(above)}}}{{{latex(below)}}}"
         case ("sqrt", inner):
             return rf"\sqrt{{{latex(inner)}}}"
+        case ("pow", base, exponent):
+            return rf"{{{latex(('abs', base))}}}^{{{latex(exponent)}}}"
         case ("abs", inner):
             return rf"\left|{latex(inner)}\right|"
         case ("if", *parts):

@@ -7,7 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-MATH = {"sqrt": math.sqrt, "log": math.log, "exp": math.exp}
+from teacher.formula.tree import Macro
+
+MATH = {name: getattr(math, name) for name in ("sqrt", "log", "exp", "sin", "cos", "tanh")}
 _OPERAND = re.compile(r"\b[abc]\b")
 
 
@@ -30,8 +32,24 @@ class Operator:
         return _OPERAND.sub(lambda match: operands["abc".index(match[0])], self.definition)
 
 
+@dataclass(frozen=True)
+class Reduction:
+    """Many numbers into one. `fold` takes the result so far, the next number and the option's own.
+
+    One that `averages` starts from 0 and is divided by the count; others start from the first.
+    """
+
+    fold: Operator
+    averages: bool = False
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether all options get the same result, so that it is worked out once."""
+        return self.fold.arity < 3
+
+
 COMPARISONS = ("<", ">", "<=", ">=", "==", "!=")
-FUNCTIONS = ("min", "max", "abs", "sqrt", "log", "exp")
+FUNCTIONS = ("min", "max", "abs", "pow", *MATH)
 SIGNS: dict[type, str] = {  # written alike in formulas, Python and C
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/",
     ast.Lt: "<", ast.Gt: ">", ast.LtE: "<=", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
@@ -51,7 +69,25 @@ OPERATORS = {
     "exp": Operator("exp(700.0 if a > 700.0 else a)"),
     **{sign: Operator(f"1.0 if a {sign} b else 0.0") for sign in COMPARISONS},
     "if": Operator("b if a != 0.0 else c"),
+    "sin": Operator("sin(a) if abs(a) < 1e300 else 0.0"),
+    "cos": Operator("cos(a) if abs(a) < 1e300 else 1.0"),
+    "tanh": Operator("tanh(a)"),
+    "pow": Operator(
+        "(1.0 if b == 0.0 else 0.0) if a == 0.0 "
+        "else (exp(700.0) if b * log(abs(a)) > 700.0 else abs(a) ** b)"
+    ),
 }
+
+# These set an option against all the options of its decision.
+REDUCTIONS = {
+    "mean": Reduction(OPERATORS["+"], averages=True),
+    "least": Reduction(OPERATORS["min"]),
+    "most": Reduction(OPERATORS["max"]),
+    "rank": Reduction(Operator("a + 1.0 if b < c else a"), averages=True),
+}
+_DEVIATION = ("-", "a", ("mean", "a"))
+SPREAD = Macro(("a",), ("sqrt", ("mean", ("*", _DEVIATION, _DEVIATION))))
+ACROSS = (*REDUCTIONS, "spread")
 
 # Every formula ends with this, so its result is finite and in bounds. NaN becomes the lowest score.
 CLIP = Operator("c if a > c else (a if a >= b else b)")

@@ -7,15 +7,17 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 
 from teacher.errors import InputError, is_finite, unknown
-from teacher.formula.operators import FUNCTIONS, OPERATORS, SIGNS
+from teacher.formula.operators import ACROSS, FUNCTIONS, MATH, SIGNS
 from teacher.formula.tree import MAX_NODES, Macro, Tree, is_within_limits
 from teacher.syntax import MAX_DEPTH, parse_syntax, quote, quote_node
 
 _PAST_LIMITS = f"it is past the limit of {MAX_NODES} nodes or {MAX_DEPTH} levels"
-_RESERVED = {*OPERATORS, "float"}
+_RESERVED = {"neg", "min", "max", "abs", "sqrt", "log", "exp", "float"}
 
 
-def parse_tree(text: str, variables: Sequence[str], macros: Mapping[str, Macro]) -> Tree:
+def parse_tree(
+    text: str, variables: Sequence[str], macros: Mapping[str, Macro], is_choice: bool
+) -> Tree:
     def convert(node: ast.expr) -> Tree:
         match node:
             case ast.Name(name):
@@ -42,6 +44,8 @@ def parse_tree(text: str, variables: Sequence[str], macros: Mapping[str, Macro])
             case ast.IfExp(condition, then, otherwise):
                 return ("if", convert(condition), convert(then), convert(otherwise))
             case ast.Call(ast.Name(name), operands, []):
+                if name not in macros:
+                    check_function(name, variables, is_choice)
                 return _call(name, [convert(operand) for operand in operands], macros)
         raise InputError(
             f"{quote_node(node)} is not allowed; use finite numbers, variables, + - * / **, "
@@ -58,7 +62,7 @@ def parse_tree(text: str, variables: Sequence[str], macros: Mapping[str, Macro])
         raise InputError(f"in the formula {quote(text)}: {error}") from None
 
 
-def parse_macro(text: str, earlier: Mapping[str, Macro]) -> tuple[str, Macro]:
+def parse_macro(text: str, earlier: Mapping[str, Macro], is_choice: bool) -> tuple[str, Macro]:
     """Read a definition such as `aq(a, b) = a / sqrt(1 + b*b)`."""
     head, _, body = text.partition("=")
     match parse_syntax(head):
@@ -66,8 +70,17 @@ def parse_macro(text: str, earlier: Mapping[str, Macro]) -> tuple[str, Macro]:
             parameters = tuple(getattr(node, "id", None) or quote_node(node) for node in operands)
             check_names("operator", [*earlier, name])
             check_names("parameter", parameters)
-            return name, Macro(parameters, parse_tree(body, parameters, earlier))
+            tree = parse_tree(body, parameters, earlier, is_choice)
+            return name, Macro(parameters, tree)
     raise InputError(f"write the operator {quote(text)} as `name(a, b) = formula`")
+
+
+def check_function(name: str, variables: Sequence[str], is_choice: bool) -> None:
+    """Whether a formula over these variables may use this built-in function."""
+    if name in ACROSS and not is_choice:
+        raise InputError(f'{name} is over the options of a decision, so it needs use="choice"')
+    if name in MATH and name in variables:
+        raise InputError(f"{name!r} names both a variable and an operator; rename the variable")
 
 
 def check_names(what: str, names: Sequence[str]) -> None:
@@ -88,11 +101,11 @@ def check_names(what: str, names: Sequence[str]) -> None:
 
 
 def _call(name: str, operands: list[Tree], macros: Mapping[str, Macro]) -> Tree:
-    if name not in macros and name not in FUNCTIONS:
-        raise unknown("function", name, [*FUNCTIONS, *macros])
+    if name not in (known := [*FUNCTIONS, *ACROSS, *macros]):
+        raise unknown("function", name, known)
     if name in ("min", "max") and 2 <= len(operands) <= MAX_DEPTH:
         return _within_limits(reduce(lambda left, right: (name, left, right), operands))
-    arity = len(macros[name].parameters) if name in macros else OPERATORS[name].arity
+    arity = len(macros[name].parameters) if name in macros else 1 + (name in ("min", "max", "pow"))
     if len(operands) != arity:
         raise InputError(f"{name} takes {arity} argument(s), not {len(operands)}")
     return (name, *operands)
@@ -102,7 +115,7 @@ def _power(base: Tree, exponent: Tree) -> Tree:
     if exponent == 0.5:
         return ("sqrt", base)
     if not isinstance(exponent, float) or abs(exponent) not in range(1, 9):
-        raise InputError("** takes 0.5 or a whole power up to 8; write others as exp(b * log(a))")
+        return ("pow", base, exponent)
     product = reduce(lambda left, right: ("*", left, right), [base] * int(abs(exponent)))
     return _within_limits(product if exponent > 0 else ("/", 1.0, product))
 

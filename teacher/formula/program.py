@@ -6,13 +6,14 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from teacher.errors import InputError
-from teacher.formula.operators import OPERATORS
+from teacher.formula.operators import OPERATORS, REDUCTIONS, SPREAD
 from teacher.formula.tree import Macro, Tree
 
 MAX_STEPS = 10_000
 BLOCK = 256  # candidates at a time: enough to amortise each step, few enough to stay in cache
 LOAD, CONSTANT = 0, 1
-OPCODES = {name: code for code, name in enumerate(OPERATORS, start=2)}
+OPCODES = {name: code for code, name in enumerate([*OPERATORS, *REDUCTIONS], start=2)}
+FIRST_REDUCTION = min(map(OPCODES.__getitem__, REDUCTIONS))
 
 # A variable's name, a constant, or (operator, *numbers of earlier steps).
 Step: TypeAlias = Tree
@@ -34,7 +35,7 @@ class Program(NamedTuple):
 def lower(tree: Tree, macros: Mapping[str, Macro]) -> list[Step]:
     """The steps that compute the tree, each distinct one once. The last gives the result."""
     numbers: dict[Step, int] = {}
-    visits = 0
+    visits, macros = 0, {"spread": SPREAD, **macros}
 
     def visit(node: Tree, bound: Mapping[str, int]) -> int:
         nonlocal visits

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from teacher.formula.operators import OPERATORS
+from teacher.formula.operators import OPERATORS, REDUCTIONS
 from teacher.formula.program import Step
 from teacher.formula.tree import Tree, is_within_limits
 
@@ -22,12 +22,17 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
 }
 _ORDINARY: dict[str, Callable[..., Any]] = {
     **_ARITHMETIC,
-    "min": lambda a, b: sympy.Min(a, b, evaluate=False),
-    "max": lambda a, b: sympy.Max(a, b, evaluate=False),
+    "min": lambda a, b: sympy.Min(a, b, evaluate=a.is_Number and b.is_Number),
+    "max": lambda a, b: sympy.Max(a, b, evaluate=a.is_Number and b.is_Number),
     "abs": lambda a: sympy.Abs(a, evaluate=False),
     "sqrt": sympy.sqrt,
     "log": sympy.log,
     "exp": sympy.exp,
+    "sin": sympy.sin,
+    "cos": sympy.cos,
+    "tanh": sympy.tanh,
+    "pow": sympy.Pow,
+    **{name: sympy.Function(name) for name in REDUCTIONS},
 }
 
 
@@ -48,7 +53,8 @@ def _exact_function(name: str, symbol: str) -> Any:
 
 # Piecewise would do for one operator, but nested in conditions it grows exponentially.
 _EXACT_NAMES = {
-    "/": "safe_div", "log": "safe_log", "exp": "safe_exp", "if": "if_else",
+    "/": "safe_div", "log": "safe_log", "exp": "safe_exp", "pow": "safe_pow", "if": "if_else",
+    "sin": "safe_sin", "cos": "safe_cos",
     "<": "is_lt", ">": "is_gt", "<=": "is_le", ">=": "is_ge", "==": "is_eq", "!=": "is_ne",
 }  # fmt: skip
 _EXACT = {symbol: _exact_function(name, symbol) for symbol, name in _EXACT_NAMES.items()}

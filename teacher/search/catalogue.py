@@ -9,6 +9,8 @@ from teacher.search.behaviour import Behaviour
 from teacher.search.models.features import encode
 from teacher.space import Heuristic
 
+_LATEST_RUNS = 12  # of those that were watched, as the probes should follow the population
+
 
 class Catalogue:
     """All of it follows from the history, and is kept only because working it out is slow."""
@@ -25,8 +27,9 @@ class Catalogue:
         candidates, samples = self.history.candidates, self.history.samples
         if self._sampled != len(samples):
             self._sampled = len(samples)
+            latest = samples[-max(_LATEST_RUNS, len(self.history.setup.picking)) :]
             self.behaviours = {
-                name: Behaviour(formula, [sample.get(name, []) for sample in samples])
+                name: Behaviour(formula, [sample.get(name, []) for sample in latest])
                 for name, formula in self._space.formulas.items()
             }
             points, self.genes = encode(self._space, self.behaviours, [self._space.default])

@@ -26,7 +26,7 @@ def refitted(behaviour: Behaviour, tree: Tree, target: Tree) -> Tree:
     is_felt = np.abs(shares) > max(1e-9 * np.abs(shares).max(), 1e-100)
     weights = {terms[i]: float(shares[i] / scales[i]) for i in np.flatnonzero(is_felt)}
     # Where only the order matters, any one weight can be 1, which saves two nodes.
-    units = map(abs, weights.values()) if behaviour.formula.use == "rank" else [1.0]
+    units = map(abs, weights.values()) if behaviour.formula.use != "value" else [1.0]
     sums = (_sum(weights, unit) for unit in units if weights)
     return min(filter(is_within_limits, sums), key=size, default=tree)
 

@@ -20,7 +20,7 @@ from teacher.formula.tree import size
 LARGEST = sys.float_info.max
 OWN = ["aq(a, b) = a / sqrt(1 + b*b)", "first(a, b) = a", "step(x) = aq(x, 2) if x > 0 else -1"]
 EVERY = ["+", "-", "*", "/", "neg", "min", "max", "abs", "sqrt", "log", "exp", "if"]
-EVERY += ["<", ">", "<=", ">=", "==", "!=", *OWN]
+EVERY += ["<", ">", "<=", ">=", "==", "!=", "sin", "cos", "tanh", "pow", *OWN]
 VARIABLES = ["x", "double", "type"]  # names that mean something in C and in Python
 GENES = [
     Formula(VARIABLES, default="x", operators=EVERY, bounds=bounds)

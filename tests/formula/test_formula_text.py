@@ -85,7 +85,7 @@ def test_other_spellings(text, printed):
         ("True", "not allowed"),
         ("1j", "not allowed"),
         ("-1e999", "finite"),
-        ("9 ** 9 ** 9", "power up to 8"),
+        ("mean(x)", 'use="choice"'),
         pytest.param("0x" + "f" * 5000, "not allowed", id="huge number"),
         pytest.param("x" + " " * 100_000, "limit", id="long"),
         pytest.param("x" + "+x" * 100, "limit", id="one level too deep"),

@@ -101,7 +101,7 @@ def response(
     rows = np.random.default_rng(0).permutation(inputs)[:_ROWS]
     varied = np.repeat(rows[None], len(grid), axis=0)
     varied[..., column] = grid[:, None]
-    is_rank = formulas[gene].use == "rank"
+    is_rank = formulas[gene].use != "value"
     for heuristic, color, line in ((study.baseline, INK, "--"), (study.pick, PICK, "-")):
         if gene in heuristic:
             scores = _scores(heuristic[gene], varied)
