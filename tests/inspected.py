@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from teacher import Categorical, Formula, Integer, Real, Space, Subdomain, learn
+from teacher import Categorical, Formula, Integer, Problem, Real, Space, Subdomain, learn
 from toys import Dispatcher, Planted, random_jobs, scaled_size
 
 ODD_NAMES = ["<script>alert(1)</script>", "=1+1", "a_b$", "λ", r"$\oops$ 50% & {名}"]
@@ -47,6 +47,25 @@ class Listed(Groups):
             Subdomain("plain", [(optima[0], 1 + number / 16) for number in range(16)]),
             Subdomain("mixed", [(optima[number], 2 + number / 16) for number in range(16)]),
         ]
+
+
+class Drifting(Problem):
+    """Only x matters, but the machine speeds up, and a case's first run warms a cache."""
+
+    space = Space({name: Real(0, 1, default=0.9) for name in "xab"})
+    noise, drift = "timed", 0.9997
+
+    def __init__(self):
+        self.calls, self.warm = [], set()
+
+    def subdomains(self):
+        return [Subdomain("all", int)]
+
+    def solve(self, heuristic, instance, seed):
+        is_cold = instance not in self.warm
+        self.warm.add(instance)
+        self.calls.append(heuristic)
+        return (1 + heuristic["x"]) * (1 + 0.3 * is_cold) * self.drift ** len(self.calls)
 
 
 class Odd(Dispatcher):

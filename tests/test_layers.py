@@ -1,9 +1,10 @@
 """Imports run one way, and problems see only what any user sees."""
 
 import ast
+import re
 import subprocess
 import sys
-from graphlib import TopologicalSorter
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -13,11 +14,18 @@ import teacher
 
 ROOT = Path(__file__).resolve().parents[1]
 ORDER = [
-    "errors", "files", "syntax", "sources", "processes", "compiled", "outcome", "effort", "formula",
-    "space", "problem", "unused_settings", "data", "stats", "external", "evaluation", "storage",
-    "results", "analysis", "search", "engine", "multistart", "report", "cli", "__main__",
+    "errors", "formatting", "files", "syntax", "sources", "processes", "compiled", "outcome",
+    "effort", "formula", "space", "problem", "unused_settings", "data", "stats", "external",
+    "evaluation", "storage", "results", "search", "engine", "analysis", "multistart", "report",
+    "cli", "__main__",
 ]  # fmt: skip
-DISPLAYED = ("results", "analysis", "multistart")  # their results print themselves
+# A formula's value names its gene, for the type checker alone.
+ALLOWED_BACK = {("teacher.formula.expression", "teacher.formula.gene")}
+SQL = re.compile(
+    r"\b(SELECT\b.*\bFROM|(INSERT|REPLACE)\b.*\bINTO|UPDATE \w+ SET|DELETE FROM|PRAGMA"
+    r"|(CREATE|ALTER|DROP) (TABLE|INDEX|VIEW))\b",
+    re.DOTALL,
+)
 PUBLIC = {"teacher", "teacher.__file__", *(f"teacher.{name}" for name in teacher.__all__)}
 PUBLIC |= {f"teacher.stats.{name}" for name in teacher.stats.__all__}
 
@@ -29,36 +37,56 @@ def sources(folder):
     return {".".join(n.with_suffix("").parts): f.read_text("utf-8") for n, f in files.items()}
 
 
-def imports(module, node, when="at once"):
-    """Each full name that is imported, and when: "at once", "in a call" or "for types"."""
-    match node:
-        case ast.Import(names):
-            yield from ((alias.name, when) for alias in names)
-        case ast.ImportFrom(origin, names, level):
-            origin = resolve_name("." * level + (origin or ""), module.rpartition(".")[0])
-            yield from ((f"{origin}.{alias.name}", when) for alias in names)
-        case ast.FunctionDef():
-            when = "in a call"
-        case ast.If(ast.Name("TYPE_CHECKING")):
-            when = "for types"
-    for child in ast.iter_child_nodes(node):
-        yield from imports(module, child, when)
+def imports(module, tree):
+    """Each full name that is imported: at once, in a call, or only for types."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Import(names):
+                yield from (alias.name for alias in names)
+            case ast.ImportFrom(origin, names, level):
+                origin = resolve_name("." * level + (origin or ""), module.rpartition(".")[0])
+                yield from (f"{origin}.{alias.name}" for alias in names)
 
 
 def backward_imports(module, text):
     own = module.split(".")[1]
-    for name, when in imports(module, ast.parse(text)):
+    for name in imports(module, ast.parse(text)):
         package, part, *_ = [*name.split("."), ""]
-        is_for_display = own in DISPLAYED and part == "report" and when == "in a call"
         is_later = package == "teacher" and part not in ORDER[: ORDER.index(own) + 1]
-        if package == "teacher_problems" or (is_later and not is_for_display):
+        if package == "teacher_problems" or is_later:
             yield f"{module} imports {name}"
+
+
+def check_for_circles(modules):
+    """Raises CycleError, which names the circle. A name from a package needs its `__init__`."""
+
+    def home(name):
+        parent = name.rpartition(".")[0]
+        options = name, f"{name}.__init__", parent, f"{parent}.__init__"
+        return next((option for option in options if option in modules), None)
+
+    needs = {module: {*map(home, imports(module, ast.parse(t)))} for module, t in modules.items()}
+    for module, needed in ALLOWED_BACK:
+        needs.get(module, set()).discard(needed)
+    TopologicalSorter(needs).prepare()
+
+
+def has_sql(module, text):
+    tree = ast.parse(text)
+    strings = (str(node.value) for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    formatted = (ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.JoinedStr))
+    methods = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    return (
+        any(name.startswith("sqlite3") for name in imports(module, tree))
+        or any(map(SQL.search, [*strings, *formatted]))
+        or bool(methods & {"execute", "executemany", "executescript"})
+    )
 
 
 def private_names(module, text):
     """Those of teacher's that are imported, or reached through `teacher.` or `teacher.stats.`."""
     tree = ast.parse(text)
-    names = {name for name, _ in imports(module, tree)}
+    names = set(imports(module, tree))
     names |= {ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
     ours = (name.split(".") for name in names if name.split(".")[0] == "teacher")
     return {".".join(parts[: 3 if "stats" in parts else 2]) for parts in ours} - PUBLIC
@@ -72,18 +100,40 @@ def test_each_part_imports_only_from_itself_and_earlier_ones():
 
 
 def test_no_modules_import_each_other_in_a_circle():
+    check_for_circles(sources(ROOT / "teacher"))
+
+
+@pytest.mark.parametrize(
+    "back",
+    [
+        "from teacher.results.study import Study",
+        "def f():\n    from . import study",
+        "if TYPE_CHECKING:\n    import teacher.results.study",
+    ],
+)
+def test_a_circle_is_noticed(back):
     modules = sources(ROOT / "teacher")
-    needs = {
-        module: {
-            needed
-            for name, when in imports(module, ast.parse(text))
-            for needed in (name, name.rpartition(".")[0])
-            if needed in modules and when == "at once"
-        }
-        for module, text in modules.items()
-    }
-    assert "teacher.engine.engine" in needs["teacher.engine.learn"]
-    TopologicalSorter(needs).prepare()  # raises CycleError, which names the circle
+    modules["teacher.results.findings"] += back
+    with pytest.raises(CycleError):
+        check_for_circles(modules)
+
+
+def test_only_storage_has_sql():
+    found = {module for module, text in sources(ROOT / "teacher").items() if has_sql(module, text)}
+    assert {module.split(".")[1] for module in found} == {"storage"}, found
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import sqlite3",
+        "connection.execute(query)",
+        "rows('SELECT id FROM runs')",
+        "rows(f'SELECT {columns} FROM runs')",
+    ],
+)
+def test_sql_is_noticed(text):
+    assert has_sql("teacher.results.study", text)
 
 
 def test_problems_use_only_public_names():
@@ -94,17 +144,17 @@ def test_problems_use_only_public_names():
 @pytest.mark.parametrize(
     "text",
     [
-        "from teacher.engine.engine import Engine",
+        "from teacher.multistart.bandit import Bandit",
         "from ..report import text",
         "from teacher import learn",
         "import teacher",
         "if True:\n    import teacher.report.text",
-        "def f():\n    import teacher.cli",
+        "def f():\n    import teacher.report.page",
         "def f():\n    import teacher_problems",
     ],
 )
 def test_a_backward_import_is_noticed(text):
-    assert list(backward_imports("teacher.analysis.study_tables", text))
+    assert list(backward_imports("teacher.analysis.stored", text))
 
 
 @pytest.mark.parametrize(

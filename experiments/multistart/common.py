@@ -8,10 +8,10 @@ import numpy as np
 from scipy import stats
 
 from teacher import Outcome
+from teacher.formatting import layout
 from teacher.multistart.bandit import Bandit
 from teacher.multistart.policies import new_policy
 from teacher.outcome import as_result
-from teacher.report.formatting import layout
 from teacher_problems.tardiness import Tardiness
 
 CICIRELLOS_RULES = ["R&M", "COVERT", "WSPT", "EDD"]

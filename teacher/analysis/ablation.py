@@ -4,17 +4,23 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from teacher.analysis.reopening import runner_for
 from teacher.analysis.terms import keeping, terms
-from teacher.analysis.trials import fresh_cases, trials_for
-from teacher.errors import InputError, whole
+from teacher.analysis.trials import Plan, Runner, Trials, fresh_cases
+from teacher.errors import InputError, brief, whole
+from teacher.formatting import Rows, counted, layout, lines, paragraphs
 from teacher.formula import Expression
 from teacher.formula.tree import Position
 from teacher.problem import Problem
+from teacher.results.gains import Scale
 from teacher.results.study import Study
 from teacher.results.tables import Table
 from teacher.space import Heuristic
 from teacher.stats.bounds import broken
 from teacher.stats.comparison import gain_figures
+
+_FIGURES = ("gain", "low", "high", "ratio", "ratio_low", "ratio_high")
+_PILOT_STEP = 5  # a timed solver's changes are put in order on every fifth case
 
 
 class Change(NamedTuple):
@@ -31,21 +37,46 @@ class Ablation:
 
     `worth` is the scaled gain of the pick over the pick without that change. `so_far` is the gain
     over the baseline of `heuristic`, which has this row's change and those above it. Each has a
-    95% interval, and is None where the space forbids the combination. `needed_for` names the
-    measures whose bounds the pick clearly breaks without the change, and not with it.
+    95% interval and a ratio, and is None where the space forbids the combination. `needed_for`
+    names the measures whose bounds the pick clearly breaks without the change, and not with it.
     """
 
     table: Table
     cases: int
     runs: int
+    scale: Scale
 
     def to_pandas(self) -> Any:
         return self.table.to_pandas()
 
-    def __str__(self) -> str:
-        from teacher.report.findings import describe_ablation
+    def rows(self) -> Rows:
+        rows = [["gene", "change", "worth in the pick (95%)", "gain so far (95%)"]]
+        for row in self.table:
+            bounds = row.get("needed_for")
+            change = row["change"] + (f" (keeps the bound on {brief(bounds)})" if bounds else "")
+            gains = (self.scale.gain(figures_of(row, name)) for name in ("worth", "so_far"))
+            rows.append([row["gene"], change, *gains])
+        return rows
 
-        return describe_ablation(self)
+    def sentence(self) -> str:
+        if not self.table:
+            return "The pick is the baseline, so there is nothing to take apart."
+        clear = [row for row in self.table if (row["worth_low"] or 0) > 0 or row.get("needed_for")]
+        found = (
+            f"On {self.cases:,} cases ({self.runs:,} runs), the pick clearly needs "
+            f"{len(clear) or 'none'} of its {counted(len(self.table), 'change')}."
+        )
+        top = max(clear, key=lambda row: row["worth"] or 0, default=None)
+        return found + (f" The weightiest is '{top['change']}' in {top['gene']}." if top else "")
+
+    def __str__(self) -> str:
+        table = layout(self.rows(), left=2) if self.table else ""
+        return paragraphs(table, lines([self.sentence()]))
+
+
+def figures_of(row: dict[str, Any], name: str) -> dict[str, Any]:
+    """A row's "worth" or "so_far", under the keys of `gain_figures`."""
+    return {key: row[_column(name, key)] for key in _FIGURES}
 
 
 def ablate(
@@ -60,41 +91,55 @@ def ablate(
 ) -> Ablation:
     """Undo each of the pick's changes in turn, then make them one by one from the baseline.
 
-    About `cases` fresh cases are shared among the subdomains, and k changes cost up to 2k runs
-    on each.
+    About `cases` cases like validation's are shared among the subdomains, and k changes cost about
+    2k runs on each.
     """
     count = len(study.setup.subdomains)
     each = -(-whole("cases", cases) // count)
-    plan = {s: found for s in range(count) if (found := fresh_cases(study, s, each, seed))}
+    plan = {s: fresh_cases(study.setup, s, each, seed) for s in range(count)}
     changes = _changes(study)
-    with trials_for(study, problem, n_jobs=n_jobs, timeout=timeout, memory=memory) as trials:
-        if not plan:
-            raise InputError("an ablation needs fresh cases, and the study held no instance back")
+    without = {change: _with(study, set(changes) - {change}) for change in changes}
+    with runner_for(study, problem, n_jobs=n_jobs, timeout=timeout, memory=memory) as runner:
+        order = _by_worth(runner, study.pick, without, plan) if len(changes) > 1 else changes
+        steps = [_with(study, order[: made + 1]) for made in range(len(order))]
+        rivals = [study.baseline, study.pick, *without.values(), *steps] if changes else []
+        trials = runner.run(filter(None, rivals), plan)
 
-        def gain(name: str, base: Heuristic | None, new: Heuristic | None) -> dict[str, Any]:
-            figures = {}
-            if base is not None and new is not None:
-                figures = gain_figures([s.pairs(0, 1) for s in trials.samples([base, new], plan)])
-            keys = {name: "gain", f"{name}_low": "low", f"{name}_high": "high"}
-            return {key: figures.get(source) for key, source in keys.items()}
+    def past(heuristic: Heuristic | None) -> set[str]:
+        return set(broken(trials.evidence(study.baseline, heuristic).bounds) if heuristic else ())
 
-        def past(heuristic: Heuristic | None) -> set[str]:
-            if heuristic is None:
-                return set()
-            return set(broken(trials.measurements(study.baseline, heuristic, plan)))
+    table = Table()
+    for change, step in zip(order, steps, strict=True):
+        row: dict[str, Any] = {"gene": change.gene, "change": change.label}
+        row |= _gain(trials, "worth", without[change], study.pick)
+        if study.setup.bounds:
+            row["needed_for"] = sorted(past(without[change]) - past(study.pick))
+        row |= _gain(trials, "so_far", study.baseline, step)
+        table.append(row | {"heuristic": step and step.plain()})
+    return Ablation(table, sum(map(len, plan.values())), runner.runs, Scale.of(runner.setup))
 
-        without = {change: _with(study, set(changes) - {change}) for change in changes}
-        worths = {change: gain("worth", without[change], study.pick) for change in changes}
-        order = sorted(changes, key=lambda change: -(worths[change]["worth"] or 0))
-        table = Table()
-        for made, change in enumerate(order, start=1):
-            heuristic = _with(study, order[:made])
-            row = {"gene": change.gene, "change": change.label, **worths[change]}
-            if study.setup.bounds:
-                row["needed_for"] = sorted(past(without[change]) - past(study.pick))
-            row |= gain("so_far", study.baseline, heuristic)
-            table.append(row | {"heuristic": heuristic and heuristic.plain()})
-        return Ablation(table, sum(map(len, plan.values())), trials.runs)
+
+def _by_worth(
+    runner: Runner, pick: Heuristic, without: dict[Change, Heuristic | None], plan: Plan
+) -> list[Change]:
+    """Timed runs cannot be used again in the comparison itself, so few are spent here."""
+    if runner.setup.is_timed:
+        plan = {subdomain: cases[::_PILOT_STEP] for subdomain, cases in plan.items()}
+    trials = runner.run(filter(None, [pick, *without.values()]), plan)
+    return sorted(without, key=lambda c: -(_gain(trials, "worth", without[c], pick)["worth"] or 0))
+
+
+def _gain(
+    trials: Trials, name: str, base: Heuristic | None, new: Heuristic | None
+) -> dict[str, Any]:
+    figures = {}
+    if base is not None and new is not None:
+        figures = gain_figures([sample.pairs(0, 1) for sample in trials.compared([base, new])])
+    return {_column(name, key): figures.get(key) for key in _FIGURES}
+
+
+def _column(name: str, key: str) -> str:
+    return name if key == "gain" else f"{name}_{key}"
 
 
 def _changes(study: Study) -> list[Change]:

@@ -10,10 +10,12 @@ import numpy as np
 from teacher.analysis.columns import is_high_good, key
 from teacher.analysis.sheets import Reading, Sheet, is_total, read_sheet
 from teacher.errors import InputError, brief
+from teacher.formatting import layout, lines, paragraphs
 from teacher.results.tables import Grid
 from teacher.stats.choice import mean_pwin, reweighted
 from teacher.stats.probability import paired_pwin, pwin
 
+_MOST_ROWS, _MOST_COLUMNS = 40, 12
 _WAY_OUT = "or use what there is with --skip-missing (skip_missing=True in Python)"
 
 
@@ -33,9 +35,18 @@ class Comparison:
         return self.pwin.to_pandas()
 
     def __str__(self) -> str:
-        from teacher.report.results import describe_comparison
-
-        return describe_comparison(self)
+        """The best heuristics only, and no subdomains if there are too many to read."""
+        names, pwin = list(self.mean_pwin), self.pwin
+        shown = list(pwin) if len(pwin) <= _MOST_COLUMNS else []
+        rows = [["heuristic", "mean Pwin", *shown]]
+        for name in names[:_MOST_ROWS]:
+            figures = [self.mean_pwin[name], *(pwin[subdomain][name] for subdomain in shown)]
+            rows.append([name, *("-" if p is None else f"{p:.4f}" for p in figures)])
+        is_cut = len(names) > _MOST_ROWS or not shown
+        cut = f"Of {len(names):,} heuristics in {len(pwin):,} subdomains; --json has every figure."
+        method = "paired by case" if self.paired else "unpaired, Eq. 2"
+        ending = f"Best by mean Pwin ({method}): {self.best}"
+        return paragraphs(layout(rows), lines([*[cut] * is_cut, *self.notes, ending]))
 
 
 def compare(

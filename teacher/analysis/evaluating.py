@@ -1,63 +1,31 @@
 """Given heuristics on one fixed set of cases: the table for a paper."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import product
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
-from teacher.analysis.duels import duel
-from teacher.analysis.tallies import best_rows, measure_rows, moments, tally
-from teacher.analysis.trials import Case, Plan, Trials, numbered, trials_on
+from teacher.analysis.duels import duel, guarded
+from teacher.analysis.evaluation import Evaluation
+from teacher.analysis.reopening import setup_of
+from teacher.analysis.tallies import Field, best_rows, mean_rows, measure_rows, samples_of, tally
+from teacher.analysis.trials import Case, Plan, Runner, Trials, numbered
 from teacher.errors import InputError, brief, unknown, whole
 from teacher.evaluation.cases import Cases, plan_cases, restart_seeds
-from teacher.evaluation.instances import instance_digests, instance_names
 from teacher.evaluation.job import Job, job_of
-from teacher.problem import Problem, Subdomain, named_heuristics
-from teacher.results.study import Choice, Study, load
-from teacher.results.tables import Grid, Table
+from teacher.evaluation.workers import Workers
+from teacher.problem import Problem, named_heuristics
+from teacher.results.findings import Findings
+from teacher.results.gains import Scale
+from teacher.results.repicking import Choice
+from teacher.results.study import load
+from teacher.results.tables import Table
 from teacher.space import Heuristic
 from teacher.stats.bounds import bound_rows, bounded_verdict
 from teacher.stats.choice import mean_pwin, pwin_table
 from teacher.stats.comparison import LEVEL
-from teacher.stats.grouping import Sample
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """Tests, gains, wins and ties are against the first heuristic; bounds, against the baseline."""
-
-    table: Table  # a row for each subdomain and heuristic
-    overall: Table  # a row for each heuristic; its p-value is adjusted by Holm's method
-    runs: Table  # a row for each run, with the columns that `compare` reads
-    notes: list[str]
-    maximize: bool
-    best: Table  # like `table`, of the best among the `seeds` runs of each case or instance
-    measures: Table  # a row for each subdomain, other measure and heuristic
-    bounds: Table  # a row for each heuristic and bound, with a row for each subdomain in it
-    tally: Table  # subdomains won, tied and lost: by mean, by best, and by each measure's mean
-
-    @property
-    def pwin(self) -> Grid:
-        grid = Grid()
-        for row in self.table:
-            grid.setdefault(row["subdomain"], {})[row["heuristic"]] = row["pwin"]
-        return grid
-
-    def to_pandas(self) -> Any:
-        return self.table.to_pandas()
-
-    def latex(self) -> str:
-        """A `tabular` that needs no package."""
-        from teacher.report.results import evaluation_latex
-
-        return evaluation_latex(self)
-
-    def __str__(self) -> str:
-        from teacher.report.results import describe_evaluation
-
-        return describe_evaluation(self)
+from teacher.storage.records import Setup
 
 
 def evaluate(
@@ -95,34 +63,41 @@ def evaluate(
         raise InputError('give the heuristics by name: {"baseline": {}, "learned": study}')
     entries = {str(name): _resolve(problem, name, entry) for name, entry in heuristics.items()}
     field = {name: heuristic for name, (heuristic, _) in entries.items()}
-    learned = {name: _learned_digests(study) for name, (_, study) in entries.items() if study}
-    plan, notes = _plan(job, learned, count, seed, seeds, unseen)
-    with trials_on(job, n_jobs=n_jobs, timeout=timeout, memory=memory) as trials:
-        samples = trials.samples(list(field.values()), plan)
-        bounds = Table(
-            {"heuristic": name, **row}
-            for name, heuristic in field.items()
-            for row in bound_rows(trials.measurements(problem.space.default, heuristic, plan))
-        )
-    pwins = pwin_table([sample.costs for sample in samples])
-    table, runs = _tables(trials, field, plan, samples, pwins)
-    best, measures = best_rows(trials, field, plan, seeds), measure_rows(trials, field, plan)
-    overall, counts = _overall(list(field), samples, pwins), tally(table, best, measures)
-    for rival in overall[1:]:
-        its_bounds = (bound for bound in bounds if bound["heuristic"] == rival["heuristic"])
-        rival["verdict"] = bounded_verdict(rival["verdict"], its_bounds)
-    return Evaluation(table, overall, runs, notes, problem.maximize, best, measures, bounds, counts)
+    learned = {name: study.learned_digests() for name, (_, study) in entries.items() if study}
+    setup, baseline = _setup(job, seed), problem.space.default
+    plan, notes = _plan(setup, learned, count, seeds, unseen)
+    with Workers(job, n_jobs, timeout, memory) as workers:
+        rivals = [*field.values(), *[baseline] * bool(setup.bounds)]
+        trials = Runner(setup, workers).run(rivals, plan)
+    bounds = Table(
+        {"heuristic": name, **row}
+        for name, heuristic in field.items()
+        if setup.bounds
+        for row in bound_rows(trials.evidence(baseline, heuristic).bounds)
+    )
+    table, overall = mean_rows(trials, field), _overall(trials, field, bounds)
+    best, measures = best_rows(trials, field, seeds), measure_rows(trials, field)
+    runs, counts = Table(_runs(trials, field)), tally(table, best, measures)
+    return Evaluation(table, overall, runs, notes, Scale.of(setup), best, measures, bounds, counts)
+
+
+def _setup(job: Job, seed: int) -> Setup:
+    """Roles play no part here, and each of a case's seeds is a run of its own."""
+    setup = setup_of(Job(job.problem, [replace(s, role="learn") for s in job.subdomains]))
+    # No study has a negative seed, so none has met the cases of these keys.
+    keyed = plan_cases(job.subdomains, -1 - seed, 0, "none", [None] * len(job.subdomains))
+    records = [s._replace(key=cases.key) for s, cases in zip(setup.subdomains, keyed, strict=True)]
+    return replace(setup, subdomains=records, seed=seed, best_of=1)
 
 
 def _plan(
-    job: Job, learned: dict[str, set[str]], count: int, seed: int, seeds: int, unseen: bool
+    setup: Setup, learned: dict[str, set[str]], count: int, seeds: int, unseen: bool
 ) -> tuple[Plan, list[str]]:
     """Each subdomain's cases, and notes on them. `learned` has each study's instances' digests."""
-    subdomains, plan, notes = job.subdomains, {}, []
+    subdomains, plan, notes = setup.subdomains, {}, []
     seen_in: dict[str, list[str]] = {}
-    # No study has a negative seed, so none has met these cases.
-    for index, own in enumerate(plan_cases(subdomains, -1 - seed, 0, job.problem.noise)):
-        name, digests = subdomains[index].name, instance_digests(subdomains[index]) or []
+    for index, own in enumerate(setup.cases):
+        name, digests = subdomains[index].name, subdomains[index].digests or []
         seen = {i for i, d in enumerate(digests) if any(d in known for known in learned.values())}
         if chosen := _cases(own, count, seen if unseen else set()):
             plan[index] = _with_seeds(chosen, seeds, own)
@@ -140,27 +115,7 @@ def _plan(
     return plan, notes
 
 
-def _tables(
-    trials: Trials,
-    field: dict[str, Heuristic],
-    plan: Plan,
-    samples: list[Sample],
-    pwins: np.ndarray,
-) -> tuple[Table, Table]:
-    """One with a row for each subdomain and heuristic, and one with a row for each run."""
-    subdomains, table, runs = trials.subdomains, Table(), Table()
-    for column, (index, sample) in enumerate(zip(plan, samples, strict=True)):
-        for row, (name, heuristic) in enumerate(field.items()):
-            place = {"subdomain": subdomains[index].name, "heuristic": name}
-            made = list(_runs(trials, heuristic, subdomains[index], index, plan[index]))
-            runs += [place | run for run in made]
-            figures = moments(trials.results(heuristic, index, plan[index]))
-            figures["pwin"] = float(pwins[row, column])
-            table.append(place | figures | duel([sample.pairs(0, row)]))
-    return table, runs
-
-
-def _resolve(problem: Problem, name: str, entry: Any) -> tuple[Heuristic, Study | None]:
+def _resolve(problem: Problem, name: str, entry: Any) -> tuple[Heuristic, Findings | None]:
     """The heuristic, and the study that it came from if that is known."""
     named = {"baseline": problem.space.default, **named_heuristics(problem)}
     if isinstance(entry, str) and entry in named:
@@ -172,15 +127,11 @@ def _resolve(problem: Problem, name: str, entry: Any) -> tuple[Heuristic, Study 
             raise InputError(f"{error} ({unknown('named heuristic', entry, named)})") from None
     study = entry.study if isinstance(entry, Choice) else entry
     try:
-        if isinstance(study, Study):
+        if isinstance(study, Findings):
             return problem.space.heuristic(entry.pick), study
         return problem.space.heuristic(entry), None
     except InputError as error:
         raise InputError(f"the heuristic {name!r}: {error}") from None
-
-
-def _learned_digests(study: Study) -> set[str]:
-    return study.learned_digests()
 
 
 def _cases(cases: Cases, count: int, left_out: set[int]) -> list[Case]:
@@ -200,27 +151,30 @@ def _with_seeds(chosen: list[Case], count: int, cases: Cases) -> list[Case]:
     ]
 
 
-def _runs(
-    trials: Trials, heuristic: Heuristic, subdomain: Subdomain, index: int, cases: Sequence[Case]
-) -> Iterator[dict[str, Any]]:
-    names, results = instance_names(subdomain), trials.results(heuristic, index, cases)
-    for number, (case, result) in enumerate(zip(cases, results, strict=True)):
-        instance = names[case.instance] if names else case.instance
-        row: dict[str, Any] = {"case": number, "instance": instance, "seed": case.seed}
-        row |= {"status": result.status, "value": result.value, "seconds": result.seconds}
-        row |= {"error": result.error}
-        yield row | {f"measure.{name}": value for name, value in (result.measures or {}).items()}
+def _runs(trials: Trials, field: Field) -> Iterator[dict[str, Any]]:
+    for (index, cases), name in product(trials.plan.items(), field):
+        subdomain, results = trials.setup.subdomains[index], trials.results[field[name], index]
+        for number, (case, result) in enumerate(zip(cases, results, strict=True)):
+            instance = subdomain.instances[case.instance] if subdomain.instances else case.instance
+            row: dict[str, Any] = {"subdomain": subdomain.name, "heuristic": name, "case": number}
+            row |= {"instance": instance, "seed": case.seed, "status": result.status}
+            row |= {"value": result.value, "seconds": result.seconds, "error": result.error}
+            yield row | {f"measure.{key}": value for key, value in (result.measures or {}).items()}
 
 
-def _overall(names: list[str], samples: list[Sample], pwins: np.ndarray) -> Table:
-    means = mean_pwin(pwins, [sample.weight for sample in samples]).tolist()
+def _overall(trials: Trials, field: Field, bounds: Table) -> Table:
+    samples, first = samples_of(trials, field), next(iter(field.values()))
+    means = mean_pwin(pwin_table([s.costs for s in samples]), [s.weight for s in samples]).tolist()
     table = Table(
         {"heuristic": name, "pwin": means[row], **duel([s.pairs(0, row) for s in samples])}
-        for row, name in enumerate(names)
+        for row, name in enumerate(field)
     )
     adjusted = 0.0
     for rank, row in enumerate(sorted(table[1:], key=lambda row: row["p_value"]), start=1):
         row["p_value"] = adjusted = min(1.0, max(adjusted, row["p_value"] * (len(table) - rank)))
-        if adjusted >= LEVEL:
-            row["verdict"] = "inconclusive"
+        tested = row["verdict"] if adjusted < LEVEL else "inconclusive"
+        name = row["heuristic"]
+        row |= guarded(tested, trials.evidence(first, field[name]), trials.setup.min_gain)
+        own_bounds = (bound for bound in bounds if bound["heuristic"] == name)
+        row["verdict"] = bounded_verdict(row["verdict"], own_bounds)
     return table

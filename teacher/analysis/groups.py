@@ -2,11 +2,15 @@
 
 import random
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
-from teacher.analysis.trials import Case, Plan, Trials, fresh_cases, further_cases, trials_for
+from teacher.analysis.reopening import runner_for
+from teacher.analysis.trials import Case, Plan, Runner, fresh_cases, numbered
 from teacher.errors import whole
+from teacher.formatting import lines
 from teacher.problem import Problem
+from teacher.results.display.text import group_notes
 from teacher.results.splits import describe_split
 from teacher.results.study import Study
 from teacher.results.tables import Table
@@ -30,6 +34,7 @@ class Groups:
     test: dict[str, Any] | None  # the split against the single pick, over all its subdomains
     mixed: list[str]  # subdomains that do not look i.i.d.
     runs: int  # new runs; 0 if only the study's own were used
+    notes: list[str]  # the same in words
 
     def plain(self) -> dict[str, Any]:
         table = [group | {"heuristic": group["heuristic"].plain()} for group in self.table]
@@ -38,10 +43,13 @@ class Groups:
     def to_pandas(self) -> Any:
         return self.table.to_pandas()
 
-    def __str__(self) -> str:
-        from teacher.report.findings import describe_groups
+    def no_split(self) -> str:
+        if self.runs:
+            return f"{self.runs:,} new runs gave no evidence for splitting the subdomains."
+        return "The stored runs give no evidence for a split; new runs of the problem may."
 
-        return describe_groups(self)
+    def __str__(self) -> str:
+        return lines(self.notes if self.test else [self.no_split(), *self.notes])
 
 
 def find_groups(
@@ -62,12 +70,12 @@ def find_groups(
     if problem is None:
         return _groups(study, study.summary.split, study.summary.mixed, 0)
     share = whole("runs", runs) // 3
-    with trials_for(study, problem, n_jobs=n_jobs, timeout=timeout, memory=memory) as trials:
+    with runner_for(study, problem, n_jobs=n_jobs, timeout=timeout, memory=memory) as runner:
         field = _field(study)
-        split = _split(study, trials, field, share, seed)
+        split = _split(study, runner, field, share, seed)
         rivals = [group["candidate"] for group in (split or {}).get("groups", ())]
-        mixed = _mixed(study, trials, list(dict.fromkeys([field[0], *rivals, *field]))[:3], share)
-        return _groups(study, split, list(dict.fromkeys(study.summary.mixed + mixed)), trials.runs)
+        mixed = _mixed(study, runner, list(dict.fromkeys([field[0], *rivals, *field]))[:3], share)
+        return _groups(study, split, list(dict.fromkeys(study.summary.mixed + mixed)), runner.runs)
 
 
 def _field(study: Study) -> list[int]:
@@ -78,39 +86,42 @@ def _field(study: Study) -> list[int]:
 
 
 def _split(
-    study: Study, trials: Trials, field: list[int], runs: int, seed: int
+    study: Study, runner: Runner, field: list[int], runs: int, seed: int
 ) -> dict[str, Any] | None:
     homes = study.setup.picking
     if len(homes) < 2:
         return None
     field = field[: max(_LEAST_FIELD, runs // len(homes) // _LEAST_CASES)]
     each = max(1, runs // len(homes) // len(field))
-    plan = {s: further_cases(study, s, each) for s in homes}
-    proposed = list(proposals(_samples(study, trials, field, plan, DOUBTFUL)))
+    plan = {s: _further_cases(study, s, each) for s in homes}
+    proposed = list(proposals(_samples(study, runner, field, plan, DOUBTFUL)))
     if not proposed:
         return None
     rows = sorted({0}.union(*proposed))
     field = [field[row] for row in rows]
     proposed = [[rows.index(row) for row in proposal] for proposal in proposed]
-    plan = {s: fresh_cases(study, s, max(1, runs // len(homes) // len(field)), seed) for s in homes}
-    fresh = _samples(study, trials, field, plan, LEVEL)
+    each = max(1, runs // len(homes) // len(field))
+    plan = {s: fresh_cases(study.setup, s, each, seed) for s in homes}
+    fresh = _samples(study, runner, field, plan, LEVEL)
     names = [study.setup.subdomains[s].name for s in homes]
     return describe_split(confirmed(proposed, fresh), fresh, names, field)
 
 
 def _samples(
-    study: Study, trials: Trials, field: list[int], plan: Plan, level: float
+    study: Study, runner: Runner, field: list[int], plan: Plan, level: float
 ) -> list[Sample]:
     """Each subdomain's costs, with the pick's rivals barred where they are past a bound."""
     heuristics, samples = [study.heuristic(candidate) for candidate in field], []
-    for home, sample in zip(plan, trials.samples(heuristics, plan), strict=True):
-        found = (trials.measurements(study.baseline, h, {home: plan[home]}) for h in heuristics)
-        past = [row for row, each in enumerate(found) if row and broken(each, level)]
+    trials = runner.run(heuristics + [study.baseline] * bool(study.setup.bounds), plan)
+    for home, sample in zip(plan, trials.compared(heuristics), strict=True):
+        rivals = enumerate(heuristics if study.setup.bounds else ())
+        found = {row: trials.evidence(study.baseline, h, [home]).bounds for row, h in rivals}
+        past = [row for row, bounds in found.items() if row and broken(bounds, level)]
         samples.append(sample._replace(barred=past))
     return samples
 
 
-def _mixed(study: Study, trials: Trials, field: list[int], runs: int) -> list[str]:
+def _mixed(study: Study, runner: Runner, field: list[int], runs: int) -> list[str]:
     """Several seeds on each of a few instances, in as many subdomains as the runs allow."""
     setup, plan = study.setup, {}
     homes = [s for s in setup.picking if setup.cases[s].size != 1]
@@ -120,12 +131,18 @@ def _mixed(study: Study, trials: Trials, field: list[int], runs: int) -> list[st
     for home in homes:
         cells = runs // len(homes) // len(field)
         count = min(2 * _INSTANCES, max(_INSTANCES, cells // _SEEDS))
-        instances = list(dict.fromkeys(c.instance for c in further_cases(study, home, count)))
-        seeded = further_cases(study, home, cells)
-        turns = (instances[turn % len(instances)] for turn in range(len(seeded)))
-        plan[home] = [Case(i, case.seed, i) for i, case in zip(turns, seeded, strict=True)]
-    samples = trials.samples([study.heuristic(c) for c in field], plan)
+        instances = list({case.unit: case for case in _further_cases(study, home, count)}.values())
+        turns = zip(cycle(instances), _further_cases(study, home, cells))
+        plan[home] = [instance._replace(seed=case.seed) for instance, case in turns]
+    rivals = [study.heuristic(candidate) for candidate in field]
+    samples = runner.run(rivals, plan).compared(rivals)
     return disagreeing({setup.subdomains[s].name: x for s, x in zip(plan, samples, strict=True)})
+
+
+def _further_cases(study: Study, subdomain: int, count: int) -> list[Case]:
+    """More cases of the kind that learning used."""
+    cases, used = study.setup.cases[subdomain], study.progress.learning_cases_used[subdomain]
+    return numbered(cases, cases.learning(used, count))
 
 
 def _groups(study: Study, split: dict[str, Any] | None, mixed: list[str], runs: int) -> Groups:
@@ -134,4 +151,4 @@ def _groups(study: Study, split: dict[str, Any] | None, mixed: list[str], runs: 
         {"name": study.name(g["candidate"]), **g, "heuristic": study.heuristic(g["candidate"])}
         for g in test.pop("groups", ())
     )
-    return Groups(table, test or None, mixed, runs)
+    return Groups(table, test or None, mixed, runs, list(group_notes(study, split, mixed)))

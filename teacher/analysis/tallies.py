@@ -1,61 +1,79 @@
-"""An evaluation's other tables: the best of several seeds, each measure, and counts of wins."""
+"""An evaluation's tables: the mean, the best of several seeds, each measure, and counts of wins."""
 
+import math
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from teacher.analysis.duels import duel
-from teacher.analysis.trials import Plan, Trials
+from teacher.analysis.duels import duel, guarded
+from teacher.analysis.trials import Trials
 from teacher.outcome import Result, best_result
 from teacher.results.tables import Table
 from teacher.space import Heuristic
-from teacher.stats.bounds import bounds_of, measured, ratio_figures
+from teacher.stats.bounds import measured
 from teacher.stats.comparison import Pairs
+from teacher.stats.grouping import Sample
 from teacher.stats.probability import paired_pwin
 
 Field = dict[str, Heuristic]
 
 
-def best_rows(trials: Trials, field: Field, plan: Plan, seeds: int) -> Table:
-    """The best run of each case's `seeds`, or with one seed a case, of each instance's runs."""
-    table = Table()
-    for index, cases in plan.items():
-        groups: dict[int, list] = {}
-        for number, case in enumerate(cases):
-            groups.setdefault(number // seeds if seeds > 1 else case.instance, []).append(case)
-        bests = [
-            [best_result(trials.results(h, index, g), trials.maximize) for g in groups.values()]
-            for h in field.values()
-        ]
-        sample = trials.sample(index, bests, [group[0] for group in groups.values()])
-        for row, (name, pwin) in enumerate(zip(field, paired_pwin(sample.costs), strict=True)):
-            place = {"subdomain": trials.subdomains[index].name, "heuristic": name}
-            figures = moments(bests[row]) | {"seeds": max(map(len, groups.values()))}
-            table.append(place | figures | {"pwin": float(pwin)} | duel([sample.pairs(0, row)]))
+def mean_rows(trials: Trials, field: Field) -> Table:
+    """A row for each subdomain and heuristic, against the first heuristic."""
+    table, rivals = Table(), list(field.values())
+    for index, sample in zip(trials.plan, samples_of(trials, field), strict=True):
+        subdomain, pwins = trials.setup.subdomains[index].name, paired_pwin(sample.costs)
+        for row, (name, rival) in enumerate(field.items()):
+            figures = _moments(trials.results[rival, index]) | duel([sample.pairs(0, row)])
+            figures["pwin"] = float(pwins[row])
+            evidence = trials.evidence(rivals[0], rival, [index])
+            verdict = guarded(figures["verdict"], evidence, trials.setup.min_gain)["verdict"]
+            table.append({"subdomain": subdomain, "heuristic": name, **figures, "verdict": verdict})
     return table
 
 
-def measure_rows(trials: Trials, field: Field, plan: Plan) -> Table:
+def samples_of(trials: Trials, field: Field) -> list[Sample]:
+    """For tests across instances, even if each is a subdomain and has no noise."""
+    return [each._replace(population=math.inf) for each in trials.compared(list(field.values()))]
+
+
+def best_rows(trials: Trials, field: Field, seeds: int) -> Table:
+    """The best run of each case's `seeds`, or with one seed a case, of each instance's runs."""
+    table, setup = Table(), trials.setup
+    for index, cases in trials.plan.items():
+        groups: dict[int, list[int]] = {}
+        for number, case in enumerate(cases):
+            groups.setdefault(number // seeds if seeds > 1 else case.instance, []).append(number)
+        bests = Trials(setup, trials.ids, {index: [cases[group[0]] for group in groups.values()]})
+        for rival, group in product(trials.ids, groups.values()):
+            results = [trials.results[rival, index][number] for number in group]
+            bests.record(rival, index, best_result(results, setup.maximize))
+        most = max(map(len, groups.values()))
+        table += [row | {"seeds": most} for row in mean_rows(bests, field)]
+    return table
+
+
+def measure_rows(trials: Trials, field: Field) -> Table:
     """Every measure but the objective. Lower wins, unless it is bounded from below only."""
-    problem, table = trials.problem, Table()
-    signs = {bound.measure: bound.sign for bound in reversed(bounds_of(problem))}
-    for index, cases in plan.items():
-        results = (r for h in field.values() for r in trials.results(h, index, cases))
-        names = dict.fromkeys(name for result in results for name in result.measures or ())
+    setup, table = trials.setup, Table()
+    signs = {bound.measure: bound.sign for bound in reversed(setup.bounds)}
+    for index, cases in trials.plan.items():
+        results = [trials.results[rival, index] for rival in field.values()]
+        measures = [[(r.has_value and r.measures) or {} for r in own] for own in results]
+        names = dict.fromkeys(name for own in measures for run in own for name in run)
         units = np.array([case.unit for case in cases])
-        for name in (name for name in names if problem.objective not in (None, name)):
+        for name in (name for name in names if setup.objective not in (None, name)):
             sign = signs.get(name, 1)
-            values = np.array([trials.measure(h, index, cases, name) for h in field.values()])
+            values = np.array([[run.get(name) for run in own] for own in measures], float)
             for who, own, pwin in zip(field, values, paired_pwin(sign * values), strict=True):
                 both = measured(values[0], own, units, False)
                 if not len(both.base):
                     continue
-                row: dict[str, Any] = {"subdomain": trials.subdomains[index].name, "heuristic": who}
-                ratio = ratio_figures(both, sign)
-                row |= {"measure": name, "mean": ratio["pick_mean"], "pwin": float(pwin)}
-                row |= {key: ratio[key] for key in ("n", "ratio")}
-                row |= {"ratio_low": ratio["low"], "ratio_high": ratio["high"]}
+                row: dict[str, Any] = {"subdomain": setup.subdomains[index].name, "heuristic": who}
+                row |= {"measure": name, "maximize": sign < 0, "n": len(both.base)}
+                row |= {"mean": float(both.new.mean()), "pwin": float(pwin)}
                 table.append(row | duel([Pairs(sign * both.base, sign * both.new, both.units)]))
     return table
 
@@ -75,7 +93,7 @@ def tally(means: Table, bests: Table, measures: Table) -> Table:
     )
 
 
-def moments(results: Sequence[Result]) -> dict[str, Any]:
+def _moments(results: Sequence[Result]) -> dict[str, Any]:
     values = np.array([r.value for r in results if r.has_value], float)
     return {
         "n": len(results),

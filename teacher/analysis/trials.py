@@ -1,24 +1,23 @@
 """New runs of given heuristics, kept apart from any study."""
 
-import contextlib
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from teacher.errors import InputError, SolverError, brief, whole
-from teacher.evaluation.cases import Cases, restart_seeds
-from teacher.evaluation.instances import instance_digests
-from teacher.evaluation.job import Job, Task, job_of
+from teacher.errors import SolverError, whole
+from teacher.evaluation.cases import Cases, interleaved, restart_seeds
+from teacher.evaluation.job import Task
 from teacher.evaluation.workers import Workers
-from teacher.outcome import SEVERITY, Result, best_result
-from teacher.problem import Problem, noise_of, seeds_a_case
-from teacher.results.study import Study
+from teacher.outcome import Result
+from teacher.results.history import History
+from teacher.search.conclusion import evidence_for
 from teacher.space import Heuristic
-from teacher.stats.bounds import Measured, Measurements, bounds_of, measured
-from teacher.stats.costs import ordered_costs
 from teacher.stats.grouping import Sample
+from teacher.stats.verdict import Evidence
+from teacher.storage.records import Block, Setup
 
 _FIRST_FRESH = 2**28
 
@@ -32,138 +31,89 @@ class Case(NamedTuple):
 Plan = Mapping[int, Sequence[Case]]  # by subdomain
 
 
-def numbered(cases: Cases, numbers: Sequence[int]) -> list[Case]:
-    return [Case(cases.instance(n), cases.seed(n), cases.unit(n)) for n in numbers]
+def numbered(cases: Cases, numbers: Iterable[int]) -> list[Case]:
+    def unit(number: int) -> int:
+        if cases.labels and not cases.is_seeded:  # a new seed is no new evidence
+            return cases.labels[cases.instance(number)]
+        return cases.unit(number)
+
+    return [Case(cases.instance(n), cases.seed(n), unit(n)) for n in numbers]
 
 
-def fresh_cases(study: Study, subdomain: int, count: int, seed: int) -> list[Case]:
-    """Cases that took no part in choosing: new instances, or a list's held-back ones.
-
-    A subdomain of one instance gives new seeds, and a list with nothing held back gives none.
-    """
-    cases = study.setup.cases[subdomain]
-    if cases.size not in (None, 1) and not cases.held_back:
-        return []
+def fresh_cases(setup: Setup, subdomain: int, count: int, seed: int) -> list[Case]:
+    """Cases like validation's: new or held-back instances, or else new seeds, or else all."""
+    cases = setup.cases[subdomain]
+    if (population := _population(setup, subdomain)) < math.inf:
+        count = int(population)
     # Far past any case that validation will reach, also if the study is extended.
     start = _FIRST_FRESH + whole("seed", seed, least=0) * count
     return numbered(cases, cases.validation(start, count))
 
 
-def further_cases(study: Study, subdomain: int, count: int) -> list[Case]:
-    """More cases of the kind that learning used, which share no instance with fresh ones."""
-    cases, used = study.setup.cases[subdomain], study.progress.learning_cases_used[subdomain]
-    return numbered(cases, cases.learning(used, count))
+class Trials(History):
+    """The runs of one comparison. A case's number is its place in the plan."""
+
+    def __init__(self, setup: Setup, rivals: Iterable[Heuristic], plan: Plan) -> None:
+        super().__init__(setup)
+        self.plan = plan
+        self.results: dict[tuple[Heuristic, int], list[Result]] = defaultdict(list)
+        self.ids = {rival: number for number, rival in enumerate(dict.fromkeys(rivals))}
+
+    def record(self, rival: Heuristic, subdomain: int, result: Result) -> None:
+        """Its next result in the subdomain."""
+        own = self.results[rival, subdomain]
+        self.add(self.ids[rival], subdomain, len(own) // self.setup.best_of, result)
+        own.append(result)
+
+    def compared(self, rivals: Sequence[Heuristic]) -> list[Sample]:
+        """For each subdomain of the plan, comparable costs with a row for each of the rivals."""
+        return [self.sample(self.block(subdomain, rivals)) for subdomain in self.plan]
+
+    def evidence(self, base: Heuristic, new: Heuristic, subdomains: Iterable[int] = ()) -> Evidence:
+        return evidence_for(self, [self.block(s, [base, new]) for s in subdomains or self.plan])
+
+    def block(self, subdomain: int, rivals: Sequence[Heuristic]) -> Block:
+        cases = list(range(len(self.plan[subdomain])))
+        return Block(subdomain, [self.ids[rival] for rival in rivals], cases)
+
+    def units(self, block: Block) -> np.ndarray:
+        return np.array([self.plan[block.subdomain][case].unit for case in block.cases], int)
+
+    def _population(self, block: Block) -> float:
+        return _population(self.setup, block.subdomain)
 
 
-class Trials:
-    """Runs heuristics on cases, and no pair of them twice. A result is the best of `best_of`."""
+class Runner:
+    """Runs all rivals of a comparison together. Only a result that repeats is used again."""
 
-    def __init__(self, job: Job, workers: Workers, best_of: int) -> None:
-        self.problem, self.subdomains, self.workers = job.problem, job.subdomains, workers
-        self.maximize, self._best_of = job.problem.maximize, best_of
-        self._made: dict[tuple[Heuristic, int, Case], Result] = {}
+    def __init__(self, setup: Setup, workers: Workers) -> None:
+        self.setup, self.runs, self._workers = setup, 0, workers
+        self._known: dict[tuple[Heuristic, int, int, int], Result] = {}
 
-    @property
-    def runs(self) -> int:
-        return len(self._made) * self._best_of
-
-    def run(self, heuristics: Sequence[Heuristic], plan: Plan) -> None:
-        cells = ((h, s, case) for s, cases in plan.items() for case in cases for h in heuristics)
-        wanted = [cell for cell in dict.fromkeys(cells) if cell not in self._made]
-        each = self._best_of
-        runs = ((h, s, c.instance, x) for h, s, c in wanted for x in restart_seeds(c.seed, each))
-        results = self.workers.results([Task(number, *run) for number, run in enumerate(runs)])
-        for number, cell in enumerate(wanted):
-            own = results[number * each : (number + 1) * each]
-            self._made[cell] = own[0] if each == 1 else best_result(own, self.maximize)
-        if wanted and all(result.status == "failed" for result in self._made.values()):
-            raise SolverError(f"every run failed. The last:\n{self._made[wanted[-1]].error}")
-
-    def results(self, heuristic: Heuristic, subdomain: int, cases: Sequence[Case]) -> list[Result]:
-        return [self._made[heuristic, subdomain, case] for case in cases]
-
-    def samples(self, heuristics: Sequence[Heuristic], plan: Plan) -> list[Sample]:
-        """For each subdomain of the plan, comparable costs with a row for each heuristic."""
-        self.run(heuristics, plan)
-        return [
-            self.sample(s, [self.results(heuristic, s, cases) for heuristic in heuristics], cases)
-            for s, cases in plan.items()
+    def run(self, rivals: Iterable[Heuristic], plan: Plan) -> Trials:
+        trials = Trials(self.setup, rivals, plan)
+        if self.setup.is_timed:
+            self._known.clear()
+        orders = interleaved(list(trials.ids), (self.setup.seed, self.runs))
+        runs = [
+            (rival, subdomain, case.instance, seed)
+            for subdomain, cases in plan.items()
+            for case in cases
+            for seed in restart_seeds(case.seed, self.setup.best_of)
+            for rival in next(orders)
         ]
-
-    def sample(self, subdomain: int, table: list[list[Result]], cases: Sequence[Case]) -> Sample:
-        values = np.array([[result.value for result in row] for row in table], float)
-        severity = np.array([[SEVERITY[r.status] for r in row] for row in table])  # type: ignore[index]
-        costs = ordered_costs(-values if self.maximize else values, severity)
-        return Sample(costs, _units(cases), self.subdomains[subdomain].weight)
-
-    def measure(
-        self, heuristic: Heuristic, subdomain: int, cases: Sequence[Case], name: str
-    ) -> np.ndarray:
-        """NaN where a run gave no result, or not this measure."""
-        results = self.results(heuristic, subdomain, cases)
-        found = (r.measures if r.has_value else None for r in results)
-        return np.array([(measures or {}).get(name) for measures in found], float)
-
-    def measurements(self, base: Heuristic, new: Heuristic, plan: Plan) -> Measurements:
-        """The bounded measures of two heuristics. Without bounds, that takes no run."""
-        bounds = bounds_of(self.problem)
-        self.run([base, new] if bounds else [], plan)
-
-        def of(subdomain: int, name: str) -> Measured:
-            cases, instances = plan[subdomain], self.subdomains[subdomain].instances
-            is_single = not callable(instances) and len(instances) == 1
-            theirs, own = (self.measure(h, subdomain, cases, name) for h in (base, new))
-            return measured(theirs, own, _units(cases), is_single and self.problem.noise == "none")
-
-        return {b: {self.subdomains[s].name: of(s, b.measure) for s in plan} for b in bounds}
+        new = [run for run in runs if run not in self._known]
+        results = self._workers.results([Task(number, *run) for number, run in enumerate(new)])
+        self._known.update(zip(new, results, strict=True))
+        self.runs += len(new)
+        if new and all(result.status == "failed" for result in self._known.values()):
+            raise SolverError(f"every run failed. The last:\n{results[-1].error}")
+        for run in runs:
+            trials.record(*run[:2], self._known[run])
+        return trials
 
 
-@contextlib.contextmanager
-def trials_on(job: Job, best_of: int = 1, **limits: Any) -> Iterator[Trials]:
-    with Workers(job, **limits) as workers:
-        yield Trials(job, workers, best_of)
-
-
-@contextlib.contextmanager
-def trials_for(study: Study, problem: Problem, **limits: Any) -> Iterator[Trials]:
-    """Trials in the study's subdomains, once the problem is seen to be the one that it learned."""
-    offered = {subdomain.name: subdomain for subdomain in job_of(problem).subdomains}
-    if not study.summary.pool:
-        raise InputError("the study has no pick yet; let it finish first")
-    setup = study.setup
-    if problem.space.plain()["genes"].keys() != setup.space.keys():
-        raise _another(study, "its genes differ")
-    if (problem.maximize, problem.objective) != (setup.maximize, setup.objective):
-        raise _another(study, "its objective differs")
-    if (bounds_of(problem), seeds_a_case(problem)) != (setup.bounds, setup.best_of):
-        raise _another(study, "its bounds or best_of differ")
-    if odd := [
-        s.name
-        for s in setup.subdomains
-        if s.name not in offered or instance_digests(offered[s.name]) != s.digests
-    ]:
-        raise _another(study, f"it lacks the instances of {brief(odd)}")
-    subdomains = [offered[s.name] for s in setup.subdomains]
-    with trials_on(Job(problem, subdomains), setup.best_of, **limits) as trials:
-        if noise_of(problem) != "timed":
-            _repeat_a_run(study, trials.workers)
-        yield trials
-
-
-def _units(cases: Sequence[Case]) -> np.ndarray:
-    return np.array([case.unit for case in cases], int)
-
-
-def _repeat_a_run(study: Study, workers: Workers) -> None:
-    columns, pick = ("subdomain", "instance", "seed", "value"), study.summary.pick
-    for *case, value in study.database.runs(*columns, status="finished", candidate=pick, limit=1):
-        (result,) = workers.results([Task(0, study.pick, *case)])
-        if result.value is not None and not math.isclose(result.value, value, rel_tol=1e-9):
-            raise _another(study, f"a run that gave {value} now gives {result.value}")
-
-
-def _another(study: Study, difference: str) -> InputError:
-    return InputError(
-        f"this is not the {study.setup.problem} that the study learned: {difference}. Give the "
-        "same problem, with the same options and data"
-    )
+def _population(setup: Setup, subdomain: int) -> float:
+    """Without validation a list may be long, and stands for other instances like its own."""
+    cases = setup.cases[subdomain]
+    return cases.population if setup.validation != 0 or cases.size == 1 else math.inf

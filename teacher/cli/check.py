@@ -9,7 +9,7 @@ import click
 from teacher.cli.instances import chooses_instances, problem_to_learn
 from teacher.cli.options import output_to_stderr, print_json, runs_a_solver
 from teacher.errors import SolverError
-from teacher.report.formatting import assignments, printable
+from teacher.formatting import assignments, printable
 
 if TYPE_CHECKING:
     from teacher.cli.dry_run import DryRun, Trial

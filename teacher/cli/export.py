@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from teacher.cli import writing
+from teacher.formatting import printable
 
 log = logging.getLogger("teacher")
 _FORMATS = click.Choice(["python", "c", "latex", "json", "csv"], case_sensitive=False)
@@ -25,12 +26,13 @@ _FORMATS = click.Choice(["python", "c", "latex", "json", "csv"], case_sensitive=
 def export(folder: str, to: str, heuristic: str, out: Path | None, force: bool) -> None:
     """Write a heuristic as code, LaTeX or JSON, or the runs as CSV."""
     from teacher.report.exports import write_export
+    from teacher.results.display.verdict import standing
     from teacher.results.study import load
 
     study = load(folder)
-    if to != "csv" and heuristic == "best" and study.verdict == "worse":
-        log.warning("The pick lost, so this is the baseline; --heuristic pick gives the pick.")
-    if not study.finished:
+    if to == "json" or (to != "csv" and study.verdict != "better"):
+        log.warning("%s", printable(standing(study, study.heuristic(heuristic))))
+    elif not study.finished:
         log.warning("The study is unfinished, so this is how it stands now.")
     with writing.new_file(out, force) if out else contextlib.nullcontext(sys.stdout) as file:
         write_export(study, to, heuristic, file)

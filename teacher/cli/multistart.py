@@ -14,10 +14,10 @@ from teacher.cli.problems import find_problem, find_source
 from teacher.cli.solve import read_files, result_line
 from teacher.cli.writing import force, new_file, solution_files, solution_out
 from teacher.errors import InputError, SolverError
+from teacher.formatting import printable
 from teacher.multistart.bandit import WIDTH
 from teacher.multistart.models import MODELS
 from teacher.multistart.policies import DEFAULT_POLICY, POLICIES
-from teacher.report.formatting import printable
 
 if TYPE_CHECKING:
     from teacher.multistart.fitting import Fit
@@ -105,7 +105,7 @@ def _plain(fit: "Fit") -> dict[str, Any]:
 
 
 def _print_text(instance: str, found: "Multistart", shows_fit: bool) -> None:
-    from teacher.report.restarts import describe_fits
+    from teacher.multistart.result import describe_fits
 
     parts = [str(found)]
     if shows_fit:

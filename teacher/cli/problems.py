@@ -2,6 +2,7 @@
 
 import importlib.util
 import inspect
+import logging
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -11,11 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 from teacher.cli.options import by_name, typed
 from teacher.errors import InputError, as_input_error, brief, located, unknown
+from teacher.formatting import printable
 from teacher.problem import Problem, check_problem, named_heuristics
 from teacher.space import Heuristic
 
 if TYPE_CHECKING:
     from teacher.results.study import Study
+
+log = logging.getLogger("teacher")
 
 
 def installed_problems() -> dict[str, Any]:
@@ -47,9 +51,12 @@ def find_source(problem: Problem, using: str) -> "str | Study":
         return using
     if not Path(using).exists():
         raise unknown("study folder or named heuristic", using, names)
+    from teacher.results.display.verdict import standing
     from teacher.results.study import load
 
-    return load(using)
+    study = load(using)
+    log.warning("%s", printable(standing(study, study.best)))
+    return study
 
 
 def find_heuristic(problem: Problem, using: str | None, settings: Iterable[str]) -> Heuristic:

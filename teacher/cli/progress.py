@@ -9,7 +9,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
 from teacher.engine.learn import Update
-from teacher.report.formatting import assignments
+from teacher.formatting import assignments
 
 _BAR_SECONDS, _LOG_SECONDS = 0.1, 10.0
 

@@ -8,7 +8,8 @@ import click
 from teacher.cli import options
 
 if TYPE_CHECKING:
-    from teacher.results.study import Choice, Study
+    from teacher.results.repicking import Choice
+    from teacher.results.study import Study
 
 weight = click.option(
     "--weight", "weighted", multiple=True, metavar="SUBDOMAIN=W", help="Pick by these weights."

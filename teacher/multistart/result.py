@@ -1,17 +1,27 @@
 """What a multistart returns."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from teacher.errors import cause_of
+from teacher.formatting import counted, layout, number, p_value, printable
 from teacher.multistart.bandit import Bandit
 from teacher.multistart.fitting import Fit, goodness_of_fit
 from teacher.multistart.models import MODELS, KernelDensity, Model
 from teacher.space import Heuristic
+
+_ENDINGS = {
+    "target": "; it meets the target",
+    "optimal": "; it is proved optimal",
+    "infeasible": "; it is proved that there is none",
+    "exhausted": "; the seed changes nothing, so each arm ran once",
+    "interrupted": "; interrupted",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,9 +107,9 @@ class Multistart:
         self.arm, self.found_at = list(arms)[bandit.best_arm], bandit.best_restart
         self.restarts, self.seconds, self.stopped = bandit.restarts, seconds, stopped
         self.arms = {}
-        for number, (name, heuristic) in enumerate(arms.items()):
-            statuses, error = dict(bandit.statuses[number]), bandit.errors.get(number)
-            values = bandit.sign * np.array(bandit.records[number].rewards)
+        for row, (name, heuristic) in enumerate(arms.items()):
+            statuses, error = dict(bandit.statuses[row]), bandit.errors.get(row)
+            values = bandit.sign * np.array(bandit.records[row].rewards)
             self.arms[name] = Arm(name, heuristic, statuses, error, values, bandit.sign > 0, kind)
 
     @property
@@ -128,9 +138,52 @@ class Multistart:
         }
 
     def __str__(self) -> str:
-        from teacher.report.restarts import describe
-
-        return describe(self)
+        spent = f"{counted(self.restarts, 'restart')} in {self.seconds:.2f} s"
+        if self.status in ("unsolved", "failed"):
+            headline = f"No solution from {spent}"
+        else:
+            remark = " (censored)" if self.status == "censored" else ""
+            headline = f"Best of {spent}: {_value(self.value)}{remark}, from {printable(self.arm)}"
+        rows = [_arm_row(arm, self.value) for arm in self.arms.values()]
+        header = ["arm", "model", "pulls", "unsolved", "failed", "best", "chance of better"]
+        failures = [
+            printable(f"{arm.name} first failed with {cause_of(arm.error)}")
+            for arm in self.arms.values()
+            if arm.error
+        ]
+        table = layout([header, *rows], left=2)
+        return "\n".join([f"{headline}{_ENDINGS.get(self.stopped, '')}.", table, *failures])
 
     def __repr__(self) -> str:
         return f"<Multistart: {self.status}, value {self.value}, {self.restarts} restarts>"
+
+
+def describe_fits(fits: Sequence[Fit]) -> str:
+    if not any(fit.freedom for fit in fits):
+        return "too few values, or too many equal ones, to test a fit"
+    rows = [[fit.name, number(fit.chi_square), fit.freedom, _chance(fit.p_value)] for fit in fits]
+    return layout([["distribution", "chi-square", "freedom", "p"], *rows])
+
+
+def _arm_row(arm: Arm, best: float | None) -> list[object]:
+    parameters = arm.model or {}
+    kind = parameters.pop("kind", None)
+    model = f"{kind}({', '.join(map(number, parameters.values()))})" if kind else "-"
+    misses = [arm.statuses.get(status, 0) for status in ("unsolved", "failed")]
+    return [
+        arm.name,
+        model,
+        arm.pulls,
+        *misses,
+        _value(arm.best),
+        _chance(arm.chance_to_beat(best)),
+    ]
+
+
+def _chance(chance: float | None) -> str:
+    return "-" if chance is None else p_value(chance)
+
+
+def _value(value: float | None) -> str:
+    """In full, since the best values of two arms may differ in the last digit."""
+    return "-" if value is None else f"{value + 0.0:.15g}"

@@ -6,18 +6,20 @@ import csv
 import io
 import json
 import re
+import textwrap
 import unicodedata
 from collections.abc import Callable
 from typing import IO, Any
 
 from teacher.errors import InputError, is_finite, unknown
+from teacher.formatting import printable
 from teacher.formula import Expression
 from teacher.formula.latex import escape, latex
-from teacher.report.bound_text import excluding_baseline, statuses
-from teacher.report.formatting import printable
+from teacher.results.display.verdict import standing
 from teacher.results.study import Study
 from teacher.space import Heuristic
 
+_COMMENT_WIDTH = 92
 _PYTHON_TAKEN = re.compile("|".join([*dir(builtins), "PARAMETERS"]))
 # The C library's names, as far as a gene might be called after one.
 _C_TAKEN = re.compile(
@@ -31,7 +33,7 @@ _C_TAKEN = re.compile(
 def export(study: Study, to: str, *, heuristic: str = "best") -> str:
     """A heuristic as "python", "c", "latex" or "json", or all runs as "csv".
 
-    `heuristic` is "best", "pick", a name from the pool, or a subdomain's name for its specialist.
+    `heuristic` is any name that `study.heuristic` takes. A comment gives the verdict and cautions.
     """
     buffer = io.StringIO()
     write_export(study, to, heuristic, buffer)
@@ -42,35 +44,11 @@ def write_export(study: Study, to: str, heuristic: str, file: IO[str]) -> None:
     if to == "csv":
         _write_runs(study, file)
     elif to in _FORMATS:
-        chosen = _chosen(study, heuristic)
-        file.write(_FORMATS[to](chosen, standing(study, chosen)))
+        chosen = study.heuristic(heuristic)
+        about = textwrap.fill(printable(standing(study, chosen)), _COMMENT_WIDTH)
+        file.write(_FORMATS[to](chosen, about))
     else:
         raise unknown("format", to, [*_FORMATS, "csv"])
-
-
-def standing(study: Study, heuristic: Heuristic) -> str:
-    """What is known of the heuristic, in a line that is safe in any comment."""
-    problem = re.sub(r"\W", "_", study.setup.problem)
-    if heuristic == study.baseline:
-        is_outside = bool(excluding_baseline(study))
-        return f"The baseline of {problem}." + " It is outside a bound." * is_outside
-    if heuristic == study.pick and study.verdict:
-        is_past = "broken" in statuses(study)
-        verdict = f"Verdict against the baseline: {study.verdict}."
-        return f"Learned for {problem}. {verdict}" + " It breaks a bound." * is_past
-    is_past = heuristic in map(study.heuristic, study.summary.breaking)
-    return f"Learned for {problem}. Not validated." + " It broke a bound in the race." * is_past
-
-
-def _chosen(study: Study, name: str) -> Heuristic:
-    known = study.specialists | study.pool
-    known |= {study.name(pick): study.heuristic(pick) for pick in study.summary.group_picks}
-    known |= {"best": study.best, "pick": study.pick, "baseline": study.baseline}
-    if name in known:
-        return known[name]
-    if re.fullmatch(r"h\d{1,18}", name) and int(name[1:]) in study.candidates:
-        return study.heuristic(int(name[1:]))
-    raise unknown("heuristic", name, known)
 
 
 def _python(heuristic: Heuristic, about: str) -> str:
@@ -78,7 +56,8 @@ def _python(heuristic: Heuristic, about: str) -> str:
     sources = _functions(formulas, Expression.python, _PYTHON_TAKEN)
     imports, functions = _without_lines("from math import ", sources)
     needed = sorted({name for line in imports for name in line.split(", ")})
-    head = [f'"""{about}"""'] + [f"from math import {', '.join(needed)}"] * bool(needed)
+    docstring = re.sub(r'["\\]', r"\\\g<0>", about)
+    head = [f'"""{docstring}"""'] + [f"from math import {', '.join(needed)}"] * bool(needed)
     if parameters:
         entries = "".join(f"    {name!r}: {value!r},\n" for name, value in parameters.items())
         head.append(f"PARAMETERS = {{\n{entries}}}")
@@ -90,7 +69,8 @@ def _c(heuristic: Heuristic, about: str) -> str:
     _, functions = _without_lines("#include ", _functions(formulas, Expression.c, _C_TAKEN))
     macros = _identifiers({gene: f"HEURISTIC_{gene.upper()}" for gene in parameters})
     defines = "\n".join(f"#define {macros[g]} {_c_value(value)}" for g, value in parameters.items())
-    parts = [f"/* {about} */", "#include <math.h>", defines, *functions]
+    comment = re.sub(r"(?<=[*/?\\])(?=[*/?\n])", " ", about)  # a name must not end it
+    parts = [f"/* {comment} */", "#include <math.h>", defines, *functions]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -119,7 +99,8 @@ def _latex(heuristic: Heuristic, about: str) -> str:
         return value.latex()
 
     rows = " \\\\\n".join(f"  {_words(n)} &= {right_side(v)}" for n, v in heuristic.items())
-    return f"% {about} Needs amsmath.\n\\begin{{align*}}\n{rows}\n\\end{{align*}}\n"
+    comment = textwrap.indent(f"{about}\nNeeds amsmath.", "% ")
+    return f"{comment}\n\\begin{{align*}}\n{rows}\n\\end{{align*}}\n"
 
 
 def _words(text: Any) -> str:

@@ -4,17 +4,21 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from teacher.analysis import study_tables as stored
+from teacher.analysis import stored
 from teacher.analysis.ablation import Ablation
+from teacher.analysis.duels import duel_cells
 from teacher.analysis.groups import Groups, find_groups
+from teacher.formatting import Rows, assignments
 from teacher.formula.tree import subtrees
-from teacher.report import findings, plots
+from teacher.report import plots
+from teacher.report.about import about_rows
 from teacher.report.figures import image
-from teacher.report.formatting import Rows, assignments, gain
-from teacher.report.notebook import result_fields, templates
 from teacher.report.plots.heuristics import MOST_TYPESET, leaves, shown_levels
 from teacher.report.plots.style import MOST_LABELS
+from teacher.results.display.notebook import result_fields, templates
+from teacher.results.display.text import notes
 from teacher.results.study import Study
+from teacher.results.tables import Table
 from teacher.stats.choice import mean_pwin
 
 _WIDE, _SMALL = 9.0, (3.0, 2.1)  # inches
@@ -38,11 +42,12 @@ def html_report(
 ) -> str:
     """The page, with the results of `ablate` and `find_groups` if they are given."""
     groups = groups or find_groups(study)
-    fields = result_fields(study, groups) | _pick(study) | _evidence(study) | _learning(study)
-    fields |= {"groups": _group_rows(groups), "no_split": findings.no_split_sentence(groups)}
+    fields = result_fields(study) | _pick(study) | _evidence(study) | _learning(study)
+    fields |= {"groups": _group_rows(study, groups), "no_split": groups.no_split()}
+    fields |= {"notes": list(notes(study, groups.notes)), "about": about_rows(study)}
     fields["ablation"] = ablation and {
-        "sentence": findings.ablation_sentence(ablation),
-        "rows": findings.ablation_rows(ablation),
+        "sentence": ablation.sentence(),
+        "rows": ablation.rows(),
         "image": image(partial(plots.ablation, ablation), _WIDE, 1.2 + 0.4 * len(ablation.table)),
     }
     return templates().get_template("report.html").render(fields)
@@ -90,9 +95,10 @@ def _evidence(study: Study) -> dict[str, Any]:
     if rows := len(study.validation):
         height = 6 if rows > MOST_LABELS else 1.4 + 0.24 * rows
         fields["gains"] = image(partial(plots.gains, study), _WIDE, height)
-        fields["rivals"] = findings.duel_rows(stored.wins_and_ties(study), "rival")
+        fields["instances"] = image(partial(plots.instances, study), 5.6, 5)
+        fields["rivals"] = _duel_rows(study, stored.wins_and_ties(study), "rival")
         by_subdomain = stored.wins_and_ties(study, by_subdomain=True)
-        fields["rivals_in_detail"] = findings.duel_rows(by_subdomain, "rival", "subdomain")
+        fields["rivals_in_detail"] = _duel_rows(study, by_subdomain, "rival", "subdomain")
     changed = dict.fromkeys(
         row["measure"] for row in stored.measure_changes(study) if row["change"]
     )
@@ -104,9 +110,23 @@ def _evidence(study: Study) -> dict[str, Any]:
         fields |= {"pwin": image(partial(plots.pwin, study), _WIDE, 3.8), "pool": _pool_rows(study)}
         if study.setup.space.formulas:
             fields["sizes"] = image(partial(plots.sizes, study), _WIDE, 3.4)
-            shortest = stored.shortest_as_good(stored.sizes(study))
-            fields["shortest"] = findings.size_sentence(shortest, study.pool)
+            fields["shortest"] = _shortest(study)
     return fields
+
+
+def _duel_rows(study: Study, table: Table, *keys: str) -> Rows:
+    rows = [[*(row[key] for key in keys), *duel_cells(row, study.scale)] for row in table]
+    return [[*keys, "wins/ties/losses", "the pick's gain (95%)", "p"], *rows]
+
+
+def _shortest(study: Study) -> str:
+    if (row := stored.shortest_as_good(stored.sizes(study))) is None:
+        return "No shorter formula in the pool was shown to be as good as the pick."
+    return (
+        f"The shortest that the race cannot tell from the pick is {row['heuristic']}, of size "
+        f"{row['size']}: {assignments(study.pool[row['heuristic']])}. It has not been validated. "
+        f"The pick against it: {study.scale.gain(row['pick_against_it'], '95% interval: ')}."
+    )
 
 
 def _learning(study: Study) -> dict[str, Any]:
@@ -137,9 +157,9 @@ def _pool_rows(study: Study) -> Rows:
     return table
 
 
-def _group_rows(groups: Groups) -> Rows:
+def _group_rows(study: Study, groups: Groups) -> Rows:
     rows = [
-        [", ".join(g["subdomains"]), g["name"], assignments(g["heuristic"]), gain(g)]
+        [", ".join(g["subdomains"]), g["name"], assignments(g["heuristic"]), study.scale.gain(g)]
         for g in groups.table
     ]
     return rows and [["subdomains", "name", "its own pick", "gain over the pick (95%)"], *rows]

@@ -1,6 +1,5 @@
 """What a round's own runs say against one pick for all: a split, and mixed subdomains."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,17 +17,15 @@ def stored_split(history: History, progress: Progress) -> dict[str, Any] | None:
     """Groups proposed on the race's first cases, if the round's other cases bear them out."""
     field = _field(progress)
     blocks = _final_blocks(history, progress, history.setup.picking)
-    learned = _learned_cases(history, progress)
-    first, fresh = [], []
-    for block in blocks:
-        sample = history.sample(block)._replace(barred=_past_a_bound(history, block))
+    samples = [history.sample(b)._replace(barred=_past_a_bound(history, b)) for b in blocks]
+    first = []
+    for block, sample in zip(blocks, samples, strict=True):
         # The first heat, which all of the pool ran, is the only place to find a specialist.
         entrants = np.isfinite(sample.costs).sum(axis=0) * (np.array(block.cases) >= 0)
         heat = np.flatnonzero((entrants == entrants.max(initial=0)) & (entrants > 0))
-        proposing = heat[: max(1, len(heat) // 3)]
-        seen = map(history.setup.cases[block.subdomain].unit, learned[block.subdomain])
-        first.append(sample.on(proposing))
-        fresh.append(sample.on(~np.isin(sample.units, [*seen, *sample.units[proposing]])))
+        first.append(sample.on(heat[: max(1, len(heat) // 3)]))
+    seen = [*_learned_units(history, progress), *(unit for each in first for unit in each.units)]
+    fresh = [sample.on(~np.isin(sample.units, seen)) for sample in samples]
     names = [history.setup.subdomains[block.subdomain].name for block in blocks]
     return describe_split(confirmed(list(proposals(first)), fresh), fresh, names, field)
 
@@ -75,14 +72,8 @@ def _final_blocks(history: History, progress: Progress, subdomains: list[int]) -
     return [a._replace(cases=a.cases + b.cases) for a, b in zip(race, validation, strict=True)]
 
 
-def _learned_cases(history: History, progress: Progress) -> dict[int, set[int]]:
-    """By subdomain, the cases that filled the pool, on which its specialists look too good."""
-    learned: dict[int, set[int]] = defaultdict(set)
-    for batch in history.batches:
-        if batch.step != "validate" and (batch.round, batch.step) != (
-            progress.round.number,
-            "generalize",
-        ):
-            for block in batch.blocks:
-                learned[block.subdomain].update(block.cases)
-    return learned
+def _learned_units(history: History, progress: Progress) -> set[int]:
+    """Those that filled the pool, on which its specialists look too good in any subdomain."""
+    race = progress.round.number, "generalize"
+    batches = (b for b in history.batches if b.step != "validate" and (b.round, b.step) != race)
+    return {unit for batch in batches for block in batch.blocks for unit in history.units(block)}

@@ -1,9 +1,20 @@
 """Why the pick wins, and the new runs that show it."""
 
+import numpy as np
 import pytest
 
-from inspected import Groups, Listed, study_of
-from teacher import Categorical, Formula, InputError, Real, Space, ablate, learn
+from inspected import Drifting, Groups, Listed, study_of
+from teacher import (
+    Categorical,
+    Formula,
+    InputError,
+    Real,
+    Space,
+    Subdomain,
+    ablate,
+    find_groups,
+    learn,
+)
 from teacher.analysis.terms import keeping, terms
 from teacher.formula.printing import text
 from toys import Dispatcher, Planted
@@ -86,14 +97,54 @@ def test_no_instance_that_was_learned_on_is_used():
     met.clear()
     ablate(study, problem, n_jobs=1)
     assert met[1:] and not learned & set(met[1:])  # the first run checks the solver
-    with pytest.raises(InputError, match="held no instance back"):
-        ablate(starting_from(problem, {"x": 0.8}, validation=0), problem, n_jobs=1)
+
+
+@pytest.mark.parametrize(("noise", "cases"), [("seeded", 40), ("none", 3)])
+def test_a_study_of_few_instances_is_ablated_on_those(noise, cases):
+    class Few(Groups):
+        def subdomains(self):
+            return [Subdomain("few", [(0.8, size) for size in (1, 2, 3)])]
+
+    problem = Few(spread=0.05 * (noise == "seeded"))
+    problem.noise = noise
+    study = starting_from(problem, {"x": 0.8})
+    ablation = ablate(study, problem, n_jobs=1)
+    assert (study.scope, ablation.cases) == ("these instances", cases)
+    assert ablation.table[0]["gene"] == "x" and ablation.table[0]["worth_ratio_high"] < 0.6
+
+
+def test_the_moment_of_a_timed_run_makes_no_idle_parameter_matter():
+    problem = Drifting()
+    study = starting_from(problem, {"x": 0.0, "a": 0.1, "b": 0.1})
+    problem.calls.clear()
+    first, *idle = ablate(study, problem, cases=60, n_jobs=1).table
+    assert first["gene"] == "x" and len(idle) == 2
+    assert all(row["worth_low"] < 0 < row["worth_high"] for row in idle)
+    for heuristic in set(problem.calls):
+        moments = [at for at, call in enumerate(problem.calls) if call == heuristic]
+        assert np.mean(moments) / len(problem.calls) == pytest.approx(0.5, abs=0.1)
+
+
+class Narrower(Groups):
+    space = Space({**Groups.space, "x": Real(0, 0.9, default=0)})
 
 
 @pytest.mark.parametrize(
     ("other", "difference"),
-    [(Dispatcher(), "genes"), (Groups([0.8]), "instances of s1"), (Groups([0.3] * 2), "now gives")],
+    [
+        (Narrower([0.8] * 2), "genes x"),
+        (Groups([0.8]), "instances of s1"),
+        (Groups([0.3] * 2), "now gives"),
+    ],
 )
 def test_another_problem_is_refused(other, difference):
     with pytest.raises(InputError, match=difference):
         ablate(starting_from(Groups([0.8] * 2), {"x": 0.8}), other, n_jobs=1)
+
+
+@pytest.mark.parametrize("analysis", [ablate, find_groups])
+def test_an_edited_timed_solver_is_refused(analysis):
+    study, edited = starting_from(Drifting(), {"x": 0.0}), Drifting()
+    edited.drift = 0.9
+    with pytest.raises(InputError, match="edited"):
+        analysis(study, edited, n_jobs=1)

@@ -6,8 +6,8 @@ import random
 import pytest
 from scipy.stats import ttest_rel
 
-from inspected import Groups, Listed, Odd, study_of
-from teacher import InputError, compare, evaluate, learn
+from inspected import Drifting, Groups, Listed, Odd, study_of
+from teacher import InputError, Subdomain, compare, evaluate, learn
 from toys import Planted
 
 FIELD = {"baseline": {}, "optimum": "optimum", "same": "baseline"}
@@ -63,6 +63,42 @@ def test_failures_are_losses_and_are_shown():
     result = evaluate(Odd(), {"baseline": {}, "broken": {"<script>": 0.9}}, cases=4, n_jobs=1)
     assert result.overall[1]["verdict"] == "worse"
     assert "[4 failed]" in str(result)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_entry_gains_from_a_warm_cache(seed):
+    field = {"first": {}, "second": {"a": 0.1}, "third": {"b": 0.1}}
+    result = evaluate(Drifting(), field, cases=30, seed=seed, n_jobs=1)
+    assert [row["ratio"] for row in result.overall] == pytest.approx([1] * 3, abs=0.003)
+    assert {row["verdict"] for row in result.overall} == {"inconclusive"}
+
+
+@pytest.mark.parametrize("harm", [lambda cost: 1 / 0, lambda cost: 3 * cost])
+def test_a_gain_elsewhere_does_not_make_up_for_harm_in_one_subdomain(harm):
+    class Harmed(Groups):
+        def solve(self, heuristic, instance, seed):
+            cost = super().solve(heuristic, instance, seed)
+            return harm(cost) if instance[0] < 0.5 < heuristic["x"] else cost
+
+    result = evaluate(Harmed([0.4] + [1] * 7), {"old": {}, "new": {"x": 1}}, cases=10, n_jobs=1)
+    assert result.overall[1]["low"] > 0 and result.overall[1]["verdict"] == "worse"
+    assert "new is clearly and badly worse in s0." in str(result)
+
+
+@pytest.mark.parametrize(("lists", "size"), [(2, 8), (3, 1)])
+def test_an_instance_in_several_subdomains_is_one_observation(lists, size):
+    class Copied(Groups):
+        noise = "none"
+
+        def subdomains(self):
+            instances = [(0.5 + n / 20, 1 + n) for n in range(size)]
+            return [Subdomain(f"s{n}", instances) for n in range(len(self.optima))]
+
+    field = {"old": {}, "new": {"x": 0.5}}
+    once, copied = (
+        evaluate(Copied([0] * n, spread=0), field, cases=8, n_jobs=1).overall[1] for n in (1, lists)
+    )
+    assert copied["p_value"] == pytest.approx(once["p_value"])
 
 
 @pytest.mark.parametrize("field", [{}, {"a": "optimun"}, {"a": {"z": 1}}, {"a": 3}])

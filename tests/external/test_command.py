@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from teacher import Categorical, Command, Formula, InputError, Integer, Real, Space, learn, load
 from teacher.evaluation.job import Task, job_of
 from teacher.evaluation.workers import Workers
-from teacher.report.notebook import study_html
 from teacher.report.page import html_report
+from teacher.results.display.notebook import study_html
 
 SPACE = Space({"x": Real(0, 1, default=0.5)})
 MIXED = Space(

@@ -60,6 +60,26 @@ def test_the_final_clip_explains_itself(language):
     assert "_high" in result and "1.797" not in result
 
 
+@pytest.mark.parametrize("title", ['a """ b \\N', "*/ x /* ??/", "two\nlines\\"])
+def test_a_name_cannot_end_the_comment_that_carries_the_verdict(study, title, monkeypatch):
+    monkeypatch.setattr(study.setup, "title", title)
+    module = {}
+    exec(export(study, "python"), module)
+    comment, _ = export(study, "c").split("*/\n\n#include <math.h>")
+    assert "*/" not in comment and comment.count("/*") == 1
+    latex, _ = export(study, "latex").split("\\begin{align*}")
+    assert all(line.startswith("% ") for line in latex.splitlines())
+    for words in (module["__doc__"], comment, latex.replace("% ", "")):
+        assert f"Verdict: {study.verdict}." in " ".join(words.split())
+
+
+def test_json_leaves_the_verdict_to_standard_error(cli, study, tmp_path):
+    study.save(tmp_path / "study")
+    done = cli("export", "study", "--to", "json")
+    assert json.loads(done.stdout) == study.best.plain()
+    assert f"Verdict: {study.verdict}." in done.stderr
+
+
 def test_json_reads_back(study):
     assert Odd.space.heuristic(json.loads(export(study, "json"))) == study.best
     name = ODD_NAMES[0]

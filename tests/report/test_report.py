@@ -1,6 +1,7 @@
 """The displays of a study: text, tables, plots and the page."""
 
 import base64
+import html
 import json
 import re
 from xml.etree import ElementTree
@@ -10,9 +11,9 @@ import pytest
 from matplotlib.figure import Figure
 
 import inspected
-from inspected import ODD_NAMES, Groups, Odd, study_of
-from teacher import Formula, InputError, Learner, html_report, learn, load
-from teacher.analysis import study_tables as stored
+from inspected import ODD_NAMES, Groups, Listed, Odd, study_of
+from teacher import Formula, InputError, Learner, Outcome, html_report, learn, load
+from teacher.analysis import stored
 from teacher.report import plots
 from teacher.report.figures import image
 from toys import Dispatcher, Planted
@@ -91,7 +92,41 @@ def test_gains_keep_held_out_subdomains_apart(ax):
     study = study_of(Dispatcher, 150)
     lines = {line.get_label(): line.get_xdata() for line in plots.gains(study, ax).lines}
     assert (len(lines["learning subdomains"]), len(lines["held out"])) == (2, 1)
-    assert lines["overall"] == study.summary.test["gain"]
+    assert lines["overall"] == pytest.approx([study.summary.test["ratio"]])
+
+
+def test_each_instance_is_a_point_of_the_pick_against_the_baseline(ax):
+    study = study_of(Dispatcher, 150)
+    (held_out,) = (row for row in study.validation if row["role"] == "test")
+    lines = {line.get_label(): line.get_xydata() for line in plots.instances(study, ax).lines}
+    assert len(lines["held out"]) == held_out["instances"]
+    means = [held_out["baseline_mean"], held_out["pick_mean"]]
+    assert lines["held out"].mean(axis=0) == pytest.approx(means)
+
+
+def test_the_page_stands_alone():
+    class Titled(Listed):
+        title, objective, cutoff = "Night shift", "nodes", 3.5
+
+        def solve(self, heuristic, instance, seed, cap):
+            nodes = super().solve(heuristic, instance, seed)
+            return nodes if nodes < cap else Outcome(cap, status="censored")
+
+    study = learn(Titled([0.8]), budget=200, seed=3, n_jobs=1)
+    page, summary = html.unescape(html_report(study)), study.summary
+    for words in (
+        "<h1>Night shift</h1>",
+        "nodes, lower is better; cutoff 3.5, penalty 10 cutoffs",
+        "plain (16 instances, 5 held back)",
+        "learn(Titled(...), budget=200, seed=3)",
+        f"teacher {study.setup.version}",
+        summary.date,
+        f"effort {summary.effort:.4g}",
+        f"{summary.pick_statuses['finished']} finished",
+    ):
+        assert words in page
+    study.setup.note = "teacher learn night.toml"
+    assert "teacher learn night.toml" in html_report(study)
 
 
 def test_responses_use_the_inputs_that_the_solver_gave(ax):
@@ -152,7 +187,7 @@ def test_the_command_adds_what_needs_the_problem(cli, tmp_path):
 
 
 def test_a_rival_that_was_never_run_is_named():
-    small, large = (learn(Planted(), budget=budget, n_jobs=1) for budget in (60, 300))
+    small, large = (learn(Planted(), budget=b, validation=0.2, n_jobs=1) for b in (60, 300))
     assert "no runs to spare for these rivals: optimum." in str(small)
     assert "gain of optimum" in str(large)
     assert "to spare" not in str(large)

@@ -10,7 +10,7 @@ import pytest
 import teacher
 from planted import LINE, SQUARE, Made, named, run
 from teacher import Formula, InputError, Learner, Outcome, SolverError, Space, Subdomain
-from teacher.analysis.study_tables import sizes
+from teacher.analysis.stored import sizes
 from teacher.stats.bounds import Bound, Measured, bound_rows, broken
 
 MOVES = Bound("moves", "at_most", 1.0)

@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 from matplotlib.axes import Axes
 
-from teacher.analysis.study_tables import sampled_inputs
+from teacher.analysis.stored import sampled_inputs
 from teacher.errors import InputError, unknown
 from teacher.formula import Expression
 from teacher.formula.latex import latex

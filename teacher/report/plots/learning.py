@@ -9,6 +9,7 @@ from matplotlib.ticker import StrMethodFormatter
 from teacher.errors import unknown
 from teacher.report.plots import style
 from teacher.report.plots.style import INK, MUTED, PICK, literal
+from teacher.results.gains import Change
 from teacher.results.study import Study
 from teacher.storage.records import BASELINE
 
@@ -18,8 +19,8 @@ _MOST_BINS = 12
 def progress(study: Study, ax: Axes | None = None, *, subdomain: str | None = None) -> Axes:
     """The results of the heuristics being tried, against the runs that evolution spent.
 
-    For one subdomain: their median and quartiles. For all: each one's median as a scaled gain over
-    the baseline's. Cases change as evolution goes on, so this shows a trend and is not a test.
+    For one subdomain: their median and quartiles. For all: each one's median against the
+    baseline's. Cases change as evolution goes on, so this shows a trend and is not a test.
     """
     ax, setup = style.prepared(ax, "y"), study.setup
     homes = {setup.subdomains[index].name: index for index in setup.learning}
@@ -32,6 +33,7 @@ def progress(study: Study, ax: Axes | None = None, *, subdomain: str | None = No
     home, candidate, value, batch = np.array(found, float).reshape(-1, 4).T
     steps = study.database.steps().items()
     is_evolving = np.isin(batch, [number for number, (_, step) in steps if step == "evolve"])
+    changes: list[Change] = []
     for index in homes.values():
         tried, baseline = (value[(home == index) & x] for x in (is_evolving, candidate == BASELINE))
         if not len(tried):
@@ -46,10 +48,9 @@ def progress(study: Study, ax: Axes | None = None, *, subdomain: str | None = No
                 ax.set_yscale("log")
             if len(baseline):
                 ax.axhline(np.median(baseline), color=INK, linestyle="--", linewidth=1)
-        elif len(baseline):
-            base = np.median(baseline)
-            scale = (np.abs(middle) + abs(base)) / 2 * (-1 if setup.maximize else 1)
-            gain = (base - middle) / np.where(scale, scale, 1)
+        elif len(baseline) and (base := np.median(baseline)):
+            gain = 1 + (middle - base) / abs(base)
+            changes += [Change("ratio" if min(base, x) > 0 else "negative", x - 1) for x in gain]
             if len(homes) <= 10:
                 ax.plot(runs, gain, ".-", label=f" {literal(setup.subdomains[index].name, 18)}")
             else:
@@ -63,8 +64,8 @@ def progress(study: Study, ax: Axes | None = None, *, subdomain: str | None = No
         ax.set_title(literal(subdomain), loc="left", fontsize=10)
         ax.set_ylabel(literal(setup.objective or "value"), fontsize=9)
         return ax
-    ax.axhline(0, color=INK, linestyle="--", linewidth=1, label="baseline")
-    ax.set_ylabel("median scaled gain")
-    style.in_percent(ax.yaxis)
+    ax.axhline(1, color=INK, linestyle="--", linewidth=1, label="baseline")
+    ax.set_ylabel("median against the baseline's")
+    style.in_words(ax.yaxis, study.scale, changes)
     style.legend(ax)
     return ax

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from teacher.formatting import p_value
 from teacher.multistart.fitting import finite_values, goodness_of_fit
-from teacher.report.formatting import p_value
 from teacher.report.plots import style
 from teacher.report.plots.style import FAINT, GROUP, HELD_OUT, INK, MUTED, PICK
 

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from teacher.report.formatting import printable
+from teacher.formatting import printable
+from teacher.results.gains import Change, Scale
 
-PICK, HELD_OUT, GROUP = "#1f6fb2", "#d9730d", "#2e8b57"
+PICK, HELD_OUT, GROUP, LOST = "#1f6fb2", "#d9730d", "#2e8b57", "#c0392b"
 INK, MUTED, FAINT = "#22272e", "#9aa4af", "#e6e9ed"
 MOST_LABELS = 40
 
@@ -43,8 +44,18 @@ def name_ticks(axis: Axis, names: Sequence[str], **options: Any) -> None:
     axis.set_ticks(range(0, len(names), step), [literal(n) for n in names[::step]], **options)
 
 
-def in_percent(axis: Axis) -> None:
-    axis.set_major_formatter(FuncFormatter(lambda v, _: f"{round(100 * v, 9):+g}%" if v else "0"))
+def in_words(axis: Axis, scale: Scale, changes: Sequence[Change]) -> None:
+    """For an axis of 1 plus these changes: ticks such as "20% less", or "4 times faster"."""
+    kind = "ratio" if all(change.kind == "ratio" for change in changes) else "scaled"
+    is_wide = kind == "ratio" and any(change.is_large for change in changes)
+    if is_wide and all(change.mean > -1 for change in changes):
+        span = np.ptp(np.log10([1, *(1 + change.mean for change in changes)]))
+        set_scale = axis.axes.set_xscale if axis is axis.axes.xaxis else axis.axes.set_yscale
+        set_scale("log", base=2 if span < 2 else 10)
+        axis.set_minor_locator(NullLocator())
+    else:
+        axis.set_major_locator(MaxNLocator(6))
+    axis.set_major_formatter(FuncFormatter(lambda x, _: scale.words(Change(kind, x - 1))))
 
 
 def legend(ax: Axes, columns: int = 4) -> None:
@@ -57,9 +68,10 @@ def legend(ax: Axes, columns: int = 4) -> None:
         )  # fmt: skip
 
 
-def intervals(ax: Axes, places: Any, figures: Sequence[Any], **style: Any) -> None:
-    """Rows of (mean, low, high) as points with horizontal bars."""
-    mean, low, high = np.array(figures, float).reshape(-1, 3).T
+def intervals(ax: Axes, places: Any, changes: Sequence[Change | None], **style: Any) -> None:
+    """Points at 1 plus each change, with horizontal bars where its interval is closed."""
+    figures = [change[1:] if change else [np.nan] * 3 for change in changes]
+    mean, low, high = 1 + np.array(figures, float).reshape(-1, 3).T
     if len(mean):
         ax.hlines(places, low, high, color=style["color"], linewidth=1.5, alpha=0.55)
         ax.plot(mean, places, linestyle="none", **{"marker": "o", "markersize": 5, **style})

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from teacher.errors import brief
-from teacher.report.formatting import Rows, number
-from teacher.results.study import Study
+from teacher.formatting import Rows, number
+from teacher.results.findings import Findings
 from teacher.stats.bounds import Bound
 
 Row = Mapping[str, Any]
 
 
-def bound_rows(study: Study) -> Rows:
+def bound_rows(study: Findings) -> Rows:
     rows = [
         [
             limit(row),
@@ -38,38 +38,31 @@ def ratio(mean: float | None, low: float | None, high: float | None) -> str:
     return f"{mean:.3f}" + ("" if low is None else f" ({low:.3f} to {high:.3f})")
 
 
-def statuses(study: Study) -> set[str]:
-    """Those of the pick's bounds in validation."""
-    return {bound["status"] for bound in study.summary.bounds}
-
-
-def excluding_baseline(study: Study) -> list[str]:
+def excluding_baseline(study: Findings) -> list[str]:
     return [str(bound) for bound in study.setup.bounds if not bound.admits_baseline]
 
 
-def bound_notes(study: Study) -> Iterator[str]:
+def bound_notes(study: Findings) -> Iterator[str]:
     if outside := excluding_baseline(study):
-        note = f"The baseline itself is outside {brief(outside)}."
-        if study.pick == study.baseline:
-            note += " No heuristic of the pool met it." * study.finished
-        elif study.verdict == "worse" and "broken" not in statuses(study):
-            note += " The verdict compares objectives; to meet the bound, use the pick."
-        yield note
+        yield f"The baseline itself is outside {brief(outside)}."
+        if study.finished and study.pick == study.baseline:
+            yield "No heuristic of the pool met it."
     for name, bounds in study.summary.rival_bounds.items():
         if past := [limit(bound) for bound in bounds if bound["status"] == "broken"]:
             yield f"The rival {name} breaks {brief(past)}."
 
 
-def bound_sentences(study: Study) -> Iterator[str]:
+def bound_sentences(study: Findings) -> Iterator[str]:
     for row in study.summary.bounds:
         bound = f"The bound {limit(row)}"
         names = [s["subdomain"] for s in row["subdomains"] if s["status"] == row["status"]]
         if row["status"] == "held":
-            yield f"{bound} held."
+            tolerance = row.get("tolerance")
+            yield f"{bound} held{f', to within {tolerance:.0%}' if tolerance else ''}."
         elif row["status"] == "broken":
             yield f"{bound} is broken {f'in {brief(names)}' if names else 'on the whole'}."
         elif row["status"] == "suspect":
-            yield f"{bound} looks broken in {brief(names)}; more cases would tell."
+            yield f"It may break a bound: {limit(row)} looks broken in {brief(names)}."
         elif names:
             yield f"{bound} is not clearly broken, but is within noise in {brief(names)}."
         else:

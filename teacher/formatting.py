@@ -13,16 +13,8 @@ def number(value: float | None) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
 
 
-def percent(value: float | None) -> str:
-    if value is None:
-        return "-"
-    return f"{value:+.{3 if 0 < abs(value) < 0.001 else 1}%}"
-
-
-def gain(row: Mapping[str, Any], keys: Sequence[str] = ("gain", "low", "high")) -> str:
-    """A gain with its interval, if it has one."""
-    mean, low, high = (row[key] for key in keys)
-    return percent(mean) + ("" if low is None else f" ({percent(low)} to {percent(high)})")
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def p_value(value: float) -> str:

@@ -5,17 +5,17 @@ from typing import Any
 
 import jinja2
 
-from teacher.analysis.groups import Groups
-from teacher.report import text
-from teacher.report.bound_text import bound_rows
-from teacher.report.formatting import printable
-from teacher.results.study import Study
+from teacher.formatting import printable
+from teacher.results.display import text
+from teacher.results.display.bounds import bound_rows
+from teacher.results.display.verdict import verdict_sentence
+from teacher.results.findings import Findings
 
 
 @cache
 def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("teacher.report"),
+        loader=jinja2.PackageLoader("teacher"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -25,19 +25,21 @@ def templates() -> jinja2.Environment:
     return environment
 
 
-def result_fields(study: Study, groups: Groups | None = None) -> dict[str, Any]:
+def result_fields(study: Findings) -> dict[str, Any]:
     return {
-        "problem": study.setup.problem,
+        "title": study.title,
         "headline": text.headline(study),
+        "objective": text.objective(study),
         "verdict": study.verdict,
-        "sentence": text.verdict_sentence(study),
-        "genes": text.heuristic_rows(study.baseline, study.pick),
-        "validation": text.validation_rows(study) if study.validation else None,
+        "sentence": verdict_sentence(study),
+        "changed": text.changed_rows(study),
+        "unchanged": text.unchanged(study),
+        "validation": text.validation_rows(study),
         "bounds": bound_rows(study),
         "command": text.command_lines(study),
-        "notes": list(text.notes(study, groups)),
+        "notes": list(text.notes(study)),
     }
 
 
-def study_html(study: Study) -> str:
+def study_html(study: Findings) -> str:
     return templates().get_template("notebook.html").render(result_fields(study))

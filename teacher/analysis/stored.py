@@ -10,6 +10,7 @@ from teacher.analysis.duels import duel
 from teacher.results.study import Study
 from teacher.results.tables import Table
 from teacher.stats.comparison import has_enough_pairs, scaled_gain, symmetric_ratio
+from teacher.stats.costs import CENSORED
 from teacher.stats.grouping import Sample
 from teacher.storage.records import BASELINE
 
@@ -52,7 +53,9 @@ def sizes(study: Study) -> Table:
         table.append(
             {"heuristic": name, "size": heuristic.nodes}
             | {key: gain[key] for key in ("gain", "low", "high", "pairs")}
+            | {key: gain[key] for key in ("ratio", "ratio_low", "ratio_high")}
             | {"loss_at_most": loss["high"], "as_good": row == pick or is_level}
+            | {"pick_against_it": loss}
         )
     return Table(sorted(table, key=lambda row: (row["size"], row["heuristic"] != "pick")))
 
@@ -85,6 +88,22 @@ def measure_changes(study: Study) -> Table:
                 | {"baseline_mean": base, "pick_mean": new}
                 | {"change": change if np.isfinite(change) else None}
             )
+    return table
+
+
+def instance_means(study: Study) -> Table:
+    """For each validated instance, the two means. One is None if no run of it gave a result."""
+    history, table, sign = study.history, Table(), -1 if study.setup.maximize else 1
+    for block in history.validated([BASELINE, study.summary.pick]):
+        home = study.setup.subdomains[block.subdomain]
+        instances = np.array(list(map(study.setup.cases[block.subdomain].instance, block.cases)))
+        costs, severity = history.table(block)
+        values = np.ma.masked_array(sign * costs, severity > CENSORED)
+        for instance in dict.fromkeys(instances.tolist()):
+            base, new = values[:, instances == instance].mean(axis=1).tolist()
+            name = home.instances[instance] if home.instances else instance
+            row = {"subdomain": home.name, "role": home.role, "instance": name}
+            table.append(row | {"baseline_mean": base, "pick_mean": new})
     return table
 
 

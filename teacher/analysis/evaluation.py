@@ -1,37 +1,75 @@
-"""The tables of `evaluate` and `compare`, as text and LaTeX."""
+"""What `evaluate` returns, and its tables as text and LaTeX."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from teacher.analysis.duels import duel_cells
+from teacher.errors import brief
+from teacher.formatting import Rows, layout, lines, number, paragraphs
 from teacher.formula.latex import escape
-from teacher.report.bound_text import limit, ratio
-from teacher.report.findings import duel_cells
-from teacher.report.formatting import Rows, layout, lines, number, paragraphs
-
-if TYPE_CHECKING:
-    from teacher.analysis.comparing import Comparison
-    from teacher.analysis.evaluating import Evaluation
+from teacher.results.display.bounds import limit
+from teacher.results.gains import Scale
+from teacher.results.tables import Grid, Table
 
 _MARKS = {"better": "+", "worse": "-"}
-_MOST_ROWS, _MOST_COLUMNS = 40, 12
+_OBJECTIONS = {
+    "harm": "is clearly and badly worse in {where}",
+    "suspect": "seems much worse in {where}",
+    "failures": "gives no result more often than {first}",
+    "noise": "is not shown to gain enough to matter",
+    "small_gain": "gains too little to matter",
+}
 
 
-def describe_evaluation(evaluation: "Evaluation") -> str:
+@dataclass(frozen=True)
+class Evaluation:
+    """Tests, gains, wins and ties are against the first heuristic; bounds, against the baseline."""
+
+    table: Table  # a row for each subdomain and heuristic
+    overall: Table  # a row for each heuristic; its p-value is adjusted by Holm's method
+    runs: Table  # a row for each run, with the columns that `compare` reads
+    notes: list[str]
+    scale: Scale
+    best: Table  # like `table`, of the best among the `seeds` runs of each case or instance
+    measures: Table  # a row for each subdomain, other measure and heuristic
+    bounds: Table  # a row for each heuristic and bound, with a row for each subdomain in it
+    tally: Table  # subdomains won, tied and lost: by mean, by best, and by each measure's mean
+
+    @property
+    def pwin(self) -> Grid:
+        grid = Grid()
+        for row in self.table:
+            grid.setdefault(row["subdomain"], {})[row["heuristic"]] = row["pwin"]
+        return grid
+
+    def to_pandas(self) -> Any:
+        return self.table.to_pandas()
+
+    def latex(self) -> str:
+        """A `tabular` that needs no package."""
+        return _latex(self)
+
+    def __str__(self) -> str:
+        return _text(self)
+
+
+def _text(evaluation: Evaluation) -> str:
     def cell(row: dict[str, Any], is_best: bool) -> str:
         return f"{_mean_and_sd(row)} {_MARKS.get(row['verdict'], ' ')}"
 
     rows = [row for part in _parts(evaluation, cell, str) for row in part]
     others = (layout(table, left=2) for table in _other_tables(evaluation, cell))
-    return paragraphs(layout(rows), *others, lines([_legend(evaluation), *evaluation.notes]))
+    return paragraphs(layout(rows), *others, lines(_notes(evaluation)))
 
 
-def evaluation_latex(evaluation: "Evaluation") -> str:
+def _latex(evaluation: Evaluation) -> str:
     def cell(row: dict[str, Any], is_best: bool) -> str:
         text, mark = _with_minus(_mean_and_sd(row)), _MARKS.get(row["verdict"])
         return (rf"\textbf{{{text}}}" if is_best else text) + (f"$^{mark}$" if mark else "")
 
-    source = [f"% {line}" for line in lines([_legend(evaluation), *evaluation.notes]).splitlines()]
+    source = [f"% {line}" for line in lines(_notes(evaluation)).splitlines()]
     source += [rf"\begin{{tabular}}{{lr{'r' * len(evaluation.overall)}}}", r"\hline"]
     header, body, footer = _parts(evaluation, cell, escape)
     footer = [list(map(_with_minus, row)) for row in footer]
@@ -40,23 +78,8 @@ def evaluation_latex(evaluation: "Evaluation") -> str:
     return "\n".join([*source, r"\end{tabular}", ""])
 
 
-def describe_comparison(comparison: "Comparison") -> str:
-    """The best heuristics only, and no subdomains if there are too many to read."""
-    names, pwin = list(comparison.mean_pwin), comparison.pwin
-    shown = list(pwin) if len(pwin) <= _MOST_COLUMNS else []
-    rows = [["heuristic", "mean Pwin", *shown]]
-    for name in names[:_MOST_ROWS]:
-        figures = [comparison.mean_pwin[name], *(pwin[subdomain][name] for subdomain in shown)]
-        rows.append([name, *("-" if p is None else f"{p:.4f}" for p in figures)])
-    is_cut = len(names) > _MOST_ROWS or not shown
-    cut = f"Of {len(names):,} heuristics in {len(pwin):,} subdomains; --json has every figure."
-    method = "paired by case" if comparison.paired else "unpaired, Eq. 2"
-    ending = f"Best by mean Pwin ({method}): {comparison.best}"
-    return paragraphs(layout(rows), lines([*[cut] * is_cut, *comparison.notes, ending]))
-
-
 def _parts(
-    evaluation: "Evaluation",
+    evaluation: Evaluation,
     cell: Callable[[dict[str, Any], bool], str],
     name: Callable[[str], str],
 ) -> tuple[Rows, Rows, Rows]:
@@ -65,19 +88,20 @@ def _parts(
     for subdomain, group in groupby(evaluation.table, lambda row: row["subdomain"]):
         rows = list(group)
         means = [row["mean"] for row in rows if not row["failed"] + row["unsolved"]]
-        best = (max if evaluation.maximize else min)(means, default=float("nan"))
+        best = (max if evaluation.scale.maximize else min)(means, default=float("nan"))
         body.append(
             [name(subdomain), str(rows[0]["n"]), *(cell(r, r["mean"] == best) for r in rows)]
         )
     footer = [["mean Pwin", "", *(f"{row['pwin']:.3f}" for row in overall)]]
-    titles = ("wins/ties/losses", "scaled gain (95%)", "p (Holm)")
-    columns = zip(*map(duel_cells, overall[1:]), strict=True)
+    titles = ("wins/ties/losses", "gain (95%)", "p (Holm)", "verdict")
+    duels = ([*duel_cells(row, evaluation.scale), row["verdict"]] for row in overall[1:])
+    columns = zip(*duels, strict=True)
     footer += [[title, "", "", *cells] for title, cells in zip(titles, columns, strict=False)]
     footer += [[title, "", *cells] for title, cells in _tallies(evaluation).items()]
     return [["subdomain", "n", *(name(row["heuristic"]) for row in overall)]], body, footer
 
 
-def _tallies(evaluation: "Evaluation") -> dict[str, list[str]]:
+def _tallies(evaluation: Evaluation) -> dict[str, list[str]]:
     """Rows under the table, if it has more to say than the mean of one measure."""
     names, found = [row["heuristic"] for row in evaluation.overall], {}
     has_best = _has_best(evaluation)
@@ -90,12 +114,12 @@ def _tallies(evaluation: "Evaluation") -> dict[str, list[str]]:
     return {title: [found.get((title, name), "") for name in names] for title, _ in found}
 
 
-def _has_best(evaluation: "Evaluation") -> bool:
+def _has_best(evaluation: Evaluation) -> bool:
     return any(row["seeds"] > 1 for row in evaluation.best)
 
 
 def _other_tables(
-    evaluation: "Evaluation", cell: Callable[[dict[str, Any], bool], str]
+    evaluation: Evaluation, cell: Callable[[dict[str, Any], bool], str]
 ) -> Iterator[Rows]:
     names = [row["heuristic"] for row in evaluation.overall]
     if _has_best(evaluation):
@@ -105,7 +129,7 @@ def _other_tables(
         ]
         yield [["subdomain", "best of", *names], *body]
     if evaluation.measures:
-        table = [["subdomain", "mean, and ratio (95%)", *names]]
+        table = [["subdomain", "mean, and change (95%)", *names]]
         for key, rows in groupby(evaluation.measures, lambda r: (r["subdomain"], r["measure"])):
             cells = {row["heuristic"]: _measure_cell(row, names[0]) for row in rows}
             table.append([*key, *(cells.get(name, "-") for name in names)])
@@ -113,7 +137,7 @@ def _other_tables(
 
 
 def _measure_cell(row: dict[str, Any], first: str) -> str:
-    relative = ratio(row["ratio"], row["ratio_low"], row["ratio_high"])
+    relative = Scale(row["maximize"]).gain(row)
     return number(row["mean"]) + f", {relative}" * (row["heuristic"] != first)
 
 
@@ -126,8 +150,13 @@ def _with_minus(figures: str) -> str:
     return escape(figures).replace("-", "$-$")
 
 
-def _legend(evaluation: "Evaluation") -> str:
-    return (
-        f"Mean (sd), {'higher' if evaluation.maximize else 'lower'} being better. + and - mark "
-        f"better and worse than {evaluation.overall[0]['heuristic']} by a paired t-test at 5%."
+def _notes(evaluation: Evaluation) -> Iterator[str]:
+    first = evaluation.overall[0]["heuristic"]
+    yield (
+        f"Mean (sd), {'higher' if evaluation.scale.maximize else 'lower'} being better. + and - "
+        f"mark better and worse than {first} by a paired t-test at 5%."
     )
+    for row in evaluation.overall[1:]:
+        if objection := _OBJECTIONS.get(row["reason"]):
+            yield f"{row['heuristic']} {objection.format(where=brief(row['where']), first=first)}."
+    yield from evaluation.notes

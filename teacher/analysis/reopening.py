@@ -1,0 +1,83 @@
+"""New runs for a study, once the problem is seen to be the one that it learned."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from teacher.analysis.trials import Runner
+from teacher.engine.limits import Limits
+from teacher.engine.opening import _LATER_FIELDS
+from teacher.engine.resuming import _USUAL_REPEATS, _agrees, _Stored
+from teacher.engine.setup import Settings, _differences, as_method, make_setup
+from teacher.engine.solver_digest import solver_digests
+from teacher.engine.start import Start
+from teacher.errors import InputError, brief
+from teacher.evaluation.job import Job, Task, job_of, random_state_kept
+from teacher.evaluation.workers import Workers
+from teacher.problem import Problem
+from teacher.results.study import Study
+from teacher.storage.records import Setup
+
+# These steer a search, and do not change what a run gives.
+_SEARCH_ONLY = (
+    "problem",
+    "seed",
+    "validation",
+    "method",
+    "width",
+    "start",
+    "capping",
+    "min_gain",
+)
+
+
+@contextlib.contextmanager
+def runner_for(study: Study, problem: Problem, **limits: Any) -> Iterator[Runner]:
+    if not study.summary.pool:
+        raise InputError("the study has no pick yet; let it finish first")
+    offered = {subdomain.name: subdomain for subdomain in job_of(problem).subdomains}
+    if missing := [s.name for s in study.setup.subdomains if s.name not in offered]:
+        raise _another(study, f"it lacks the instances of {brief(missing)}")
+    own = (replace(offered[s.name], role=s.role, weight=s.weight) for s in study.setup.subdomains)
+    job = Job(problem, list(own))
+    setup = _same_setup(study, setup_of(job))
+    digests = solver_digests(problem).items()
+    is_edited = any(study.database.document(name) not in (None, now) for name, now in digests)
+    if is_edited and setup.is_timed:
+        raise _another(study, "the solver has been edited, and timed runs cannot be repeated")
+    with Workers(job, **limits) as workers:
+        if not setup.is_timed:
+            _repeat_runs(study, workers, _USUAL_REPEATS if is_edited else 1)
+        yield Runner(setup, workers)
+
+
+def setup_of(job: Job) -> Setup:
+    """As a study of the job would have it, if that held nothing back."""
+    settings = Settings(Limits(), seed=0, validation=0)
+    with random_state_kept():
+        return make_setup(job, as_method(settings.method), settings, Start([], []), None)
+
+
+def _same_setup(study: Study, offered: Setup) -> Setup:
+    later = _LATER_FIELDS if study.setup.version is None else ()
+    setup = replace(study.setup, **{name: getattr(offered, name) for name in later})
+    offered = replace(offered, **{name: getattr(setup, name) for name in _SEARCH_ONLY})
+    for difference in _differences(setup, offered):
+        raise _another(study, f"in the study, {difference}")
+    return setup
+
+
+def _repeat_runs(study: Study, workers: Workers, count: int) -> None:
+    where: dict[str, Any] = {"status": "finished", "candidate": study.summary.pick}
+    for run in map(_Stored._make, study.database.runs(*_Stored._fields, limit=count, **where)):
+        (now,) = workers.results([Task(0, study.pick, run.subdomain, run.instance, run.seed)])
+        if not _agrees(run, now):
+            raise _another(study, f"a run that gave {run.value} now gives {now.value}")
+
+
+def _another(study: Study, difference: str) -> InputError:
+    return InputError(
+        f"this is not the {study.title} that the study learned: {difference}. Give the same "
+        "problem, with the same options and data"
+    )

@@ -1,0 +1,52 @@
+"""What a reader who was not there must know of a study."""
+
+from teacher.errors import brief
+from teacher.formatting import Rows, counted, number
+from teacher.results.display.text import headline
+from teacher.results.study import Study
+from teacher.storage.records import SubdomainRecord
+
+_MOST_NAMES = 6
+
+
+def about_rows(study: Study) -> Rows:
+    setup, summary = study.setup, study.summary
+    effort = f"; effort {number(summary.effort)}{' s' * setup.is_clock}" * bool(summary.effort)
+    rows = [
+        ["Command", setup.note or _call(study)],
+        ["Instances", brief(map(_instances, setup.subdomains))],
+        ["Bounds", brief(map(str, setup.bounds))],
+        ["Spent", headline(study) + effort],
+        ["The pick's runs", brief(f"{n:,} {kind}" for kind, n in summary.pick_statuses.items())],
+        ["Made with", f"teacher {setup.version}" if setup.version else ""],
+        ["Date", summary.date or ""],
+    ]
+    return [row for row in rows if row[1]]
+
+
+def _call(study: Study) -> str:
+    setup, this = study.setup, study.progress.round
+    arguments = {
+        "budget": this.budget and this.budget * setup.best_of,
+        "seconds": this.seconds,
+        "effort": this.effort,
+        "seed": setup.seed,
+        "validation": setup.validation,
+        "method": None if setup.method["name"] == "guided" else setup.method["name"],
+        "width": setup.width if setup.width > 1 else None,
+        "start": setup.start or None,
+    }
+    given = (f"{name}={value!r}" for name, value in arguments.items() if value is not None)
+    return f"learn({setup.problem}(...), {', '.join(given)})"
+
+
+def _instances(subdomain: SubdomainRecord) -> str:
+    name, names = subdomain.name, subdomain.instances
+    parts = [counted(len(names), "instance") if names else "generated"]
+    if subdomain.role == "test":
+        parts.append("held out")
+    elif subdomain.held_back:
+        parts.append(f"{subdomain.held_back:,} held back")
+    is_named = names and names[0] != f"{name}[0]"
+    listed = f": {brief(names, _MOST_NAMES)}" if names and is_named else ""
+    return f"{name} ({', '.join(parts)}{listed})"

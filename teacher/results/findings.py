@@ -1,0 +1,183 @@
+"""What a study found, as data. `Study` adds the ways to show it."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from teacher.errors import unknown
+from teacher.results.gains import Scale
+from teacher.results.history import History
+from teacher.results.summary import Summary, summarise_counts
+from teacher.results.tables import Candidates, Grid, Heuristics, Runs, Table
+from teacher.results.validated import with_ratio
+from teacher.space import Heuristic
+from teacher.storage.database import EVERY, Database
+from teacher.storage.records import BASELINE
+
+
+class Findings:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.setup = database.setup()
+        self.progress = database.progress()
+        stored = database.document("summary")
+        summary = Summary(**stored) if stored else summarise_counts(database, self.progress)
+        self.summary, self.scale = summary, Scale.of(self.setup)
+        for rows in (summary.validation, *summary.rivals.values()):
+            rows[:] = [with_ratio(row, self.setup.maximize) for row in rows]
+        shown = {BASELINE, summary.pick, summary.best, *summary.pool, *summary.specialists.values()}
+        shown |= {*summary.group_picks, *summary.named.values()}
+        self._shown = database.candidates(self.setup, list(shown))
+
+    @property
+    def title(self) -> str:
+        return self.setup.title or self.setup.problem
+
+    @property
+    def path(self) -> Path | None:
+        return self.database.folder
+
+    @property
+    def finished(self) -> bool:
+        return self.progress.round.step == "done"
+
+    @property
+    def baseline(self) -> Heuristic:
+        return self._shown[BASELINE].heuristic
+
+    @property
+    def pick(self) -> Heuristic:
+        """The heuristic that generalization chose."""
+        return self._shown[self.summary.pick].heuristic
+
+    @property
+    def best(self) -> Heuristic:
+        """The one to use: the last pick that was shown to be better, or else the baseline."""
+        return self._shown[self.summary.best].heuristic
+
+    @property
+    def command_line(self) -> str | None:
+        """For a program, `best` as it is typed. None until a round has finished."""
+        return self.summary.command_line
+
+    @property
+    def verdict(self) -> str | None:
+        """ "better", "worse" or "inconclusive"; None if there was no validation."""
+        return self.summary.verdict
+
+    @property
+    def scope(self) -> str:
+        """What the verdict speaks of: "new instances", or "these instances" if there are few."""
+        return self.setup.scope
+
+    @property
+    def validation(self) -> Table:
+        """The pick against the baseline: a row for each subdomain."""
+        return Table(self.summary.validation)
+
+    @property
+    def bounds(self) -> Table:
+        """How the pick stood against each bound in validation: a row for each subdomain."""
+        return Table(
+            {key: bound[key] for key in ("measure", "kind", "limit")} | row
+            for bound in self.summary.bounds
+            for row in bound["subdomains"]
+        )
+
+    @property
+    def rivals(self) -> dict[str, Table]:
+        """The same for each of the problem's named heuristics, in the place of the pick."""
+        return {name: Table(rows) for name, rows in self.summary.rivals.items()}
+
+    @property
+    def pool(self) -> Heuristics:
+        """The heuristics that generalization chose from, by the names that `pwin` uses."""
+        return Heuristics(
+            {self.name(number): self.heuristic(number) for number in self.summary.pool}
+        )
+
+    @property
+    def pwin(self) -> Grid:
+        """For each subdomain, the paired Pwin of each heuristic of the pool."""
+        return self._grid(self.summary.pwin)
+
+    @property
+    def measure_pwin(self) -> dict[str, Grid]:
+        """The same for each bounded measure, in which a win is to be further inside the bound."""
+        return {name: self._grid(table) for name, table in self.summary.measure_pwin.items()}
+
+    @property
+    def specialists(self) -> Heuristics:
+        """Each learning subdomain's own best heuristic."""
+        own = self.summary.specialists.items()
+        return Heuristics({name: self.heuristic(best) for name, best in own})
+
+    @cached_property
+    def runs(self) -> Runs:
+        return Runs(self.database, self.setup)
+
+    @property
+    def candidates(self) -> Candidates:
+        """Every heuristic that the study tried, with its origin and parents, by id."""
+        return self.runs.candidates
+
+    @cached_property
+    def history(self) -> History:
+        """All results in memory, for analyses."""
+        with self.database.damage_reported():
+            return History.load(self.database, self.setup)
+
+    def learned_digests(self) -> set[str]:
+        """Those of the listed instances that took part in the search."""
+        digests = [subdomain.digests for subdomain in self.setup.subdomains]
+        met = self.database.counts("subdomain", "instance", case_number=EVERY)
+        return {listed[i] for s, i in met if (listed := digests[s])}
+
+    def heuristic(self, name: int | str) -> Heuristic:
+        """By id, or by any name that is printed: "best", "h12", a rival's, or a subdomain's."""
+        summary = self.summary
+        known = summary.named | summary.specialists | {self.name(c): c for c in self._shown}
+        known |= {"best": summary.best, "pick": summary.pick}
+        numbered = re.fullmatch(r"h?([0-9]{1,18})", str(name))
+        number = known.get(name) if isinstance(name, str) else None
+        if number is None and numbered:
+            number = int(numbered[1])
+        if number is None or not (found := self._shown.get(number) or self.candidates.get(number)):
+            raise unknown("heuristic", name, known)
+        return found.heuristic
+
+    def name(self, candidate: int) -> str:
+        return {self.summary.pick: "pick", BASELINE: "baseline"}.get(candidate, f"h{candidate}")
+
+    def plain(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "best": self.best.plain(),
+            "pick": self.pick.plain(),
+            "verdict": self.verdict,
+            "scope": self.scope,
+            "reason": self.summary.conclusion.reason,
+            "needed": self.summary.conclusion.needed,
+            "runs": len(self.runs),
+            "validation": self.summary.validation,
+            "finished": self.finished,
+            "baseline": self.baseline.plain(),
+            "command_line": self.command_line,
+            "capped": self.summary.capped,
+            "test": self.summary.test,
+            "best_test": self.summary.best_test,
+            "rivals": self.summary.rivals,
+            "statuses": self.summary.statuses,
+            "beyond_limit": self.summary.beyond_limit,
+            "split": self.summary.split,
+            "mixed": self.summary.mixed,
+            "bounds": self.summary.bounds,
+            "rival_bounds": self.summary.rival_bounds,
+            "best_of": self.setup.best_of,
+        }
+
+    def _grid(self, table: Mapping[str, list[float | None]]) -> Grid:
+        names = list(self.pool)
+        return Grid({home: dict(zip(names, column, strict=True)) for home, column in table.items()})
