@@ -1,6 +1,7 @@
 """New runs for a study, once the problem is seen to be the one that it learned."""
 
 import contextlib
+import copy
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -42,8 +43,7 @@ def runner_for(study: Study, problem: Problem, **limits: Any) -> Iterator[Runner
     own = (replace(offered[s.name], role=s.role, weight=s.weight) for s in study.setup.subdomains)
     job = Job(problem, list(own))
     setup = _same_setup(study, setup_of(job))
-    digests = solver_digests(problem).items()
-    is_edited = any(study.database.document(name) not in (None, now) for name, now in digests)
+    is_edited = _is_edited(study, problem)
     if is_edited and setup.is_timed:
         raise _another(study, "the solver has been edited, and timed runs cannot be repeated")
     with Workers(job, **limits) as workers:
@@ -66,6 +66,16 @@ def _same_setup(study: Study, offered: Setup) -> Setup:
     for difference in _differences(setup, offered):
         raise _another(study, f"in the study, {difference}")
     return setup
+
+
+def _is_edited(study: Study, problem: Problem) -> bool:
+    # A study that was given its instances, as by --hold-out, never saw the code that makes them.
+    given = copy.copy(problem)
+    vars(given)["subdomains"] = list
+    return not any(
+        all(study.database.document(name) in (None, now) for name, now in digests.items())
+        for digests in map(solver_digests, (problem, given))
+    )
 
 
 def _repeat_runs(study: Study, workers: Workers, count: int) -> None:

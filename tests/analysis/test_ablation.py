@@ -16,6 +16,7 @@ from teacher import (
     learn,
 )
 from teacher.analysis.terms import keeping, terms
+from teacher.cli.instances import use_subdomains
 from teacher.formula.printing import text
 from toys import Dispatcher, Planted
 
@@ -148,3 +149,10 @@ def test_an_edited_timed_solver_is_refused(analysis):
     edited.drift = 0.9
     with pytest.raises(InputError, match="edited"):
         analysis(study, edited, n_jobs=1)
+
+
+def test_a_timed_study_that_was_given_its_instances_is_still_the_problems():
+    problem = Drifting()
+    use_subdomains(problem, problem.subdomains())
+    study = starting_from(problem, {"x": 0.0})
+    assert ablate(study, Drifting(), n_jobs=1).table[0]["gene"] == "x"

@@ -8,6 +8,7 @@ from teacher.errors import brief
 from teacher.formatting import (
     Rows,
     assignments,
+    counted,
     gene_value,
     layout,
     lines,
@@ -136,7 +137,7 @@ def notes(study: Findings, of_groups: Iterable[str] | None = None) -> Iterator[s
     if summary.beyond_limit:
         yield f"Beyond the solver's limit in every run: {brief(summary.beyond_limit, 100)}."
     if summary.capped:
-        yield f"Adaptive capping stopped {summary.capped:,} runs of evolution that were far behind."
+        yield f"Adaptive capping stopped {counted(summary.capped, 'run')} of evolution, far behind."
     for status in ("censored", "unsolved", "failed"):
         if count := summary.statuses.get(status, 0) - summary.capped * (status == "censored"):
             ended = status if status == "failed" else f"were {status}"
