@@ -60,7 +60,8 @@ class BinPacking(Problem):
         "first-fit": {"priority": "-position"},
         "best-fit": {"priority": "-gap"},
         "sum-of-squares": {"priority": "-squares - gap"},
-        # docs/bin-packing.md has the commands that learn these.
+        # Learned with teacher 0.1.0 (commit 3365d97) by
+        # the commands and seeds in docs/bin-packing.md, as were the next three.
         "learned": {"priority": "min(-2.1 * loss, position) - waste"},
         # For 120 items or more: it opens bins early, for items that must still come.
         "uniform": {"priority": "4.8 * new - seen * loss + seen"},

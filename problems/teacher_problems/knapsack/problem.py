@@ -39,6 +39,8 @@ class Knapsack(BranchAndBound):
 
     space = Space({"priority": Formula(VARIABLES, default="p / w", use="rank")})
     # Neither the paper nor the default study found anything better than the baseline.
+    # Learned with teacher 0.1.0 (commit 3365d97) by
+    # teacher learn knapsack --seed 0
     heuristics = {"paper": {"priority": "p / w"}, "learned": {"priority": "p / w"}}
     noise = "none"
     maximizes_value = True

@@ -27,7 +27,8 @@ SPACE = Space(  # the paper's P1 to P10
     }
 )
 PAPER = 0.958, 0.232, 10, 1.30, 10.04, 63.70, 125.55, 147.99, 0.333, 0.112
-# From experiments/circuits/timberwolf.py
+# Learned with teacher 0.1.0 (commit 3365d97) by
+# experiments/circuits/timberwolf.py, with seed 1, as was the next.
 LEARNED = 1.2664, 0.88347, 7, 1.10235, 14.0282, 88.519, 138.265, 154.0816, 0.482736, 0.085179
 COMPACT = 1.61668, 0.44987, 6, 1.10878, 16.4154, 97.5163, 135.419, 157.4121, 0.412964, 0.054174
 BOUNDED = {"wire_length": ("area", "moves"), "area": ("moves",)}  # for each objective

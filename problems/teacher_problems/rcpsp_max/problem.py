@@ -48,7 +48,9 @@ class RcpspMax(Dispatching):
         "MTS": {"priority": "successors", "exponent": 2},
         "LPF": {"priority": "tail", "exponent": 3},
         "RSM": {"priority": "1 / (1 + delay_caused)", "exponent": 4},
-        "learned": {  # by experiments/rcpsp_max.py
+        # Learned with teacher 0.1.0 (commit 3365d97) by
+        # experiments/rcpsp_max.py, with seed 1
+        "learned": {
             "priority": "-9.5 * log(window) - earliest - latest",
             "exponent": 10,
         },

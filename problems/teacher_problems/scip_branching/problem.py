@@ -54,6 +54,7 @@ class ScipBranching(Problem):
     heuristics = {
         "pseudocost": {"score": "pseudocost"},
         "most-fractional": {"score": "balance"},
+        # Learned with teacher 0.1.0 (commit 3365d97) by
         # teacher learn scip-branching --budget 5000 --validation 0 --seed 1
         "learned": {"score": "locks * (balance * (crowding + down) - 1.3)"},
     }

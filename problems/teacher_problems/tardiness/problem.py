@@ -52,7 +52,9 @@ class Tardiness(Dispatching):
             "exponent": 2,
             "direction": "backward",
         },
-        "learned": {  # by experiments/tardiness.py
+        # Learned with teacher 0.1.0 (commit 3365d97) by
+        # experiments/tardiness.py, with seed 2
+        "learned": {
             "priority": "weight / (time + slack) * exp(0.19 * log(weight / time))",
             "exponent": 6,
         },

@@ -41,7 +41,9 @@ class TardinessSetups(Dispatching):
             "priority": "weight / time * exp(-slack / slack_scale - setup / setup_scale)",
             "exponent": 5,
         },
-        "learned": {  # by experiments/tardiness_setups.py
+        # Learned with teacher 0.1.0 (commit 3365d97) by
+        # experiments/tardiness_setups.py, with seed 1
+        "learned": {
             "priority": "(weight / time + 3.1e-06) * exp(-slack / (other_setup + slack_scale)"
             " - setup / max(setup_scale, other_setup) + 0.00028 * slack)",
             "exponent": 5,

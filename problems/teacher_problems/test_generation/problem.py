@@ -62,7 +62,9 @@ class TestGeneration(Problem):
         }
     )
     heuristics = {
-        "learned": {  # by experiments/circuits/generator_protocol.py
+        # Learned with teacher 0.1.0 (commit 3365d97) by
+        # experiments/circuits/generator_protocol.py, with seed 0
+        "learned": {
             "stages": 4,
             "sensitivity": 25,
             "survival": 39,

@@ -37,6 +37,8 @@ class TravellingSalesman(BranchAndBound):
     heuristics = {
         "paper": {"cost": "m * c"},
         "least-bound": {"cost": "c + m"},
+        # Learned with teacher 0.1.0 (commit 3365d97) by
+        # teacher learn tsp --seed 0
         "learned": {"cost": "exits * tree - 12 * support"},
     }
     noise = "none"

@@ -31,6 +31,8 @@ class VertexCover(BranchAndBound):
     space = Space({"priority": Formula(VARIABLES, default="l", use="rank")})
     heuristics = {
         "paper": {"priority": "1000 * l + n - delta_l"},
+        # Learned with teacher 0.1.0 (commit 3365d97) by
+        # teacher learn vertex-cover --seed 0
         "learned": {"priority": "(2.8 * (l / clique) - n_min - n) / clique"},
     }
 
