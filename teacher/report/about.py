@@ -1,22 +1,25 @@
 """What a reader who was not there must know of a study."""
 
+from teacher.effort import CLOCKS
 from teacher.errors import brief
 from teacher.formatting import Rows, counted, number
 from teacher.results.display.text import headline
 from teacher.results.study import Study
 from teacher.storage.records import SubdomainRecord
 
-_MOST_NAMES = 6
+_MOST_NAMES = 4
 
 
 def about_rows(study: Study) -> Rows:
     setup, summary = study.setup, study.summary
-    effort = f"; effort {number(summary.effort)}{' s' * setup.is_clock}" * bool(summary.effort)
+    is_effort = setup.cutoff or setup.is_clock or study.progress.round.effort
+    effort = number(summary.effort) + " s" * (setup.objective in CLOCKS)
     rows = [
         ["Command", setup.note or _call(study)],
         ["Instances", brief(map(_instances, setup.subdomains))],
         ["Bounds", brief(map(str, setup.bounds))],
-        ["Spent", headline(study) + effort],
+        ["Spent", headline(study)],
+        ["Effort", f"{effort} in all runs" if is_effort and summary.effort else ""],
         ["The pick's runs", brief(f"{n:,} {kind}" for kind, n in summary.pick_statuses.items())],
         ["Made with", f"teacher {setup.version}" if setup.version else ""],
         ["Date", summary.date or ""],
@@ -43,10 +46,10 @@ def _call(study: Study) -> str:
 def _instances(subdomain: SubdomainRecord) -> str:
     name, names = subdomain.name, subdomain.instances
     parts = [counted(len(names), "instance") if names else "generated"]
+    if names and names[0] != f"{name}[0]":
+        parts[0] += f": {brief(names, _MOST_NAMES)}"
     if subdomain.role == "test":
         parts.append("held out")
     elif subdomain.held_back:
         parts.append(f"{subdomain.held_back:,} held back")
-    is_named = names and names[0] != f"{name}[0]"
-    listed = f": {brief(names, _MOST_NAMES)}" if names and is_named else ""
-    return f"{name} ({', '.join(parts)}{listed})"
+    return f"{name} ({'; '.join(parts)})"

@@ -73,8 +73,10 @@ class Scale(NamedTuple):
 
     def _interval(self, change: Change) -> str:
         worst, best = (change.low, change.high) if self.maximize else (change.high, change.low)
-        if worst == best or (math.isinf(worst) and math.isinf(best)):
+        if worst == best:
             return ""
+        if math.isinf(worst) and math.isinf(best):
+            return "unbounded" * (change.kind != "amount" and change.mean not in (0, -1))
         if math.isinf(worst) or math.isinf(best):
             side, end = ("best", best) if math.isinf(worst) else ("worst", worst)
             return " ".join(["at", side, *self._parts(change, end)])

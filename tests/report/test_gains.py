@@ -44,7 +44,7 @@ def test_an_exact_gain(scale, base, new, words):
         (COST, (0.77, 0.72, 0.82), "23% less (18% to 28% less)"),
         (COST, (0.97, 0.92, 1.02), "3% less (2% more to 8% less)"),
         (COST, (1.5, 1.1, None), "50% more (at best 10% more)"),
-        (COST, (1.5, 0.0, None), "50% more"),
+        (COST, (1.5, 0.0, None), "50% more (unbounded)"),
         (REWARD, (1.041, 1.03, 1.05), "4.1% more (3% to 5% more)"),
     ],
 )

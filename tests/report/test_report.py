@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import inspected
 from inspected import ODD_NAMES, Groups, Listed, Odd, study_of
-from teacher import Formula, InputError, Learner, Outcome, html_report, learn, load
+from teacher import Formula, InputError, Learner, Outcome, ablate, html_report, learn, load
 from teacher.analysis import stored
 from teacher.report import plots
 from teacher.report.figures import image
@@ -117,16 +117,29 @@ def test_the_page_stands_alone():
     for words in (
         "<h1>Night shift</h1>",
         "nodes, lower is better; cutoff 3.5, penalty 10 cutoffs",
-        "plain (16 instances, 5 held back)",
+        "plain (16 instances; 5 held back)",
         "learn(Titled(...), budget=200, seed=3)",
         f"teacher {study.setup.version}",
         summary.date,
-        f"effort {summary.effort:.4g}",
+        f"{summary.effort:.4g} in all runs",
         f"{summary.pick_statuses['finished']} finished",
     ):
         assert words in page
     study.setup.note = "teacher learn night.toml"
     assert "teacher learn night.toml" in html_report(study)
+
+
+@pytest.mark.parametrize(("shift", "words"), [(-9, "% lower"), (-2, "as a share of the mean size")])
+def test_results_below_zero_are_shown(shift, words):
+    class Shifted(Groups):
+        def solve(self, heuristic, instance, seed):
+            return super().solve(heuristic, instance, seed) / instance[1] + shift
+
+    problem = Shifted([0.8] * 2)
+    study = learn(problem, budget=150, n_jobs=1)
+    page = html_report(study, ablation=ablate(study, problem, cases=8, n_jobs=1))
+    assert words in str(study).splitlines()[-1] and words in page
+    assert any(tick.endswith("% lower") for tick in words_in_images(page))
 
 
 def test_responses_use_the_inputs_that_the_solver_gave(ax):

@@ -54,7 +54,7 @@ def in_words(axis: Axis, scale: Scale, changes: Sequence[Change]) -> None:
         set_scale("log", base=2 if span < 2 else 10)
         axis.set_minor_locator(NullLocator())
     else:
-        axis.set_major_locator(MaxNLocator(6))
+        axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5]))
     axis.set_major_formatter(FuncFormatter(lambda x, _: scale.words(Change(kind, x - 1))))
 
 
@@ -69,11 +69,13 @@ def legend(ax: Axes, columns: int = 4) -> None:
 
 
 def intervals(ax: Axes, places: Any, changes: Sequence[Change | None], **style: Any) -> None:
-    """Points at 1 plus each change, with horizontal bars where its interval is closed."""
+    """Points at 1 plus each change, with horizontal bars. An open interval is a dotted line."""
     figures = [change[1:] if change else [np.nan] * 3 for change in changes]
     mean, low, high = 1 + np.array(figures, float).reshape(-1, 3).T
     if len(mean):
         ax.hlines(places, low, high, color=style["color"], linewidth=1.5, alpha=0.55)
+        for place in np.asarray(places)[np.isinf(low) | np.isinf(high)]:
+            ax.axhline(place, color=style["color"], linewidth=1, linestyle=":", alpha=0.55)
         ax.plot(mean, places, linestyle="none", **{"marker": "o", "markersize": 5, **style})
 
 
