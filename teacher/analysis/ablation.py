@@ -100,9 +100,11 @@ def ablate(
     changes = _changes(study)
     without = {change: _with(study, set(changes) - {change}) for change in changes}
     with runner_for(study, problem, n_jobs=n_jobs, timeout=timeout, memory=memory) as runner:
+        if not changes:
+            return Ablation(Table(), 0, 0, study.scale)
         order = _by_worth(runner, study.pick, without, plan) if len(changes) > 1 else changes
         steps = [_with(study, order[: made + 1]) for made in range(len(order))]
-        rivals = [study.baseline, study.pick, *without.values(), *steps] if changes else []
+        rivals = [study.baseline, study.pick, *without.values(), *steps]
         trials = runner.run(filter(None, rivals), plan)
 
     def past(heuristic: Heuristic | None) -> set[str]:

@@ -62,6 +62,12 @@ def test_the_terms_of_a_formula_add_up_to_the_pick():
     assert table[-1]["heuristic"] == study.pick.plain()
 
 
+def test_a_pick_that_is_the_baseline_needs_no_runs():
+    problem = Groups([Groups.space["x"].default], spread=0)
+    ablation = ablate(learn(problem, budget=60, n_jobs=1), problem, n_jobs=1)
+    assert (ablation.table, ablation.runs) == ([], 0) and "nothing to take apart" in str(ablation)
+
+
 def test_a_forbidden_step_has_no_figure():
     class Bound(Planted):
         heuristics = {}

@@ -190,9 +190,12 @@ def test_any_formula_can_be_drawn(source):
 
 
 def test_the_command_adds_what_needs_the_problem(cli, tmp_path):
-    study_of(Groups).save(tmp_path / "study")
-    problem = f"{inspected.__file__}:Groups"
-    printed = json.loads(cli("report", "study", "--problem", problem, "--jobs", 1, "--json").stdout)
+    optima = [0.15, 0.85, 0.85, 0.85]
+    learn(Groups(optima), budget=600, n_jobs=1, method="paper", path=tmp_path / "study")
+    problem = f"{inspected.__file__}:Groups", "--option", f"optima={optima}"
+    printed = json.loads(
+        cli("report", "study", "--problem", *problem, "--jobs", 1, "--json").stdout
+    )
     page = (tmp_path / printed["report"]).read_text("utf-8")
     assert len(printed["groups"]["table"]) == 2
     assert "picks of their own" in page and "clearly needs" in page
