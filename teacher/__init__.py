@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from teacher.data import hold_out, read_subdomains
+from teacher.effort import Effort
 from teacher.errors import InputError, SolverError, StorageError
 from teacher.files import read_text
 from teacher.formula import Expression, Formula, Program
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from teacher.engine.learn import learn
     from teacher.engine.learner import Learner
     from teacher.external.command import Command
+    from teacher.external.spaces import read_space
     from teacher.formula.interpreter import evaluate_formula
     from teacher.multistart.fitting import goodness_of_fit
     from teacher.multistart.result import Multistart
@@ -66,6 +68,7 @@ _ON_DEMAND = {
     "learn": "teacher.engine.learn",
     "load": "teacher.results.study",
     "multistart_each": "teacher.multistart.running",
+    "read_space": "teacher.external.spaces",
     "run_multistart": "teacher.multistart.running",
     "vbss": "teacher.multistart.sampling",
 }
@@ -75,6 +78,7 @@ __all__ = [
     "Categorical",
     "Cause",
     "Command",
+    "Effort",
     "Expression",
     "Formula",
     "GaussianProcess",
@@ -115,6 +119,7 @@ __all__ = [
     "learn",
     "load",
     "multistart_each",
+    "read_space",
     "read_subdomains",
     "read_text",
     "run_multistart",

@@ -109,6 +109,13 @@ class Problem:
         """The instances in a file, as a list or by name. Raise InputError if it holds none."""
         raise NotImplementedError
 
+    def read_folder(self, path: Path) -> Sequence[Subdomain] | None:
+        """The subdomains for `--data`, unless they are those that `read_subdomains` gives."""
+        return None
+
+    def calibrate(self, seconds: float | None, cutoff: float | None) -> None:
+        """`teacher learn` tells a problem its time, and the cutoff of the study that it resumes."""
+
     def write(self, instance: Any, solution: Any, path: Path) -> None:
         """Save a solution, as JSON gives it back, for `--out`. The suffix is one of `writes`."""
         raise NotImplementedError
@@ -119,6 +126,10 @@ class Problem:
 
     def how_to_run(self, heuristic: Heuristic) -> str | None:
         """The heuristic as a user would type it, if the solver has a command line."""
+        return None
+
+    def options_file(self, heuristic: Heuristic) -> str | None:
+        """The heuristic in the form that the solver itself reads, for `--to options`."""
         return None
 
     def fixed_settings(self) -> dict[str, Any]:

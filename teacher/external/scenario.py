@@ -9,9 +9,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from teacher.errors import InputError, unknown
+from teacher.errors import InputError, is_list, unknown
 from teacher.external.command import SETTINGS, Command
 from teacher.external.settings import SettingError, setting, table, text
+from teacher.external.spaces import read_space
 from teacher.files import read_text
 from teacher.formula import Formula
 from teacher.problem import Subdomain, check_problem
@@ -31,7 +32,7 @@ class Scenario(Command):
             settings = {**table(_parse(self._text), _KEYS), **table(changes, _KEYS)}
             with setting("folder"):
                 folder = self._file.parent / Path(text(settings.get("folder", "."))).expanduser()
-            space = _space(settings.pop("space", {}), settings.pop("forbidden", []))
+            space = _space(settings.pop("space", {}), settings.pop("forbidden", []), folder)
             super().__init__(**{**settings, "folder": folder}, space=space)
             self.title = self._file.name
             check_problem(self)
@@ -66,19 +67,26 @@ def _parse(source: str) -> dict[str, Any]:
         raise InputError(f"not TOML: {error}{hint}") from None
 
 
-def _space(given: Any, forbidden: Any) -> Space:
-    genes, conditions = {}, {}
+def _space(given: Any, forbidden: Any, folder: Path) -> Space:
     with setting("space"):
-        if not table(given):
-            raise InputError("add a [space] table with the parameters to tune")
-        for name, arguments in given.items():
-            with setting(name):
-                genes[name] = _gene(table(arguments))
-            if "when" in arguments:
-                conditions[name] = arguments["when"]
-        Space(genes, conditions=conditions)
+        space = read_space(folder / text(given)) if isinstance(given, str) else _listed(given)
+    conditions = {name: rule.text for name, rule in space.conditions.items()}
     with setting("forbidden"):
-        return Space(genes, conditions=conditions, forbidden=forbidden)
+        if is_list(forbidden):
+            forbidden = [*(rule.text for rule in space.forbidden), *forbidden]
+        return Space(space, conditions=conditions, forbidden=forbidden)
+
+
+def _listed(given: Any) -> Space:
+    if not table(given):
+        raise InputError("add a [space] table with the parameters to tune")
+    genes, conditions = {}, {}
+    for name, arguments in given.items():
+        with setting(name):
+            genes[name] = _gene(table(arguments))
+        if "when" in arguments:
+            conditions[name] = arguments["when"]
+    return Space(genes, conditions=conditions)
 
 
 def _gene(given: Mapping[str, Any]) -> Any:

@@ -43,24 +43,37 @@ def subdomains_of(options: Options) -> tuple[list[Subdomain], list[str]]:
         raise InputError(
             f"{options.place('blockSize')} must divide the number of instances, {len(training)}"
         )
-    learning = _by_position(training, block) if block > 1 else _by_folder(training)
-    subdomains = _subdomains(learning or {"train": training}, "learn", options.folder)
-    how = "positions within blockSize" if block > 1 else "subfolders"
-    notes = [f"The subdomains are the {how}: {brief(learning)}."] if learning else []
-    start = options.path("execDir", ".")
-    seen = {_identity(instance, start) for instance in training} if test else set()
-    unseen = [instance for instance in test if _identity(instance, start) not in seen]
+    start, is_listed = options.path("execDir", "."), "testInstancesFile" in options
+    subdomains, notes = divided(training, test, start, options.folder, block, is_listed)
     if root := _old_default_before_list(options):
         notes.append(f"As in irace 3, the listed instances are in {root}.")
+    return subdomains, notes
+
+
+def divided(
+    training: list[Instance],
+    test: list[Instance],
+    start: Path,
+    folder: Path,
+    block: int = 1,
+    has_test_blocks: bool = False,
+) -> tuple[list[Subdomain], list[str]]:
+    """Subdomains, and notes on them. Runs begin in `start`, and names are seen from `folder`."""
+    learning = _by_position(training, block) if block > 1 else _by_folder(training)
+    subdomains = _subdomains(learning or {"train": training}, "learn", folder)
+    how = "positions within blockSize" if block > 1 else "subfolders"
+    notes = [f"The subdomains are the {how}: {brief(learning)}."] if learning else []
+    seen = {_identity(instance, start) for instance in training} if test else set()
+    unseen = [instance for instance in test if _identity(instance, start) not in seen]
     if repeats := len(test) - len(unseen):
         notes.append(f"{repeats} test instances are not held out, as they are also for training.")
     if unseen:
-        has_blocks = block > 1 and "testInstancesFile" in options and not len(unseen) % block
+        has_blocks = block > 1 and has_test_blocks and not len(unseen) % block
         groups = _by_folder(unseen) or (_by_position(unseen, block) if has_blocks else {})
         named = {f"test/{name}": group for name, group in groups.items()} or {"test": unseen}
         if named.keys() & learning.keys():
             named = {"test/all": unseen}
-        subdomains += _subdomains(named, "test", options.folder)
+        subdomains += _subdomains(named, "test", folder)
     return subdomains, notes
 
 
@@ -77,7 +90,7 @@ def read_instances(options: Options, part: str) -> list[Instance]:
             found = [(f"{root}/{first}", *rest) for first, *rest in found]
     elif folder in options or (part == "train" and _old_default(options)):
         with errors_at(options.place(folder)):
-            found = [(file,) for file in _files_below(options.path(folder, "Instances"))]
+            found = [(file,) for file in files_below(options.path(folder, "Instances"))]
     else:
         found = []
     return [Instance(f"{n}{'t' * (part == 'test')}", each) for n, each in enumerate(found, start=1)]
@@ -124,7 +137,7 @@ def _words(place: str, line: str) -> tuple[str, ...]:
         return tuple(words.split(words.expanded(line))) or ("",)
 
 
-def _files_below(root: Path) -> list[str]:
+def files_below(root: Path) -> list[str]:
     files = []
     for folder, subfolders, names in os.walk(root, followlinks=True):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]

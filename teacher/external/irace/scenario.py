@@ -66,6 +66,9 @@ class Irace(External):
     def command_line(self, heuristic: Heuristic) -> str:
         return self._parameters.switches(heuristic)
 
+    def options_file(self, heuristic: Heuristic) -> str:
+        return self.command_line(heuristic) + "\n"
+
     def effort_rules(self) -> Effort:
         if not self.cutoff:
             return Effort(measure="time")
