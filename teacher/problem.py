@@ -89,8 +89,10 @@ class Problem:
     noise: str = "seeded"  # "none" if the seed changes nothing; "timed" if runs do not repeat
     start_from: Sequence[str] = ()  # the named rivals that a search begins with, by default
     budget: int | None = None  # the default number of runs
-    budget_seconds: float | None = None  # the default wall-clock limit, in place of that
-    budget_effort: float | None = None  # the default budget in effort, in place of that
+    budget_seconds: float | None = None  # the default wall-clock limit
+    budget_effort: float | None = (
+        None  # the default budget in effort
+    )
     writes: Sequence[str] = ()  # the suffixes of the files that `write` can make, in lower case
     threads: int = 1  # the cores that one run uses
     parallel_runs: int | None = None  # the most at once, unless a number of workers is given
@@ -270,8 +272,6 @@ def _check_settings(problem: Problem) -> None:
     for name, check in (budgets | {"parallel_runs": whole}).items():
         if getattr(problem, name) is not None:
             check(name, getattr(problem, name))
-    if len(given := [name for name in budgets if getattr(problem, name)]) > 1:
-        raise InputError(f"set `{given[0]}` or `{given[1]}`, not both")
     gain = problem.min_gain
     if gain is not None and not (is_finite(gain) and 0 <= gain < 1):
         raise InputError(f"`min_gain` must be a share from 0 to below 1, not {gain!r}")

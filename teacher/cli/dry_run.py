@@ -66,8 +66,11 @@ def dry_run(
     jobs: int,
     **limits: Any,
 ) -> DryRun:
+    if budget or effort:
+        problem.calibrate(effort, None)
     job, baseline = job_of(problem), problem.space.default
     seconds = None if budget or effort else problem.budget_seconds
+    most = math.inf if budget or effort else problem.budget or math.inf
     effort = effort or (None if budget else problem.budget_effort)
     method, given = as_method("guided"), Limits(budget or problem.budget, None, effort)
     setup = make_setup(job, method, Settings(given, seed), Start([], []), workers=1)
@@ -89,10 +92,10 @@ def dry_run(
         trials = [_trial(setup, task, results[task.id]) for task in tasks]
         found = DryRun(baseline.plain(), typed, trials, budget, count)
         _judge_trials(found)
-        if seconds and found.seconds:
+        if seconds and found.seconds and (found.seconds > seconds or most == math.inf):
             found.budget, found.seconds = int(found.budget * seconds / found.seconds), seconds
         if effort and found.seconds is not None:
-            _spend(found, effort)
+            _spend(found, effort, most)
         if finished := [task for task in tasks if results[task.id].status == "finished"]:
             task = min(finished, key=lambda task: results[task.id].seconds)
             seeds = (task.seed ^ n for n in range(1 + _OTHER_SEEDS))
@@ -144,14 +147,15 @@ def _judge_trials(found: DryRun) -> None:
         )
 
 
-def _spend(found: DryRun, effort: float) -> None:
+def _spend(found: DryRun, effort: float, most: float) -> None:
     """The runs that a budget in effort pays for, if all cost what the baseline's did."""
     spent = fmean(trial.effort or 0 for trial in found.trials if trial.role != "test")
     if spent <= 0:
         found.seconds = None
         found.advice.append("The baseline's runs cost no effort, so the budget gives no estimate.")
         return
-    runs = int(effort / spent)
+    if (runs := int(effort / spent)) > most:
+        return
     found.seconds = (found.seconds or 0) * runs / found.budget
     found.budget, found.effort = runs, effort
 

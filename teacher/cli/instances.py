@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
@@ -44,8 +45,12 @@ def use_subdomains(problem: Problem, subdomains: list[Subdomain]) -> None:
     problem.subdomains = partial(list, subdomains)  # type: ignore[method-assign]
 
 
+def _read(problem: Problem, data: str) -> list[Subdomain]:
+    return list(problem.read_folder(Path(data)) or read_subdomains(problem, data))
+
+
 def _subdomains(problem: Problem, data: str | None, held: str | None, seed: int) -> list[Subdomain]:
-    subdomains = read_subdomains(problem, data) if data else checked_subdomains(problem)
+    subdomains = _read(problem, data) if data else checked_subdomains(problem)
     if held is None:
         # New seeds are no new evidence here, so only held-out instances can give a verdict.
         sizes = [len(s.instances) for s in subdomains if not callable(s.instances)]

@@ -232,6 +232,8 @@ class Engine:
             progress.conclusion = conclude(view, progress.state.pick)
         summary = summarise(self.writer.database, history, progress)
         summary.command_line = self.job.problem.how_to_run(view.heuristic(summary.best))
+        for number in {BASELINE, summary.best, summary.pick, *summary.pool}:
+            summary.options[str(number)] = self.job.problem.options_file(view.heuristic(number))
         ledger.save(summary=asdict(summary))
 
     def _give_up(self) -> NoReturn:

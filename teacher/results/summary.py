@@ -48,6 +48,7 @@ class Summary:
     measure_pwin: dict[str, dict[str, list[float | None]]] = field(default_factory=dict)
     capped: int = 0  # of the censored runs, those that adaptive capping stopped
     command_line: str | None = None  # for a program, the best as it is typed
+    options: dict[str, str | None] = field(default_factory=dict)  # for the solver, by candidate
     best_test: Row = field(default_factory=dict)  # like `test`, if the best is an earlier pick
     pick_statuses: dict[str, int] = field(default_factory=dict)  # of its own runs, and "capped"
     effort: float = 0.0

@@ -1,0 +1,83 @@
+"""CaDiCaL, as a program."""
+
+import hashlib
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, Answer
+from teacher_problems.solvers.files import opened
+from teacher_problems.solvers.options import Option, Span, flag
+from teacher_problems.solvers.solver import Solver, missing
+
+_HELP = re.compile(r"^ +--(\w+)=(?:bool|(\S+)\.\.(\S+)) .*\[(\S+)\]$", re.MULTILINE)
+_ANSWERS = {10: Answer(OPTIMAL, 0, 0), 20: Answer(INFEASIBLE)}
+
+
+class Cadical(Solver):
+    """CaDiCaL's options, for time on your CNF files."""
+
+    suffixes = (".cnf", ".dimacs")
+    curated = {
+        "stabilize": None,
+        "stabilizeonly": None,
+        "target": (0, 1, 2),
+        "phase": None,
+        "forcephase": None,
+        "rephase": None,
+        "walk": None,
+        "walkreleff": Span(5, 5000),
+        "restartint": Span(1, 1000),
+        "score": None,
+        "scorefactor": Span(800, 999),
+        "bumpreason": None,
+        "chrono": (0, 1),
+        "shrink": (0, 1, 3),
+        "reduceint": Span(30, 3000),
+        "reducetarget": Span(25, 95),
+        "reducetier2glue": Span(2, 12),
+        "eagersubsume": None,
+        "inprocessing": None,
+        "elim": None,
+        "probe": None,
+        "vivify": None,
+    }
+    conditions = {
+        "stabilizeonly": "stabilize",
+        "walk": "rephase",
+        "walkreleff": "walk",
+        "scorefactor": "score",
+        **dict.fromkeys(("elim", "probe", "vivify"), "inprocessing"),
+    }
+    never_tuned = "^seed$"
+    usage = """cadical.txt
+cadical $(cat cadical.txt) FORMULA"""
+
+    def installed(self) -> tuple[str, dict[str, Option]]:
+        if not (program := shutil.which("cadical")):
+            raise missing("CaDiCaL", "apt install cadical")
+        self._program, options = str(Path(program).absolute()), {}
+        listed = subprocess.run([program, "--help"], capture_output=True, text=True, check=True)
+        for name, low, high, default in _HELP.findall(listed.stdout):
+            is_number = bool(low)
+            number = is_number and Option(int(float(default)), float(low), float(high))
+            options[name] = number or flag(default == "true")
+        # Builds that differ can print the same version.
+        return f"build {hashlib.sha256(Path(program).read_bytes()).hexdigest()[:8]}", options
+
+    def run(self, settings: Mapping[str, Any], file: Path, seed: int, seconds: float) -> Answer:
+        """It has no gap to tell, so it runs until it is killed."""
+        with opened(file) as packed:
+            formula = packed.read().partition(b"\n%")[0]  # SATLIB's files go on after the end
+        command = [self._program, "-q", "-n", *self.written({"seed": seed, **settings}).split()]
+        ended = subprocess.run(command, input=formula, capture_output=True)
+        if ended.returncode not in _ANSWERS:
+            said = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise RuntimeError(f"CaDiCaL failed on {file.name}: {said or ended.returncode}")
+        return _ANSWERS[ended.returncode]
+
+    def written(self, settings: Mapping[str, Any]) -> str:
+        return "".join(f"--{name}={str(value).lower()}\n" for name, value in settings.items())

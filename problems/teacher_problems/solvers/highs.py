@@ -1,0 +1,114 @@
+"""HiGHS, through highspy."""
+
+import math
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, UNBOUNDED, Answer
+from teacher_problems.solvers.options import Option, Span, listed_in
+from teacher_problems.solvers.solver import Solver, missing
+
+_FOR_MIPS = {
+    "presolve": ["choose", "off"],
+    "mip_allow_restart": None,
+    "mip_detect_symmetry": None,
+    "mip_allow_cut_separation_at_nodes": None,
+    "mip_find_analytic_centre": None,
+    "mip_heuristic_effort": Span(0.005, 0.5),
+    "mip_heuristic_run_feasibility_jump": None,
+    "mip_heuristic_run_rins": None,
+    "mip_heuristic_run_rens": None,
+    "mip_heuristic_run_root_reduced_cost": None,
+    "mip_heuristic_run_zi_round": None,
+    "mip_heuristic_run_shifting": None,
+    "mip_pscost_minreliable": (0, 1, 2, 4, 8, 16),
+    "mip_lp_age_limit": Span(2, 50),
+    "mip_pool_age_limit": Span(2, 100),
+    "mip_pool_soft_limit": Span(1, 20_000),
+}
+_FOR_LPS = {
+    "presolve": ["choose", "off"],
+    "solver": ["choose", "ipm"],
+    "simplex_strategy": [1, 4],  # dual, primal
+    "simplex_scale_strategy": [0, 2, 3, 4],
+    "simplex_dual_edge_weight_strategy": [-1, 0, 1, 2],
+    "simplex_primal_edge_weight_strategy": [-1, 0, 1, 2],
+    "simplex_update_limit": Span(50, 5000),
+}
+_PROOFS = {
+    "kOptimal": OPTIMAL,
+    "kInfeasible": INFEASIBLE,
+    "kUnbounded": UNBOUNDED,
+    "kUnboundedOrInfeasible": UNBOUNDED,
+    "kTimeLimit": None,
+}
+
+
+class Highs(Solver):
+    """HiGHS's options, for time on your LP and MPS files."""
+
+    suffixes = (".mps", ".lp")
+    curated = _FOR_MIPS | _FOR_LPS
+    conditions = {
+        "simplex_strategy": "solver == 'choose'",
+        "simplex_dual_edge_weight_strategy": "simplex_strategy == 1",
+        "simplex_primal_edge_weight_strategy": "simplex_strategy == 4",
+    }
+    never_tuned = r"tolerance|_gap|^mip_max_|iteration_limit|^objective_|^infinite_|matrix_value"
+    never_tuned += "|relaxation|crossover|seed"
+    our_limits = ("time_limit", "threads")
+    usage = """highs.opt
+highs --options_file highs.opt MODEL    # in highspy: h.readOptions("highs.opt")"""
+
+    def installed(self) -> tuple[str, dict[str, Option]]:
+        if not find_spec("highspy"):
+            raise missing("HiGHS", "pip install highspy")
+        highs = _quiet()
+        with TemporaryDirectory() as folder:
+            highs.writeOptions(str(file := Path(folder, "options.txt")))
+            return highs.version(), listed_in(file.read_text(encoding="utf-8"))
+
+    def curated_for(self, files: Sequence[Path]) -> Mapping[str, Any]:
+        return _FOR_MIPS if any(map(_is_mip, files)) else _FOR_LPS
+
+    def run(self, settings: Mapping[str, Any], file: Path, seed: int, seconds: float) -> Answer:
+        highs = _quiet()
+        ours = {"random_seed": seed, "threads": self.threads, "time_limit": float(seconds)}
+        for name, value in {**ours, **settings}.items():
+            if highs.setOptionValue(name, value).name == "kError":
+                raise ValueError(f"HiGHS refuses {name} = {value}")
+        if not _has_read(highs, file):
+            raise ValueError(f"HiGHS cannot read {file.name}")
+        highs.run()
+        status, info = highs.getModelStatus(), highs.getInfo()
+        if status.name not in _PROOFS:
+            raise RuntimeError(f"HiGHS ended with: {highs.modelStatusToString(status)}")
+        proof, value = _PROOFS[status.name], info.objective_function_value
+        if proof in (INFEASIBLE, UNBOUNDED) or not (proof or info.primal_solution_status == 2):
+            return Answer(proof)
+        bound = info.mip_dual_bound if info.mip_node_count >= 0 else value if proof else math.inf
+        return Answer(proof, value, bound if math.isfinite(bound) else None)
+
+    def written(self, settings: Mapping[str, Any]) -> str:
+        return "".join(f"{name} = {str(value).lower()}\n" for name, value in settings.items())
+
+
+def _quiet() -> Any:
+    import highspy
+
+    highs = highspy.Highs()
+    highs.setOptionValue("output_flag", False)
+    return highs
+
+
+def _has_read(highs: Any, file: Path) -> bool:
+    """It takes text that is no model for an empty one."""
+    return highs.readModel(str(file)).name != "kError" and highs.getNumCol() > 0
+
+
+def _is_mip(file: Path) -> bool:
+    highs = _quiet()
+    return _has_read(highs, file) and any(map(int, highs.getLp().integrality_))

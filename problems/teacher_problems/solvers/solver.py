@@ -1,0 +1,215 @@
+"""What the ready-made solvers share."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from platformdirs import user_cache_path
+
+from teacher import (
+    Cause,
+    Effort,
+    Heuristic,
+    InputError,
+    Outcome,
+    Problem,
+    Space,
+    Subdomain,
+    read_subdomains,
+)
+from teacher_problems.solvers.answers import Answer, Referee, digest, stamp, write_whole
+from teacher_problems.solvers.cutoff import HEADROOM, GapEffort, measured_cutoff, sample_of
+from teacher_problems.solvers.files import plain_name
+from teacher_problems.solvers.options import Option, check_known, gene_for
+
+_USUAL_SECONDS, _USUAL_RUNS = 480, 1500
+_LEAST_RUNS = 40  # that a study's time must pay for, if they all reach the cutoff
+_MOST_CUTOFF = 60  # seconds, for a study that counts only runs
+_OWN_LIMIT = 0.9  # of the cutoff, so that the solver can tell its gap before it is killed
+
+
+class Solver(Problem):
+    """A subclass lists the installed solver's options, names those that matter, and runs it.
+
+    Parameters
+    ----------
+    data
+        A folder of instances, whose subfolders are the subdomains.
+    cutoff
+        The most seconds for a run. By default five times the defaults' slowest on a sample.
+    threads
+        For each run. With more than one, wall time is tuned in place of CPU time.
+    tune
+        More options: their names, or a mapping from names to lists of values or to genes.
+    drop
+        The names of options to leave at their defaults.
+    fixed
+        Any of the solver's options, for every run.
+    """
+
+    suffixes: tuple[str, ...]
+    curated: Mapping[str, Any]  # for each option that matters, what `gene_for` takes
+    conditions: Mapping[str, str] = {}  # each is another option's name, and a test of its value
+    never_tuned: str  # a pattern of the options that change what counts as an answer
+    our_limits: tuple[str, ...] = ()  # options that we set
+    tolerance = 1e-5  # relative, between two optima
+    usage: str  # how the solver is given the exported file
+
+    def __init__(
+        self,
+        data: str | PathLike[str] | None = None,
+        *,
+        cutoff: float | None = None,
+        threads: int = 1,
+        tune: str | Iterable[str] | Mapping[str, Any] = (),
+        drop: str | Iterable[str] = (),
+        **fixed: Any,
+    ) -> None:
+        self.version, self.options = self.installed()
+        self.objective = "cpu_time" if threads == 1 else "wall_time"
+        self.cutoff = self._given_cutoff = cutoff
+        self.threads, self._seconds = threads, float(_USUAL_SECONDS)
+        self.budget, self.budget_effort = _USUAL_RUNS, _USUAL_SECONDS
+        if isinstance(cutoff, int | float):
+            self.budget_effort = max(_USUAL_SECONDS, 2 * _LEAST_RUNS * cutoff)
+        self._added = dict(tune) if isinstance(tune, Mapping) else dict.fromkeys(_names(tune))
+        self._dropped = _names(drop)
+        self._check_names([*self._added, *self._dropped, *fixed])
+        self.fixed = {name: self.options[name].checked(name, v) for name, v in fixed.items()}
+        # Cutoffs and the defaults' answers hold for as long as all of this stays the same.
+        facts = type(self).__name__, self.version, threads, sorted(self.fixed.items())
+        self.cache = user_cache_path("teacher") / "solvers" / digest(facts)
+        self.space, self._subdomains = self._space(self.curated), list[Subdomain]()
+        if data is not None:
+            self._subdomains = self.read_folder(Path(data))
+
+    def installed(self) -> tuple[str, dict[str, Option]]:
+        """The solver's version and its options. InputError says how to install it."""
+        raise NotImplementedError
+
+    def run(self, settings: Mapping[str, Any], file: Path, seed: int, seconds: float) -> Answer:
+        raise NotImplementedError
+
+    def written(self, settings: Mapping[str, Any]) -> str:
+        """In the solver's own format."""
+        raise NotImplementedError
+
+    def curated_for(self, files: Sequence[Path]) -> Mapping[str, Any]:
+        """Without the options that cannot matter for such instances."""
+        return self.curated
+
+    def settings(self, heuristic: Mapping[str, Any]) -> dict[str, Any]:
+        """All that differs from the solver as it comes."""
+        return self.changes(heuristic) | self.fixed
+
+    def changes(self, heuristic: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: v for name, v in heuristic.items() if v != self.options[name].default}
+
+    def subdomains(self) -> list[Subdomain]:
+        if not self._subdomains:
+            raise InputError(f"give a folder of {', '.join(self.suffixes)} files: --data FOLDER")
+        return self._subdomains
+
+    def read(self, path: Path) -> list[Path]:
+        if not plain_name(path).endswith(self.suffixes):
+            raise InputError(f"its name does not end in {' or '.join(self.suffixes)}")
+        return [path.absolute()]
+
+    def read_folder(self, path: Path) -> list[Subdomain]:
+        """Files that lie side by side are one family."""
+        found = read_subdomains(self, path)
+        if path.is_dir() and all((path / each.name).is_file() for each in found):
+            named: list[Any] = [each.instances for each in found]
+            files = {name: file for each in named for name, file in each.items()}
+            found = [Subdomain(path.resolve().name or "all", files)]
+        self.space, self._subdomains = self._space(self.curated_for(sample_of(found))), found
+        return found
+
+    def calibrate(self, seconds: float | None, cutoff: float | None) -> None:
+        self.cutoff = self._given_cutoff or cutoff
+        self._seconds = seconds or _MOST_CUTOFF * _LEAST_RUNS
+
+    def effort_rules(self) -> Effort:
+        if self.cutoff is None and self._subdomains:
+            self.cutoff = self._cutoff()
+        return GapEffort(*super().effort_rules())
+
+    def for_solving(self) -> Self:
+        solving = copy(self)
+        solving._subdomains = []  # so that no cutoff is derived
+        return solving
+
+    def solve(self, heuristic: Heuristic, instance: Path, seed: int) -> Outcome:
+        seconds = _OWN_LIMIT * self.cutoff if self.cutoff else 1e9
+        answer = self.run(self.settings(heuristic), instance, seed % 10**9, seconds)
+        referee = Referee(self.cache, self.tolerance)
+        if objection := referee.objection(self.changes(heuristic), instance, answer):
+            return Outcome(status="failed", error=objection, cause=Cause.REJECTED)
+        if answer.proof:
+            return Outcome({"value": answer.value, "gap": 0.0})
+        return Outcome({"value": answer.value, "gap": answer.gap}, status="censored")
+
+    def options_file(self, heuristic: Heuristic) -> str:
+        return self.written(self.settings(heuristic))
+
+    def how_to_run(self, heuristic: Heuristic) -> str | None:
+        if not (lines := self.options_file(heuristic).splitlines()):
+            return None
+        export = "teacher export STUDY --to options --out " + self.usage
+        return "\n".join([*export.splitlines(), *(f"# {line}" for line in lines)])
+
+    def fixed_settings(self) -> dict[str, Any]:
+        return {"version": self.version, "threads": self.threads, "options": self.fixed}
+
+    def _check_names(self, names: list[str]) -> None:
+        check_known(names, self.options, f"an option of {type(self).__name__} {self.version}")
+        for name in set(names) & set(self.our_limits):
+            raise InputError(f"teacher sets {name}; give cutoff or threads in its place")
+        for name, values in self._added.items():
+            if re.search(self.never_tuned, name):
+                raise InputError(
+                    f"{name} changes what counts as an answer, so it is never tuned; "
+                    f"--option {name}=VALUE sets it for every run"
+                )
+            for value in values if isinstance(values, list | tuple) else ():
+                self.options[name].checked(name, value)
+
+    def _space(self, curated: Mapping[str, Any]) -> Space:
+        added = {name: curated.get(name) if v is None else v for name, v in self._added.items()}
+        left_out = {*self._dropped, *self.fixed}
+        genes = {
+            name: gene
+            for name, wanted in {**curated, **added}.items()
+            if name in self.options and name not in left_out
+            if (gene := gene_for(name, self.options[name], wanted))
+        }
+        conditions = {
+            name: rule
+            for name, rule in self.conditions.items()
+            if name in genes and rule.split()[0].strip("`") in genes
+        }
+        return Space(genes, conditions=conditions)
+
+    def _cutoff(self) -> float:
+        """Kept, so that `check`, `learn` and a resumed study time the defaults only once."""
+        files, most = sample_of(self.subdomains()), self._seconds / _LEAST_RUNS
+        kept = self.cache / f"{digest([sorted(map(stamp, files)), most])}.cutoff"
+        if not kept.exists():
+            probe = copy(self)
+            probe.cutoff = most / HEADROOM
+            probe.subdomains = partial(list, [Subdomain("sample", files)])  # type: ignore[method-assign]
+            write_whole(kept, str(measured_cutoff(probe, len(files), most)).encode())
+        return float(kept.read_text(encoding="utf-8"))
+
+
+def missing(solver: str, command: str) -> InputError:
+    return InputError(f"{solver} is not installed; install it with: {command}")
+
+
+def _names(given: str | Iterable[str]) -> list[str]:
+    is_list = isinstance(given, Iterable) and not isinstance(given, str)
+    return [str(name).strip() for name in (given if is_list else str(given).split(","))]
