@@ -65,11 +65,11 @@ def knapsacks(size, seed, dimensions=5):
 
 
 FAMILIES = {  # name: the suffix, the usual size, and a function of size and seed
-    "auction": ("lp", 30, lambda size, seed: generators.auction(size, 5 * size, seed)),
-    "set-cover": ("lp", 150, lambda size, seed: generators.set_cover(size, 2 * size, seed)),
+    "auction": ("lp", 20, lambda size, seed: generators.auction(size, 5 * size, seed)),
+    "set-cover": ("lp", 100, lambda size, seed: generators.set_cover(size, 2 * size, seed)),
     "facilities": ("lp", 15, lambda size, seed: generators.facility_location(size, size, seed)),
     "random-sat": ("cnf", 170, random_sat),
-    "colouring": ("cnf", 110, colouring),
+    "colouring": ("cnf", 95, colouring),
     "job-shop": ("pbtxt", 8, job_shop),
     "knapsacks": ("pbtxt", 25, knapsacks),
 }

@@ -81,9 +81,13 @@ class Rule:
             self._term = self._compile(syntax)
         except InputError as error:
             raise InputError(f"in the rule {quote(text)}: {error}") from None
+        self._parent, self._needed = _needed_values(syntax)
         self._try_choices()
 
     def holds(self, values: Mapping[str, Any]) -> bool:
+        # Most of a large space is switched off, and this says so without interpreting the rule.
+        if self._parent and values.get(self._parent, _INACTIVE) not in self._needed:
+            return False
         return bool(self.value(values))
 
     def value(self, values: Mapping[str, Any]) -> Any:
@@ -102,7 +106,7 @@ class Rule:
         defaults = {name: self.parameters[name].default for name in sorted(self.names)}
         for name in defaults:
             for choice in getattr(self.parameters[name], "choices", ()):
-                self.holds({**defaults, name: choice})
+                self.value({**defaults, name: choice})
 
     def _compile(self, node: ast.expr) -> _Term:
         match node:
@@ -161,6 +165,19 @@ class Rule:
                 return _INACTIVE
 
         return term
+
+
+def _needed_values(node: ast.expr) -> tuple[str | None, frozenset[Any]]:
+    """A parameter that must have one of some values for the rule to hold, if that is plain."""
+    match node:
+        case ast.BoolOp(ast.And(), [first, *_]):
+            return _needed_values(first)
+        case ast.Compare(ast.Name(name), [ast.Eq()], [ast.Constant(value)]):
+            return name, frozenset([value])
+        case ast.Compare(ast.Name(name), [ast.In()], [ast.List(items) | ast.Tuple(items)]):
+            if all(isinstance(item, ast.Constant) for item in items):
+                return name, frozenset(map(ast.literal_eval, items))
+    return None, frozenset()
 
 
 def _connect(terms: list[_Term], decisive: bool) -> _Term:
