@@ -52,7 +52,9 @@ def agreement(folder, samples):
         counts = len(ours), len(ours.default), len(ours.forbidden)
         known = len(theirs), len(dict(theirs.get_default_configuration()))
         is_same = counts == (*known, len(theirs.forbidden_clauses))
-        print(file.name, counts, "same" if is_same else known, len(invalid), "invalid", *invalid[:1])
+        print(
+            file.name, counts, "same" if is_same else known, len(invalid), "invalid", *invalid[:1]
+        )
 
 
 class Trivial(Problem):

@@ -90,9 +90,7 @@ class Problem:
     start_from: Sequence[str] = ()  # the named rivals that a search begins with, by default
     budget: int | None = None  # the default number of runs
     budget_seconds: float | None = None  # the default wall-clock limit
-    budget_effort: float | None = (
-        None  # the default budget in effort
-    )
+    budget_effort: float | None = None  # the default budget in effort
     writes: Sequence[str] = ()  # the suffixes of the files that `write` can make, in lower case
     threads: int = 1  # the cores that one run uses
     parallel_runs: int | None = None  # the most at once, unless a number of workers is given

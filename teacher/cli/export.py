@@ -11,7 +11,7 @@ from teacher.cli import writing
 from teacher.formatting import printable
 
 log = logging.getLogger("teacher")
-_FORMATS = click.Choice(["python", "c", "latex", "json", "csv"], case_sensitive=False)
+_FORMATS = click.Choice(["python", "c", "latex", "json", "options", "csv"], case_sensitive=False)
 
 
 @click.command()
@@ -24,7 +24,7 @@ _FORMATS = click.Choice(["python", "c", "latex", "json", "csv"], case_sensitive=
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="[default: print it]")
 @writing.force
 def export(folder: str, to: str, heuristic: str, out: Path | None, force: bool) -> None:
-    """Write a heuristic as code, LaTeX or JSON, or the runs as CSV."""
+    """Write a heuristic as code, LaTeX, JSON or the solver's options, or the runs as CSV."""
     from teacher.report.exports import write_export
     from teacher.results.display.verdict import standing
     from teacher.results.study import load

@@ -88,16 +88,16 @@ def _maker(name: str) -> Callable[..., Problem]:
         return installed[name].load()
     scenario = Path(name, "scenario.txt") if Path(name).is_dir() else Path(name)
     if scenario.is_file() or name.lower().endswith(".txt"):
-        from teacher.external.irace import read_scenario
+        from teacher.external import irace, smac
 
-        return partial(read_scenario, scenario)
+        return partial((smac if smac.is_scenario(scenario) else irace).read_scenario, scenario)
     from teacher.storage.database import FILE_NAME
 
     if Path(name, FILE_NAME).is_file():
         raise InputError(f"{name} is a study; give its problem, and the study as --out or --using")
     if files := [file for file in (f"{name}.py", f"{name}.toml") if Path(file).is_file()]:
         raise unknown("problem", name, files)
-    forms = "file.py:Class, a .toml scenario or irace's scenario.txt"
+    forms = "file.py:Class, a .toml scenario or a scenario.txt of irace or SMAC"
     raise InputError(f"{unknown('problem', name, installed)} (or give {forms})")
 
 

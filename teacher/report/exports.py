@@ -31,7 +31,7 @@ _C_TAKEN = re.compile(
 
 
 def export(study: Study, to: str, *, heuristic: str = "best") -> str:
-    """A heuristic as "python", "c", "latex" or "json", or all runs as "csv".
+    """A heuristic as "python", "c", "latex", "json" or "options", or all runs as "csv".
 
     `heuristic` is any name that `study.heuristic` takes. A comment gives the verdict and cautions.
     """
@@ -43,12 +43,23 @@ def export(study: Study, to: str, *, heuristic: str = "best") -> str:
 def write_export(study: Study, to: str, heuristic: str, file: IO[str]) -> None:
     if to == "csv":
         _write_runs(study, file)
+    elif to == "options":
+        file.write(_options(study, study.heuristic(heuristic)))
     elif to in _FORMATS:
         chosen = study.heuristic(heuristic)
         about = textwrap.fill(printable(standing(study, chosen)), _COMMENT_WIDTH)
         file.write(_FORMATS[to](chosen, about))
     else:
-        raise unknown("format", to, [*_FORMATS, "csv"])
+        raise unknown("format", to, [*_FORMATS, "options", "csv"])
+
+
+def _options(study: Study, heuristic: Heuristic) -> str:
+    for number, text in study.summary.options.items():
+        if study.heuristic(int(number)) == heuristic:
+            if text is None:
+                raise InputError(f"{study.setup.problem} has no options file; try --to json")
+            return text
+    raise InputError("options are kept only for the best, the pick and the pool of an ended round")
 
 
 def _python(heuristic: Heuristic, about: str) -> str:

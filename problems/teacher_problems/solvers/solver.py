@@ -24,7 +24,7 @@ from teacher import (
 from teacher_problems.solvers.answers import Answer, Referee, digest, stamp, write_whole
 from teacher_problems.solvers.cutoff import HEADROOM, GapEffort, measured_cutoff, sample_of
 from teacher_problems.solvers.files import plain_name
-from teacher_problems.solvers.options import Option, check_known, gene_for
+from teacher_problems.solvers.options import Gene, Option, check_known, gene_for
 
 _USUAL_SECONDS, _USUAL_RUNS = 480, 1500
 _LEAST_RUNS = 40  # that a study's time must pay for, if they all reach the cutoff
@@ -175,6 +175,8 @@ class Solver(Problem):
                     f"{name} changes what counts as an answer, so it is never tuned; "
                     f"--option {name}=VALUE sets it for every run"
                 )
+            if not isinstance(values, list | tuple | Gene | None):
+                raise InputError(f"give the values to try for {name} as a list, not {values!r}")
             for value in values if isinstance(values, list | tuple) else ():
                 self.options[name].checked(name, value)
 

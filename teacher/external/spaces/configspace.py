@@ -18,11 +18,20 @@ _SIGNS = {
 }  # fmt: skip
 
 
+class _Loader(yaml.SafeLoader):
+    """ConfigSpace writes tuples with Python's own tag."""
+
+
+_Loader.add_constructor(
+    "tag:yaml.org,2002:python/tuple", lambda loader, node: loader.construct_sequence(node)
+)
+
+
 def read_configspace(path: Path) -> Space:
     text, builder = read_text(path), Builder()
     with errors_at(path):
         try:
-            data = (json.loads if path.suffix.lower() == ".json" else yaml.safe_load)(text)
+            data = json.loads(text) if path.suffix.lower() == ".json" else yaml.load(text, _Loader)
             for item in data["hyperparameters"]:
                 with errors_at(item["name"]):
                     builder.add(item["name"], _gene(item))
