@@ -7,8 +7,7 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
-import teacher
-from teacher import Effort, Problem, Subdomain
+from teacher import Effort, Problem, Subdomain, evaluate
 
 log = logging.getLogger("teacher")
 
@@ -41,7 +40,7 @@ def files_of(subdomain: Subdomain) -> list[Path]:
 
 def measured_cutoff(probe: Problem, count: int, most: float) -> float:
     """`probe` has one subdomain of so many instances, and stops at `most` over the headroom."""
-    runs = teacher.evaluate(probe, {"defaults": {}}, cases=count, n_jobs=1).runs
+    runs = evaluate(probe, {"defaults": {}}, cases=count, n_jobs=1).runs
     times = [run["value"] for run in runs if run["status"] == "finished"]
     unfinished = sum(run["status"] == "censored" for run in runs)
     wanted = most if unfinished else max(HEADROOM * max(times, default=0), _LEAST)

@@ -57,7 +57,8 @@ class Solver(Problem):
     never_tuned: str  # a pattern of the options that change what counts as an answer
     our_limits: tuple[str, ...] = ()  # options that we set
     tolerance = 1e-5  # relative, between two optima
-    usage: str  # how the solver is given the exported file
+    usage: str  # a name for the exported file, and below it how the solver is given that
+    _tells_gap = True  # for which the solver needs a limit of its own, by the wall clock
 
     def __init__(
         self,
@@ -144,7 +145,7 @@ class Solver(Problem):
         return solving
 
     def solve(self, heuristic: Heuristic, instance: Path, seed: int) -> Outcome:
-        seconds = _OWN_LIMIT * self.cutoff if self.cutoff else 1e9
+        seconds = _OWN_LIMIT * self.cutoff if self.cutoff and self._tells_gap else 1e9
         answer = self.run(self.settings(heuristic), instance, seed % 10**9, seconds)
         referee = Referee(self.cache, self.tolerance)
         if objection := referee.objection(self.changes(heuristic), instance, answer):
@@ -202,7 +203,7 @@ class Solver(Problem):
         kept = self.cache / f"{digest([sorted(map(stamp, files)), most])}.cutoff"
         if not kept.exists():
             probe = copy(self)
-            probe.cutoff = most / HEADROOM
+            probe.cutoff, probe._tells_gap = most / HEADROOM, False
             probe.subdomains = partial(list, [Subdomain("sample", files)])  # type: ignore[method-assign]
             write_whole(kept, str(measured_cutoff(probe, len(files), most)).encode())
         return float(kept.read_text(encoding="utf-8"))

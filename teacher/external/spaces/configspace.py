@@ -21,10 +21,11 @@ _SIGNS = {
 class _Loader(yaml.SafeLoader):
     """ConfigSpace writes tuples with Python's own tag."""
 
+    def sequence(self, node: Any) -> list[Any]:
+        return self.construct_sequence(node)
 
-_Loader.add_constructor(
-    "tag:yaml.org,2002:python/tuple", lambda loader, node: loader.construct_sequence(node)
-)
+
+_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.sequence)
 
 
 def read_configspace(path: Path) -> Space:
