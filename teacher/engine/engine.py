@@ -173,7 +173,8 @@ class Engine:
         best_of = self.ledger.history.setup.best_of
         if not self.method.overlaps:
             return 0
-        total = self._allowance().total * best_of
+        allowance = self._allowance()
+        total = min(allowance.total, allowance.horizon / _MOST_LAG) * best_of
         if self.ledger.is_repeatable or not self.workers:
             return int(
                 np.clip(

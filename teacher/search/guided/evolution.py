@@ -74,7 +74,7 @@ def first_generation(
     given = Parents(view, view.starters())
     near = view.novel(c for each in proposers for c in proposals(each, given, 2 * count + 20, rng))
     near = [near[index] for index in rng.permutation(len(near))]
-    far = view.novel(Breeder(given).random(2 * count + 200, rng))
+    far = view.novel(Breeder(given).random(2 * count + 20, rng))
     # In a large space, a random point is seldom a match for the defaults' neighbours.
     mutants = int(
         count * (X("NEAR", 0.5) if view.space.formulas or len(view.space) > 12 else 1 / 6)

@@ -20,7 +20,7 @@ from teacher.search.models.scores import Scores, X
 # The prior: the variances of the shared part, a subdomain's own part, the nugget and one run's
 # noise, and the standard deviations of their logs and of each length's.
 _VARIANCES = (1.5, 0.06, 0.02, 0.4)
-_VARIANCE_SPREAD, _LENGTH_SPREAD = 1.5, X("LSPREAD", 0.8)
+_VARIANCE_SPREAD, _LENGTH_SPREAD = 1.5, X("LSPREAD", 0.5)
 _TWIN = 1e-4  # nearer than this, two heuristics are one
 _FIT_STEPS = int(X("FITSTEPS", 8))  # a fit starts from the last one, so it has little way to go
 _FIT_EVERY = int(X("FITEVERY", 4))  # the hyperparameters soon settle
@@ -144,7 +144,7 @@ class FittedProcess(Posterior):
 
 def prior_logs(genes: int) -> np.ndarray:
     """The logs of the four variances, then of each gene's length."""
-    return np.log([*_VARIANCES, *[X("LEN", 0.15) * np.sqrt(genes)] * genes])
+    return np.log([*_VARIANCES, *[X("LEN", 0.4) * np.sqrt(genes)] * genes])
 
 
 def _imputed(root: np.ndarray, bounds: np.ndarray, censored: np.ndarray) -> np.ndarray:
