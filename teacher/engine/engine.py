@@ -32,7 +32,7 @@ from teacher.storage.records import BASELINE, Amounts, Block, Candidate, State
 
 # The search decides with its latest runs unseen, so that a slow run holds up no other worker: so
 # many for each worker, but between these shares of the round.
-_LAG_A_WORKER, _LEAST_LAG, _MOST_LAG = 7, 1 / 50, 1 / 5
+_LAG_A_WORKER, _LEAST_LAG, _MOST_LAG = 13, 1 / 50, 0.3
 
 
 class Engine:

@@ -10,6 +10,7 @@ from teacher.stats.comparison import scaled_gain, shared_pairs
 from teacher.storage.records import BASELINE, Block
 
 _BEATEN = 0.01  # the level at which a paired test against the leader ends a candidate's race
+_TRAILING = 0.25  # and that at which being behind the baseline does
 _CASES_TO_STOP = 100
 
 
@@ -78,4 +79,5 @@ def trails_baseline(view: View, candidate: int) -> bool:
             shared.setdefault(block.subdomain, {}).update(dict.fromkeys(block.cases))
     blocks = [Block(s, [BASELINE, candidate], list(cases)) for s, cases in shared.items()]
     costs = list(map(view.history.costs, blocks))
-    return scaled_gain(shared_pairs(costs, view.setup.weights(list(shared)), 0, 1)).mean < 0
+    gain = scaled_gain(shared_pairs(costs, view.setup.weights(list(shared)), 0, 1))
+    return gain.mean < 0 and gain.p_value < _TRAILING

@@ -55,7 +55,7 @@ def leader(surrogate: Surrogate, field: list[int]) -> int:
     view = surrogate.view
     costs = [view.history.costs(block) for block in racing.race_blocks(view, field, view.picking)]
     weights, merits = view.setup.weights(view.picking), -_scores(surrogate, field)
-    ahead = field[choose(costs, weights, merits, has_baseline=field[0] == BASELINE)]
+    ahead = field[choose(costs, weights, merits, has_baseline=False)]
     holder = view.conclusion.pick
     if holder != BASELINE and holder in field and not racing.has_beaten(view, ahead, holder, 0.2):
         return holder

@@ -1,0 +1,62 @@
+"""Budgets in effort, and caps."""
+
+import random
+
+import pytest
+
+from observing import outcome_of
+from planted import SQUARE, bowl
+from teacher import InputError, Learner, Outcome, Problem, Subdomain, learn
+
+
+class Steps(Problem):
+    """The baseline takes about 9 steps, and the best about 1."""
+
+    space, cutoff = SQUARE, 200
+
+    def __init__(self, **settings):
+        vars(self).update(settings)
+        self.spent = []
+
+    def subdomains(self):
+        return [Subdomain(name, lambda seed: seed) for name in "ab"]
+
+    def solve(self, heuristic, instance, seed, cap):
+        steps = bowl(heuristic) ** 4 * random.Random(f"{seed} {heuristic}").lognormvariate(0, 0.3)
+        self.spent.append(min(steps, cap))
+        return steps if steps < cap else Outcome(cap, status="censored")
+
+
+@pytest.mark.parametrize("method", ["guided", "paper"])
+@pytest.mark.parametrize(("effort", "cutoff"), [(900, 200), (900, 6), (900, 10**6), (30, 200)])
+def test_the_effort_is_mostly_spent_and_never_exceeded(effort, cutoff, method):
+    problem = Steps(cutoff=cutoff)
+    study = learn(problem, effort=effort, n_jobs=1, method=method)
+    assert 0.6 * effort <= sum(problem.spent) <= effort + 1e-9
+    assert study.summary.effort == pytest.approx(sum(problem.spent))
+    assert effort < 100 or (study.verdict == "better" and bowl(study.best) < 1.15)
+
+
+def test_the_runs_that_are_out_could_never_pass_it_and_their_order_changes_nothing():
+    problem, rng, due = Steps(cutoff=40), random.Random(0), []
+    with Learner(problem, effort=500) as learner:
+        while not learner.done:
+            due += learner.ask()
+            assert sum(problem.spent) + sum(request.cap for request in due) <= 500 + 1e-9
+            r = due.pop(rng.randrange(len(due)))
+            learner.tell(r, problem.solve(r.heuristic, r.instance, r.seed, r.cap))
+        assert outcome_of(learner.study) == outcome_of(learn(Steps(cutoff=40), effort=500, n_jobs=1))
+
+
+def test_more_effort_extends_a_study_and_less_is_refused(tmp_path):
+    first = len(learn(Steps(), effort=400, n_jobs=1, path=tmp_path).runs)
+    longer = learn(Steps(), effort=800, n_jobs=1, path=tmp_path)
+    assert len(longer.runs) > first and 600 < longer.summary.effort <= 800
+    with pytest.raises(InputError, match="effort 800, above 400"):
+        learn(Steps(), effort=400, n_jobs=1, path=tmp_path)
+
+
+def test_caps_stop_runs_of_evolution_only_and_can_be_switched_off():
+    capped = [run for run in learn(Steps(), budget=300, n_jobs=1).runs if run.cause == "capped"]
+    assert capped and all(run.step == "evolve" and run.value == run.cap < 200 for run in capped)
+    assert not learn(Steps(capping=False), budget=300, n_jobs=1).summary.capped

@@ -1,0 +1,108 @@
+"""The default model against finite differences and the textbook's formulas."""
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from scipy.stats import truncnorm
+
+from teacher import GaussianProcess
+from teacher.search.models.gaussian_process import FittedProcess, prior_logs
+from teacher.search.models.model import Observations
+from teacher.search.models.scores import Scores
+
+GENES = np.array([0, 1, 1, 2])  # the second gene has two columns
+LOGS = np.log([1.2, 0.2, 0.05, 0.3, 0.5, 0.8, 2.0])
+MIX = np.array([0.7, 0.3])
+
+
+def observed(count=40, pending=(), censored=()):
+    rng = np.random.default_rng(0)
+    points = rng.random((count, 4))
+    points[-1] = points[0]  # one heuristic twice, for the nugget
+    heat = np.arange(count) // 8
+    score = np.sin(5 * points[:, 0]) + 0.3 * heat + rng.normal(0, 0.2, count)
+    runs, is_censored = 1 + heat % 2, np.isin(np.arange(count), censored)
+    scores = Scores(np.arange(count), heat % 2, heat, runs, score, is_censored, np.ones(count))
+    return Observations([], scores, points, GENES, np.reshape(pending, (-1, 4)), points[0])
+
+
+def kernel(left, right, overlap):
+    shared, own, nugget, _, *lengths = np.exp(LOGS)
+    distance = cdist(left / np.array(lengths)[GENES], right / np.array(lengths)[GENES])
+    return (shared + own * overlap) * (1 + distance) * np.exp(-distance) + nugget * (distance == 0)
+
+
+def covariance_of(seen):
+    scores = seen.scores
+    same = scores.subdomain[:, None] == scores.subdomain
+    blocks = scores.heat[:, None] == scores.heat
+    return kernel(seen.points, seen.points, same) + blocks + np.diag(np.exp(LOGS[3]) / scores.runs)
+
+
+def textbook(seen, points, values=None):
+    link = kernel(points, seen.points, MIX[seen.scores.subdomain])
+    gain = link @ np.linalg.inv(covariance_of(seen))
+    mean = 1 + gain @ ((seen.scores.score if values is None else values) - 1)
+    return mean, kernel(points, points, MIX @ MIX) - gain @ link.T
+
+
+def fitted(seen):
+    return FittedProcess(GaussianProcess(prior_mean=1), seen, LOGS)
+
+
+@pytest.fixture
+def points():
+    return np.vstack([np.random.default_rng(1).random((4, 4)), observed().points[:1]])
+
+
+@pytest.mark.parametrize("index", range(len(LOGS)))
+def test_the_gradient_agrees_with_finite_differences(index):
+    seen, step = observed(), 0.02 * np.eye(len(LOGS))[index]
+
+    def at(logs):
+        return GaussianProcess().negative_log_posterior(logs, seen.points, GENES, seen.scores)
+
+    slope = (at(LOGS + step)[0] - at(LOGS - step)[0]) / 0.04
+    assert at(LOGS)[1][index] == pytest.approx(slope, rel=0.02, abs=1e-3)
+
+
+def test_the_posterior_is_the_textbooks(points):
+    mean, covariance = textbook(observed(), points)
+    own_mean, root = fitted(observed()).belief(points, MIX)
+    assert own_mean == pytest.approx(mean, abs=2e-3)
+    assert fitted(observed()).mean(points, MIX) == pytest.approx(mean, abs=2e-3)
+    assert root @ root.T == pytest.approx(covariance, abs=2e-3)
+
+
+def test_draws_have_the_posteriors_mean_and_covariance(points):
+    mean, covariance = textbook(observed(), points)
+    draws = fitted(observed()).sample(points, MIX, 20_000, np.random.default_rng(0))
+    assert draws.mean(axis=0) == pytest.approx(mean, abs=0.02)
+    assert np.cov(draws.T) == pytest.approx(covariance, abs=0.02)
+
+
+def test_pending_runs_lower_the_doubt_where_they_are_and_leave_the_mean(points):
+    mean, covariance = textbook(observed(), points)
+    own_mean, root = fitted(observed(pending=[points[0]] * 3)).belief(points, MIX)
+    with_first = covariance[:, :1]
+    left = covariance - with_first @ with_first.T / (covariance[0, 0] + np.exp(LOGS[3]) / 3)
+    assert own_mean == pytest.approx(mean, abs=2e-3)
+    assert root @ root.T == pytest.approx(left, abs=2e-3)
+
+
+def test_a_censored_score_counts_as_its_expectation_above_the_bound(points):
+    seen = observed(censored=[0])
+    covariance, values = covariance_of(seen), seen.scores.score.copy()
+    gain = np.linalg.solve(covariance[1:, 1:], covariance[0, 1:])
+    mean, spread = 1 + gain @ (values[1:] - 1), (covariance[0, 0] - gain @ covariance[0, 1:]) ** 0.5
+    values[0] = truncnorm.mean((values[0] - mean) / spread, np.inf, mean, spread)
+    assert fitted(seen).mean(points, MIX) == pytest.approx(textbook(seen, points, values)[0], abs=2e-3)
+    assert values[0] > seen.scores.score[0] + 0.1
+
+
+def test_fitting_finds_the_gene_that_matters():
+    state = None
+    for _ in range(3):
+        state = GaussianProcess().fit(observed(160), state).state
+    first, *others = np.array(state[1])[4:] - prior_logs(3)[4:]
+    assert first < min(others) - 0.5

@@ -1,0 +1,39 @@
+"""Finding where disasters happen, on planted points."""
+
+import numpy as np
+import pytest
+
+from teacher.search.models.hazards import hazardous_regions, rate_near, region_of
+
+
+def planted(rate_at, count=1500, seed=0):
+    rng = np.random.default_rng(seed)
+    points = rng.random((count, 4))
+    return points, np.ones(count), 1.0 * (rng.random(count) < rate_at(points))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_region_covers_a_rare_hazard_with_a_margin(seed):
+    points, *counts = planted(lambda points: 0.05 * (points[:, 2] < 0.4), seed=seed)
+    (region,) = hazardous_regions(points, *counts)
+    assert (region.column, region.sign) == (2, -1)
+    assert 0.39 < -region.threshold < 0.47
+    assert list(region_of(np.array([[0.5, 0.5, 0.1, 0.5], [0.5] * 4]), [region])) == [0, 1]
+
+
+def test_disasters_that_happen_anywhere_make_no_region():
+    found = [hazardous_regions(*planted(lambda _: 0.03, seed=seed)) for seed in range(20)]
+    assert sum(map(bool, found)) <= 2
+
+
+def test_a_point_is_as_risky_as_its_neighbours_unless_it_has_shown_otherwise():
+    points, runs, disasters = planted(lambda _: 0.05)
+    runs[0], disasters[0] = 10, 0
+    assert rate_near(points, runs, disasters, 0) == pytest.approx(0.05, rel=0.4)
+    runs[0] = 1000
+    assert rate_near(points, runs, disasters, 0) < 0.002
+
+
+def test_a_cliff_far_away_is_no_risk():
+    points, runs, disasters = planted(lambda points: 1.0 * (points[:, 0] > 0.7), count=400)
+    assert rate_near(points, runs, disasters, int(points[:, 0].argmin())) < 1e-4

@@ -1,0 +1,17 @@
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE batches (id INTEGER PRIMARY KEY, round INTEGER, step TEXT, first_run INTEGER, blocks TEXT);
+INSERT INTO "batches" VALUES(0,0,'evolve',0,'[[0,[0,1],[0]],[1,[0,2],[0]]]');
+CREATE TABLE candidates (id INTEGER PRIMARY KEY, heuristic TEXT, origin TEXT, parents TEXT);
+INSERT INTO "candidates" VALUES(0,'{"x": 0.1}','baseline','[]');
+INSERT INTO "candidates" VALUES(1,'{"x": 0.36471}','random','[]');
+INSERT INTO "candidates" VALUES(2,'{"x": 0.58189}','random','[]');
+CREATE TABLE documents (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+INSERT INTO "documents" VALUES('setup','{"problem":"Valley","genes":{"genes":{"x":{"kind":"Real","low":0.0,"high":1.0,"default":0.1,"log":false,"step":null}},"conditions":{},"forbidden":[]},"subdomains":[["listed","learn",1.0,1379327142,10,["listed[0]","listed[1]","listed[2]","listed[3]","listed[4]","listed[5]","listed[6]","listed[7]","listed[8]","listed[9]","listed[10]","listed[11]","listed[12]","listed[13]","listed[14]","listed[15]","listed[16]","listed[17]","listed[18]","listed[19]","listed[20]","listed[21]","listed[22]","listed[23]","listed[24]","listed[25]","listed[26]","listed[27]","listed[28]","listed[29]","listed[30]","listed[31]","listed[32]","listed[33]","listed[34]","listed[35]","listed[36]","listed[37]","listed[38]","listed[39]"],["366da3d0fc5e8ed3","76f34d73a1a6753d","56615ea01687173e","a8216e26a2093b48","785ee38e51369f64","4896dd6b3bd5bdfc","2da1b6b8e76607fe","f2c68beec6e01a33","81a0f3fc705252e0","29d4920f16c0bccc","c8432ead9dd2f510","feb1c5cac6acf399","a56b2d830b603d84","915a1f3f9b7d0c49","9d44901d40cea409","3216a709fe05c3f7","89c71c3f8886bae7","c1c97eeef3393cdd","5802f1c64111df73","c04020e930abc554","5d1e91d04c3d5f39","7874d6144fb8b049","ad996ff2527c4de3","f8b239e78fc770db","c763ff8f88aacdbe","177ab4f5784d7033","186135194d425abf","6409d91eb415e955","7c361827c4327b40","cdcffd6119eab559","cf76f6c6192f6953","afa07779be35d3d5","e263b50e8be1347b","a49915dc72f888c3","0dfe38ce134fd6f6","a409e7b1012430c6","107f71bd7d15a98f","32114d5683122dee","c2cad989165f829d","4ac0de9b476afa34"]],["made","learn",1.0,1257156645,0,null,null]],"maximize":false,"objective":null,"is_seeded":true,"seed":0,"validation":0.1,"method":{"name":"paper","runs":20,"generations":2,"population":null,"verified":2,"verification_cases":10,"top":1,"generalization_cases":15,"rule":"mean","delta":null,"paired":false},"width":1,"start":[],"bounds":[],"best_of":1,"program":{},"capping":0.0}');
+INSERT INTO "documents" VALUES('solver','"154415a9a7c8ce6b"');
+INSERT INTO "documents" VALUES('progress','{"round":{"number":0,"budget":40,"seconds":null,"runs_before":0,"seconds_before":0.0,"step":"evolve","stage":1,"verified":{},"pool":[],"finalists":[],"rivals":{},"pick":0},"learning_cases_used":[1,1],"validation_cases_used":[0,0],"populations":{"0":[0,1],"1":[0,2]},"model":[],"bound_models":{},"seconds_spent":0.12821069499932491,"runs_a_second":0.0,"runs_abandoned":0}');
+CREATE TABLE runs (id INTEGER PRIMARY KEY, batch INTEGER, candidate INTEGER, subdomain INTEGER, case_number INTEGER, instance INTEGER, seed INTEGER, status TEXT, value REAL, measures TEXT, solution TEXT, error TEXT, seconds REAL, inputs TEXT);
+INSERT INTO "runs" VALUES(0,0,0,0,0,18,497331627,'finished',3.259,NULL,NULL,NULL,1.05689060001168400049e-02,NULL);
+INSERT INTO "runs" VALUES(1,0,1,0,0,18,497331627,'finished',1.552,NULL,NULL,NULL,4.26200003857957199215e-05,NULL);
+INSERT INTO "runs" VALUES(2,0,0,1,0,693509159,39836991,'finished',3.296,NULL,NULL,NULL,2.36539999605156481266e-05,NULL);
+COMMIT;
