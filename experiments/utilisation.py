@@ -107,7 +107,9 @@ def main():
                     for seed in seeds
                 ]
                 cells[run_times] = f"{np.mean(shares):.0%} ({min(shares):.0%} to {max(shares):.0%})"
-            print(f"| {workers} | {budget:,} | {kind} |", " | ".join(cells.values()), "|", flush=True)
+            print(
+                f"| {workers} | {budget:,} | {kind} |", " | ".join(cells.values()), "|", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -37,14 +37,21 @@ class Allowance:
         # What a run takes of a clock or of effort is a guess, good for about as many as were seen.
         self.is_guess = bool((this.seconds and not speed) or (this.effort and not history.runs))
         is_estimated = this.seconds or this.effort
-        self.horizon = max(_FIRST_BATCH, 2 * workers, 2 * history.runs) if is_estimated else math.inf
+        self.horizon = (
+            max(_FIRST_BATCH, 2 * workers, 2 * history.runs) if is_estimated else math.inf
+        )
         self._pending = pending * self.is_guess
         left = min(self._left(1.0), 20 * self.horizon if self.is_guess else sys.maxsize)
         self.total = self._spent.runs - this.before.runs + max(0, left)
 
     def runs(self, shares: Shares) -> int:
         """For the current step."""
-        return int(max(0, min(self._left(self._end(shares)) + 1e-6, self.horizon - self._pending, self.total)))
+        return int(
+            max(
+                0,
+                min(self._left(self._end(shares)) + 1e-6, self.horizon - self._pending, self.total),
+            )
+        )
 
     def seconds(self, shares: Shares) -> float:
         """Until the current step must start no more runs."""

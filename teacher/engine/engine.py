@@ -179,7 +179,7 @@ class Engine:
             return int(
                 np.clip(
                     _LAG_A_WORKER * self._width * (self._width > 1),
-                    total * _LEAST_LAG,
+                    max(total * _LEAST_LAG, NARROW),
                     total * _MOST_LAG,
                 )
             )

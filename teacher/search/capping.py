@@ -12,7 +12,7 @@ from teacher.search.view import View
 from teacher.storage.records import Block
 
 _LEAST_CLOCK = 0.02  # seconds; the system counts a running program's in hundredths
-_LEAST_RUNS, _RECENT_HEATS = 3, 12
+_LEAST_RUNS, _RECENT_HEATS = 2, 12
 
 
 def with_caps(view: View, block: Block) -> Block:
@@ -31,5 +31,5 @@ def _cap(view: View, subdomain: int) -> float:
     costs = np.concatenate([[], *(history.costs(b)[0] for b in islice(leaders, _RECENT_HEATS))])
     if len(costs := costs[~np.isnan(costs)]) < _LEAST_RUNS:
         return np.inf
-    longest = np.quantile(costs, 0.9)
+    longest = np.quantile(costs, 0.9) * (1 + 4 / len(costs) ** 2)  # a few say little of the tail
     return max(view.setup.capping * float(longest), _LEAST_CLOCK * view.setup.is_clock) or np.inf

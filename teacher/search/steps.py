@@ -35,5 +35,5 @@ def survey(view: View, runs: int) -> list[Block]:
     if view.history.batches or not is_wanted:
         return []
     homes = view.picking if view.space.formulas else view.learning[:_SURVEY_RUNS]
-    each = -(-_SURVEY_RUNS // len(homes))
+    each = max(-(-_SURVEY_RUNS // len(homes)), 2 * bool(view.setup.capping))  # to set caps by
     return [Block(home, [BASELINE], view.next_cases(home, each)) for home in homes]

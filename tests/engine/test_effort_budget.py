@@ -45,7 +45,9 @@ def test_the_runs_that_are_out_could_never_pass_it_and_their_order_changes_nothi
             assert sum(problem.spent) + sum(request.cap for request in due) <= 500 + 1e-9
             r = due.pop(rng.randrange(len(due)))
             learner.tell(r, problem.solve(r.heuristic, r.instance, r.seed, r.cap))
-        assert outcome_of(learner.study) == outcome_of(learn(Steps(cutoff=40), effort=500, n_jobs=1))
+        assert outcome_of(learner.study) == outcome_of(
+            learn(Steps(cutoff=40), effort=500, n_jobs=1)
+        )
 
 
 def test_more_effort_extends_a_study_and_less_is_refused(tmp_path):

@@ -93,9 +93,9 @@ def test_thompson_sampling_takes_the_best_and_gives_the_doubtful_their_chance():
     view, rng = planted(noisy(5, 5), "evolve"), np.random.default_rng(0)
     options = [LINE.heuristic({"x": x}) for x in (0.9, 0.1, 0.5, 0.2)]
     sure = Surrogate(view, Known(lambda p: p[:, 0]), State())
-    assert sure.most_promising(options, 3, rng) == [1, 3, 2]
+    assert sure.most_promising(options, 3, 1.0, rng) == [1, 3, 2]
     unsure = Surrogate(view, Known(lambda p: p[:, 0], lambda p: 2.0 * (p[:, 0] > 0.8)), State())
-    firsts = [unsure.most_promising(options, 1, rng)[0] for _ in range(300)]
+    firsts = [unsure.most_promising(options, 1, 1.0, rng)[0] for _ in range(300)]
     assert set(firsts) == {0, 1} and 0.28 < firsts.count(0) / 300 < 0.5
 
 
@@ -117,7 +117,10 @@ def test_a_centre_lies_between_the_good_candidates():
 def test_what_does_not_help_is_reset():
     view = planted(noisy(5, 5, 5, 5, 5), "evolve", SQUARE)
     surrogate = Surrogate(view, Known(lambda p: -p[:, 0]), State())
-    assert minimal(surrogate, view.candidates[4]).heuristic == {"x": 0.5, "y": 0.9}
+    assert minimal(surrogate, view.candidates[4], np.random.default_rng(0)).heuristic == {
+        "x": 0.5,
+        "y": 0.9,
+    }
 
 
 def test_a_pick_changes_only_what_matters():

@@ -146,11 +146,23 @@ def test_a_gain_must_be_large_enough_to_matter(settings, verdict):
     assert run(problem, 150).verdict == verdict
 
 
-@pytest.mark.parametrize(("count", "noise"), [(2, "seeded"), (10, "seeded"), (8, "none"), (1, "none")])
+@pytest.mark.parametrize(
+    ("count", "noise"), [(2, "seeded"), (10, "seeded"), (8, "none"), (1, "none")]
+)
 def test_few_instances_are_all_learned_on_and_get_a_verdict(count, noise):
-    study = run(Made(homes=[Subdomain("all", [1.0 + n for n in range(count)])], noise=noise, spread=0.02 * (noise != "none")), 200)
+    study = run(
+        Made(
+            homes=[Subdomain("all", [1.0 + n for n in range(count)])],
+            noise=noise,
+            spread=0.02 * (noise != "none"),
+        ),
+        200,
+    )
     assert len({r.instance for r in runs_in(study, "evolve", "generalize")}) == count
-    assert (study.verdict, study.scope, study.plain()["scope"]) == ("better", *["these instances"] * 2)
+    assert (study.verdict, study.scope, study.plain()["scope"]) == (
+        "better",
+        *["these instances"] * 2,
+    )
     assert len(study.runs) >= 175
 
 

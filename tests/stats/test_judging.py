@@ -62,7 +62,7 @@ def test_looking_after_every_pair_keeps_the_anytime_level():
 
 
 def test_the_growth_that_is_needed_does_settle_it():
-    seen = Evidence({"a": pairs(0.9, 30, 0.3)}, {})
+    seen = Evidence({"a": pairs(0.8, 30, 0.3)}, {})
     growth = growth_needed(seen, 0, round_level(0))
     base, new, *_ = seen.subdomains["a"]
     assert reason(Pairs(base, new)) == "noise"

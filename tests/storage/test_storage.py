@@ -171,7 +171,9 @@ def test_damage_in_what_is_read_later_is_named_too(damage, table, finished, tmp_
 
 
 def test_a_study_of_format_1_opens(tmp_path):
-    execute(tmp_path, Path(__file__).parent.joinpath("format_1/mixed.sql").read_text(encoding="utf-8"))
+    execute(
+        tmp_path, Path(__file__).parent.joinpath("format_1/mixed.sql").read_text(encoding="utf-8")
+    )
     study = load(tmp_path)
     assert (study.finished, study.verdict, len(study.runs)) == (True, "better", 60)
     assert study.baseline.plain() == {"priority": "a", "kind": "noisy", "x": 0.9, "n": 1}

@@ -98,7 +98,10 @@ def next_generation(
     size = int(
         np.clip(len(overall) // (12 if view.space.formulas else X("POPDIV", 5)), 4, X("POP", 40))
     )
-    brood, offspring = max(BROOD, 2 * count) // len(subdomains) // len(proposers) + 1, []
+    brood, offspring = (
+        max(min(BROOD, 15 * count), 2 * count) // len(subdomains) // len(proposers) + 1,
+        [],
+    )
     for subdomain in subdomains:
         # Migration: the best over all subdomains live beside the subdomain's own best.
         own = surrogate.ranking(surrogate.known_scores(subdomain))

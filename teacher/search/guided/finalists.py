@@ -5,8 +5,8 @@ import numpy as np
 from teacher.formula import Expression
 from teacher.search.guided.centres import centres
 from teacher.search.guided.surrogate import Surrogate
-from teacher.search.models.scores import gather, standard_scores
-from teacher.search.parsimony import CHANGE, changed_parameters
+from teacher.search.models.scores import X, gather, standard_scores
+from teacher.search.parsimony import changed_parameters
 from teacher.search.shortening import shorter_forms
 from teacher.search.view import View
 from teacher.space import Heuristic
@@ -50,24 +50,27 @@ def choose_pool(
     room = int(np.clip(runs // len(view.picking) // 3, 2, _LARGEST_POOL)) + len(pool) - 1
     for entrant in entrants:
         if len(pool) < room:
-            pool[view.simplified(view.enter(minimal(surrogate, entrant)))] = None
+            pool[view.simplified(view.enter(minimal(surrogate, entrant, rng)))] = None
     return list(pool)
 
 
-def minimal(surrogate: Surrogate, candidate: Candidate) -> Candidate:
-    """With its parameters reset to their defaults, for as long as the model hardly minds."""
+def minimal(surrogate: Surrogate, candidate: Candidate, rng: np.random.Generator) -> Candidate:
+    """With its parameters reset to their defaults, for as long as the model is sure that it hardly matters."""
     space, heuristic = surrogate.view.space, candidate.heuristic
     if candidate.origin in ("baseline", "start"):
         return candidate
     defaults = {name: gene.default for name, gene in space.items()}
-    (score,) = surrogate.scores([heuristic])
     while True:
         names = changed_parameters(space, heuristic)
         resets = (space.admit({**defaults, **heuristic, name: defaults[name]}) for name in names)
         options = [h for h in resets if h and len(changed_parameters(space, h)) < len(names)]
-        if not options or (scores := surrogate.scores(options)).min() > score + CHANGE:
+        if not options or (
+            losses := surrogate.losses(
+                options, candidate.heuristic if X("CUM", 0) else heuristic, rng
+            )
+        ).min() > X("TOL", 0.1):
             return candidate._replace(heuristic=heuristic)
-        heuristic, score = options[scores.argmin()], scores.min()
+        heuristic = options[losses.argmin()]
 
 
 def _best_given(view: View) -> list[int]:

@@ -21,6 +21,7 @@ from teacher.search.view import View
 from teacher.storage.records import BASELINE, Block, State
 
 _VERIFY_SHARE = 0.04
+_USUAL_POOL = 8
 _RUNS_TO_VERIFY = 1200  # for each subdomain; with fewer, its share cannot part four candidates
 
 
@@ -64,7 +65,10 @@ class Guided(Method):
             positive("boldness", self.boldness)
 
     def shares(self, view: View) -> Shares:
-        return Shares(_VERIFY_SHARE * _can_verify(view), self.race_share)
+        # With few cases and no noise, a pool soon has run them all.
+        cases = sum(view.setup.cases[subdomain].learning_capacity for subdomain in view.picking)
+        most = _USUAL_POOL * cases / max(view.total, 1)
+        return Shares(min(_VERIFY_SHARE * _can_verify(view), most / 4), min(self.race_share, most))
 
     def step(self, view: View, state: State, runs: int, rng: np.random.Generator) -> Decision:
         # A pruned formula is far from all runs and often no worse, so formulas get no pessimism.
@@ -84,7 +88,7 @@ class Guided(Method):
         if runs < 4 or evolution.is_exhausted(view):
             return []
         size = evolution.generation_size(
-            view, runs, self.generations or (30 if has_formulas else int(X("GENS", 40)))
+            view, runs, self.generations or (30 if has_formulas else int(X("GENS", 25)))
         )
         homes = evolution.next_homes(view, surrogate.mix, size.candidates)
         if surrogate.known and not evolution.is_opening(view):

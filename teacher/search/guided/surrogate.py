@@ -18,6 +18,7 @@ from teacher.storage.records import BASELINE, State
 # The cost of a model grows with the cube of what it sees, so it sees the latest entries only.
 WINDOW = int(X("WINDOW", 800))
 HAZARD_WINDOW = 4000
+_DRAWS = 100
 _DISASTER = 20  # times the usual cost, if the run did finish
 
 
@@ -35,10 +36,6 @@ class Surrogate:
         self.known: list[int] = sorted({*scores.candidate.tolist()} - view.history.rejected)
         self.mix = np.zeros(len(view.setup.subdomains))
         self.mix[view.picking] = view.setup.weights(view.picking)
-        if len(scores.unit) and X("STAKE", 3) > 1:
-            subdomains, first = np.unique(scores.subdomain, return_index=True)
-            stakes = np.log(scores.unit[first].clip(1e-300))
-            self.mix[subdomains] *= np.exp(stakes - np.median(stakes)).clip(1 / 3, 3)
         self.mix /= self.mix.sum()
         self.states = dict(state.memory.get("models", {}))
         if not self.known:
@@ -68,6 +65,15 @@ class Surrogate:
     def scores(self, heuristics: Sequence[Heuristic]) -> np.ndarray:
         points = self._catalogue.points(heuristics)
         return self._scores(points, self.mix) + length_charge(heuristics)
+
+    def losses(
+        self, options: Sequence[Heuristic], original: Heuristic, rng: np.random.Generator
+    ) -> np.ndarray:
+        """How much worse than the original each option may well be."""
+        points = self._catalogue.points([original, *options])
+        draws = self._posterior.sample(points, self.mix, _DRAWS, rng)
+        means = self._scores(points, self.mix)
+        return (means - means[0] + X("SD", 1) * (draws - draws[:, :1]).std(axis=0))[1:]
 
     def bound_penalties(self, heuristics: Sequence[Heuristic]) -> np.ndarray:
         return self._bound_penalties(self._catalogue.points(heuristics), self.mix)

@@ -83,8 +83,11 @@ class GaussianProcess:
         by_pair, points = slope * height * decay, (points - points.mean(axis=0)).astype(np.float32)
         by_column = by_pair.sum(axis=1) @ points**2 - (points * (by_pair @ points)).sum(axis=0)
         gradient = np.concatenate([np.array(by_variance) / 2, np.bincount(genes, by_column)])
-        spread = np.array([_VARIANCE_SPREAD] * 4 + [_LENGTH_SPREAD] * (len(logs) - 4))
-        z = (logs - prior_logs(len(logs) - 4)) / spread
+        shift = logs - prior_logs(len(logs) - 4)
+        # Noise easily passes for a short length, while many genes truly have a long one.
+        spread = np.where(shift > 0, X("LONG", 1.2), _LENGTH_SPREAD)
+        spread[:4] = _VARIANCE_SPREAD
+        z = shift / spread
         value = (residuals @ weights + z @ z) / 2 + np.log(root.diagonal()).sum(dtype=float)
         return value / 10, (gradient + z / spread) / 10
 

@@ -16,7 +16,7 @@ from teacher.stats.costs import CENSORED, FINISHED, UNSOLVED
 from teacher.storage.records import Setup
 
 _MOST_REGIONS = 6
-_EVIDENCE = 3.0  # the log likelihood that a region must earn, beyond what trying each column costs
+_EVIDENCE = 4.0  # the log likelihood that a region must earn, beyond what trying each column costs
 _MARGIN = 2.0  # a region reaches past its last disaster, by as many runs as would have had so many
 _SUSPICION = 5.0  # disasters that a neighbourhood would have had, before it is taken for safe
 
@@ -112,7 +112,7 @@ def rate_near(points: np.ndarray, runs: np.ndarray, disasters: np.ndarray, own: 
         inner = _log_evidence(seen[:ball], met[:ball])
         outer = _log_evidence(seen[ball] - seen[:ball], met[ball] - met[:ball])
         parted = logsumexp(inner + outer) - np.log(ball)
-        alike = expit(_log_evidence(seen[ball], met[ball]) - parted)
+        alike = expit(_log_evidence(seen[ball], met[ball]) - parted) if seen[ball] else 1.0
         rate += alike * ((seen[ball] + unseen[ball]) / met[ball] - rate)
     return float(rate)
 

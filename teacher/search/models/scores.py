@@ -98,7 +98,7 @@ def _costs(heat: Heat, cutoff: float | None) -> np.ndarray:
 def _scores(tables: list[np.ndarray]) -> Iterator[tuple[np.ndarray, float]]:
     """The scores and their unit for each heat of one subdomain, the latest first."""
     values = np.concatenate([table.ravel() for table in tables])
-    floor = np.median(values) / X("FLOOR", 20)  # keeps a cost of zero from being infinitely good
+    floor = np.median(values) / X("FLOOR", 2)  # keeps a cost of zero from being infinitely good
     is_ratio_scale = floor != 0 and (values.min() >= 0 or values.max() <= 0)
     gaps = []
     for table in tables:
@@ -114,7 +114,7 @@ def _scores(tables: list[np.ndarray]) -> Iterator[tuple[np.ndarray, float]]:
     unit = np.median(_recent(sizes[sizes > 0])) if sizes.any() else 1e-12
     share = unit if is_ratio_scale else unit / (np.abs(_recent(values)).mean() or 1)
     # arcsinh leaves small gaps alone, and stops a disaster from drowning them.
-    w = X("WARP", 1)
+    w = X("WARP", 2)
     return (
         (w * np.arcsinh(gap.clip(-1e15 * float(unit), 1e15 * float(unit)) / unit / w), share)
         for gap in gaps

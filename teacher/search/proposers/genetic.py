@@ -87,7 +87,7 @@ class Breeder:
     def _genomes(self, rng: np.random.Generator) -> list[Genome]:
         positions, is_active = parameter_positions(self._space, self._parents)
         # A gene that was switched off has learned nothing, so it wakes up anywhere.
-        keeps = is_active | (rng.random(positions.shape) < X("WAKE", 0))
+        keeps = is_active | (rng.random(positions.shape) < X("WAKE", 0.5))
         positions = np.where(keeps, positions, rng.random(positions.shape))
         is_ordered = np.isin(list(self._space.parameters), self._ordered)
         return [
@@ -111,7 +111,7 @@ class Breeder:
         # Bounce off the bounds: clipping would heap offspring into the corners of the space.
         positions = np.clip(1 - np.abs(1 - np.abs(positions)), 0, 1)
         columns: dict[str, list[Any]] = {name: [] for name in self._space}
-        reset_share = X("RESET", 0) * rng.random(len(genomes)) ** 3
+        reset_share = X("RESET", 0.3) * rng.random(len(genomes)) ** 3
         for name, column in zip(self._ordered + self._unordered, positions.T, strict=True):
             parameter = self._space.parameters[name]
             columns[name] = parameter.values_at(column)

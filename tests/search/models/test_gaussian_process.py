@@ -96,7 +96,9 @@ def test_a_censored_score_counts_as_its_expectation_above_the_bound(points):
     gain = np.linalg.solve(covariance[1:, 1:], covariance[0, 1:])
     mean, spread = 1 + gain @ (values[1:] - 1), (covariance[0, 0] - gain @ covariance[0, 1:]) ** 0.5
     values[0] = truncnorm.mean((values[0] - mean) / spread, np.inf, mean, spread)
-    assert fitted(seen).mean(points, MIX) == pytest.approx(textbook(seen, points, values)[0], abs=2e-3)
+    assert fitted(seen).mean(points, MIX) == pytest.approx(
+        textbook(seen, points, values)[0], abs=2e-3
+    )
     assert values[0] > seen.scores.score[0] + 0.1
 
 

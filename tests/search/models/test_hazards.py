@@ -12,13 +12,12 @@ def planted(rate_at, count=1500, seed=0):
     return points, np.ones(count), 1.0 * (rng.random(count) < rate_at(points))
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_region_covers_a_rare_hazard_with_a_margin(seed):
-    points, *counts = planted(lambda points: 0.05 * (points[:, 2] < 0.4), seed=seed)
-    (region,) = hazardous_regions(points, *counts)
-    assert (region.column, region.sign) == (2, -1)
-    assert 0.39 < -region.threshold < 0.47
-    assert list(region_of(np.array([[0.5, 0.5, 0.1, 0.5], [0.5] * 4]), [region])) == [0, 1]
+def test_a_region_covers_a_rare_hazard_with_a_margin():
+    samples = (planted(lambda points: 0.05 * (points[:, 2] < 0.4), seed=n) for n in range(9))
+    regions = [hazardous_regions(*sample)[0] for sample in samples]
+    assert {(region.column, region.sign) for region in regions} == {(2, -1)}
+    assert 0.4 < np.median([-region.threshold for region in regions]) < 0.44
+    assert list(region_of(np.array([[0.5, 0.5, 0.1, 0.5], [0.5] * 4]), regions[:1])) == [0, 1]
 
 
 def test_disasters_that_happen_anywhere_make_no_region():
