@@ -8,13 +8,12 @@ from typing import Any
 
 from teacher.analysis.trials import Runner
 from teacher.engine.limits import Limits
-from teacher.engine.opening import _LATER_FIELDS
-from teacher.engine.resuming import _USUAL_REPEATS, _agrees, _Stored
-from teacher.engine.setup import Settings, _differences, as_method, make_setup
+from teacher.engine.resuming import changed_run
+from teacher.engine.setup import Settings, as_method, completed, differences, make_setup
 from teacher.engine.solver_digest import solver_digests
 from teacher.engine.start import Start
 from teacher.errors import InputError, brief
-from teacher.evaluation.job import Job, Task, job_of, random_state_kept
+from teacher.evaluation.job import Job, job_of, random_state_kept
 from teacher.evaluation.workers import Workers
 from teacher.problem import Problem
 from teacher.results.study import Study
@@ -48,7 +47,9 @@ def runner_for(study: Study, problem: Problem, **limits: Any) -> Iterator[Runner
         raise _another(study, "the solver has been edited, and timed runs cannot be repeated")
     with Workers(job, **limits) as workers:
         if not setup.is_timed:
-            _repeat_runs(study, workers, _USUAL_REPEATS if is_edited else 1)
+            stored = study.database, study.history, study.summary.pick
+            if change := changed_run(*stored, workers, is_edited):
+                raise _another(study, change)
         yield Runner(setup, workers)
 
 
@@ -60,10 +61,9 @@ def setup_of(job: Job) -> Setup:
 
 
 def _same_setup(study: Study, offered: Setup) -> Setup:
-    later = _LATER_FIELDS if study.setup.version is None else ()
-    setup = replace(study.setup, **{name: getattr(offered, name) for name in later})
+    setup = completed(study.setup, offered)
     offered = replace(offered, **{name: getattr(setup, name) for name in _SEARCH_ONLY})
-    for difference in _differences(setup, offered):
+    for difference in differences(setup, offered):
         raise _another(study, f"in the study, {difference}")
     return setup
 
@@ -76,14 +76,6 @@ def _is_edited(study: Study, problem: Problem) -> bool:
         all(study.database.document(name) in (None, now) for name, now in digests.items())
         for digests in map(solver_digests, (problem, given))
     )
-
-
-def _repeat_runs(study: Study, workers: Workers, count: int) -> None:
-    where: dict[str, Any] = {"status": "finished", "candidate": study.summary.pick}
-    for run in map(_Stored._make, study.database.runs(*_Stored._fields, limit=count, **where)):
-        (now,) = workers.results([Task(0, study.pick, run.subdomain, run.instance, run.seed)])
-        if not _agrees(run, now):
-            raise _another(study, f"a run that gave {run.value} now gives {now.value}")
 
 
 def _another(study: Study, difference: str) -> InputError:

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from teacher.engine.limits import checked_limits
-from teacher.engine.setup import Settings, check_same_study, make_setup
+from teacher.engine.setup import Settings, check_same_study, completed, make_setup
 from teacher.engine.solver_digest import solver_digests
 from teacher.engine.start import Start
 from teacher.errors import AnotherStudyError
@@ -13,9 +13,6 @@ from teacher.evaluation.job import Job, random_state_kept
 from teacher.search.method import Method
 from teacher.storage.records import Candidate, Progress, Round, Setup
 from teacher.storage.writer import Writer
-
-# What a study of format 1 did not record, and takes from the call that resumes it.
-_LATER_FIELDS = ("capping", "cutoff", "penalty", "min_gain", "is_clock", "is_timed")
 
 
 def open_study(
@@ -55,9 +52,8 @@ def open_study(
 
 
 def _resumed(writer: Writer, wanted: Setup, settings: Settings) -> Setup:
-    stored = setup = writer.database.setup()
-    if stored.version is None:
-        setup = replace(stored, **{name: getattr(wanted, name) for name in _LATER_FIELDS})
+    stored = writer.database.setup()
+    setup = completed(stored, wanted)
     # What the caller leaves open is as the study has it.
     own = {
         name: getattr(setup, name)

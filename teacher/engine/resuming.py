@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from teacher.engine.engine import Engine
-from teacher.engine.ledger import Ledger
 from teacher.errors import AnotherStudyError, cause_of
 from teacher.evaluation.job import Task
 from teacher.evaluation.workers import Workers
@@ -36,32 +35,48 @@ class _Stored(NamedTuple):
 
 
 def check_solver(engine: Engine, workers: Workers) -> None:
-    """Repeat a few stored runs outside the budget, or many if the solver's code was edited."""
-    database, history = engine.writer.database, engine.ledger.history
-    if history.setup.is_timed or not engine.first_runs.has_result:
+    database, ledger = engine.writer.database, engine.ledger
+    if ledger.history.setup.is_timed or not engine.first_runs.has_result:
         return
+    seconds = max(2.0, (engine.limits.seconds or math.inf) * _SHARE_OF_TIME)
+    pick = ledger.progress.state.pick
+    if change := changed_run(database, ledger.history, pick, workers, engine.is_edited, seconds):
+        raise AnotherStudyError(
+            f"the solver or its instances have changed since the study in {database.folder} "
+            f"began: {change}. Undo the change, or choose a new folder. If runs never repeat "
+            'exactly, set noise = "timed"'
+        )
+
+
+def changed_run(
+    database: Database,
+    history: History,
+    pick: int,
+    workers: Workers,
+    is_edited: bool,
+    seconds: float = math.inf,
+) -> str | None:
+    """Repeat a few stored runs outside the budget, or many if the solver's code was edited."""
     usual = max(_USUAL_REPEATS, len(history.setup.subdomains) + 2)
     with database.damage_reported():
-        runs = _varied_runs(database, engine.ledger)
-        runs = _affordable(runs[: _REPEATS_AFTER_EDIT if engine.is_edited else usual], database)
+        runs = _varied_runs(database, history, pick)
+        runs = _affordable(runs[: _REPEATS_AFTER_EDIT if is_edited else usual], database)
         tasks = [
             Task(r.id, history.candidates[r.candidate].heuristic, r.subdomain, r.instance, r.seed)
             for r in runs
         ]
-    seconds = max(2.0, (engine.limits.seconds or math.inf) * _SHARE_OF_TIME)
     results = dict(workers.as_completed(tasks, seconds))
     for run in sorted(runs):
         if run.id in results and not _agrees(run, now := results[run.id]):
-            raise AnotherStudyError(
-                f"the solver or its instances have changed since the study in {database.folder} "
-                f"began: run {run.id}, in {history.setup.subdomains[run.subdomain].name!r}, gave "
+            return (
+                f"run {run.id}, in {history.setup.subdomains[run.subdomain].name!r}, gave "
                 f"{_words(run.status, run.value)}, and now gives "
-                f"{_words(now.error or now.status, now.value)}. Undo the change, or choose a new "
-                'folder. If runs never repeat exactly, set noise = "timed"'
+                f"{_words(now.error or now.status, now.value)}"
             )
+    return None
 
 
-def _varied_runs(database: Database, ledger: Ledger) -> list[_Stored]:
+def _varied_runs(database: Database, history: History, pick: int) -> list[_Stored]:
     """Ordinary runs: the pick's, the baseline's, one a subdomain, one a candidate, then any."""
 
     def stored(**where: Any) -> list[_Stored]:
@@ -69,17 +84,16 @@ def _varied_runs(database: Database, ledger: Ledger) -> list[_Stored]:
         rows = database.runs(*_Stored._fields, status=statuses, cause=None, **where)
         return list(map(_Stored._make, rows))
 
-    leading = stored(candidate=ledger.progress.state.pick)[-1:] + stored(candidate=0, limit=1)
-    ids = random.Random(0).sample(range(ledger.next_run), min(ledger.next_run, _SAMPLE))
+    leading = stored(candidate=pick)[-1:] + stored(candidate=0, limit=1)
+    _, end = database.extent()
+    ids = random.Random(0).sample(range(end), min(end, _SAMPLE))
     runs = [*leading, *stored(id=ids)]
     in_subdomain: dict[int, _Stored] = {}
     of_candidate: dict[int, _Stored] = {}
     for run in runs:
         in_subdomain.setdefault(run.subdomain, run)
         of_candidate.setdefault(run.candidate, run)
-    spread = (
-        of_candidate[candidate] for candidate in _farthest_first(ledger.history, [*of_candidate])
-    )
+    spread = (of_candidate[candidate] for candidate in _farthest_first(history, [*of_candidate]))
     return list(dict.fromkeys([*runs[: len(leading)], *in_subdomain.values(), *spread, *runs]))
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -121,8 +121,14 @@ def _subdomain_records(
     return records
 
 
+def completed(stored: Setup, wanted: Setup) -> Setup:
+    """What a study of format 1 did not record, it takes from the call that opens it."""
+    later = ("capping", "cutoff", "penalty", "min_gain", "is_clock", "is_timed")
+    return stored if stored.version else replace(stored, **{n: getattr(wanted, n) for n in later})
+
+
 def check_same_study(stored: Setup, wanted: Setup, folder: Path | None) -> None:
-    if difference := next(iter(_differences(stored, wanted)), None):
+    if difference := next(iter(differences(stored, wanted)), None):
         raise AnotherStudyError(
             f"{folder} holds another study: {difference}. Put that back to resume it, or choose "
             "a new folder (the old study can be its start)"
@@ -135,7 +141,7 @@ def _digests(settings: Mapping[str, Any]) -> dict[str, str]:
     return {name: hashlib.sha256(text.encode()).hexdigest()[:16] for name, text in texts.items()}
 
 
-def _differences(stored: Setup, wanted: Setup) -> Iterable[str]:
+def differences(stored: Setup, wanted: Setup) -> Iterable[str]:
     goal = ("maximize", "objective", "best_of", "cutoff", "penalty", "min_gain")
     for name in ("problem", "seed", *goal, "validation", "width", "capping"):
         if (old := getattr(stored, name)) != (new := getattr(wanted, name)):

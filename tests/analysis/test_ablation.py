@@ -102,8 +102,8 @@ def test_no_instance_that_was_learned_on_is_used():
         if run.step != "validate"
     }
     met.clear()
-    ablate(study, problem, n_jobs=1)
-    assert met[1:] and not learned & set(met[1:])  # the first run checks the solver
+    runs = ablate(study, problem, n_jobs=1).runs
+    assert runs and not learned & set(met[-runs:])  # those before them check the solver
 
 
 @pytest.mark.parametrize(("noise", "cases"), [("seeded", 40), ("none", 3)])
