@@ -130,6 +130,9 @@ class Engine:
         with self._blas.limit(limits=1):
             if this.step in ("survey", "evolve"):
                 this.reserve = reserve(view, state.pick)
+            elif this.step == "generalize" and this.stage and state.pick != BASELINE:
+                # What validation will plainly not need is better spent on the race.
+                this.reserve = min(this.reserve or 1.0, reserve(view, state.pick))
             self._shares = self.method.shares(view)
             runs = allowance.runs(self._shares)
             blocks, state = decide(self.method, view, state, runs, np.random.default_rng(seed))

@@ -5,11 +5,10 @@ import math
 import numpy as np
 
 from teacher.results.history import History
-from teacher.search.models.hazards import losses_in, rate_near
-from teacher.search.models.scores import gather
+from teacher.search.risk import unseen_risk
 from teacher.search.view import View
 from teacher.stats.bounds import bound_rows
-from teacher.stats.comparison import MIN_PAIRS, scaled_gain, unit_labels
+from teacher.stats.comparison import MIN_PAIRS, unit_labels
 from teacher.stats.verdict import (
     Evidence,
     Judgement,
@@ -21,9 +20,6 @@ from teacher.stats.verdict import (
 )
 from teacher.storage.records import BASELINE, Block, Conclusion
 
-_RISK_WINDOW = 20_000  # entries
-_NEAREST_DISASTERS = 5
-_SELECTED = 0.25
 _MORE_CASES_HELP = ("too_few", "noise", "suspect", "bound_unshown")
 _DISPROVED = ("loss", "harm", "bound_broken", "failures", "risk", "rejected")
 
@@ -46,7 +42,7 @@ def conclude(view: View, pick: int) -> Conclusion:
     if best not in (BASELINE, pick):
         duel = evidence_for(history, history.validated([best, pick]))
         if found.verdict != "better" or not replaces(duel.subdomains):
-            found = Judgement("better", "earlier_best") if _was_better(earlier) else found
+            found = Judgement("better", "earlier_best") if earlier.verdict == "better" else found
     is_needed = best == BASELINE and _only_it_keeps_the_bounds(view, evidence, found)
     best = pick if found.reason == "gain" or is_needed else best
     needed = _needed(view, evidence) if found.reason in _MORE_CASES_HELP else {}
@@ -73,37 +69,8 @@ def evidence_for(history: History, blocks: list[Block]) -> Evidence:
 
 
 def _with_risk(view: View, pick: int) -> Evidence:
-    """A disaster is a loss far beyond both the gain and all that the baseline has had twice."""
-    history, validated = view.history, view.history.validated([BASELINE, pick])
-    evidence = evidence_for(history, validated)
-    fresh = gather(history, validated, math.inf)
-    if not fresh or all(pairs.is_exact for pairs in evidence.subdomains.values()):
-        return evidence
-    learned = gather(history, history.latest_blocks(), _RISK_WINDOW)
-    own_costs = enumerate(pairs.new for pairs in evidence.subdomains.values())
-    units = {s: np.abs(costs).clip(0, 1e300).mean() for s, costs in own_costs if len(costs)}
-    candidate, loss, _ = losses_in(fresh + learned, view.setup, units)
-    gain = scaled_gain(list(evidence.subdomains.values())).mean
-    baselines = np.sort(loss[candidate == BASELINE])[-2:][0]
-    is_disaster = (loss > max(2 * baselines, 5 * gain, 0)) & (candidate != BASELINE)
-    if gain <= 0 or not is_disaster.any():
-        return evidence
-    known, row = np.unique(candidate, return_inverse=True)
-    points, own = view.catalogue.known_points(known), int(known.searchsorted(pick))
-    in_validation = losses_in(fresh, view.setup, units)
-    tested = in_validation.loss[in_validation.candidate == pick]
-    runs, disasters = np.bincount(row).astype(float), np.bincount(row, is_disaster)
-    # It was picked for having had few disasters, so its runs before validation vouch for less.
-    runs[own] = max(disasters[own], len(tested) + (runs[own] - len(tested)) * _SELECTED)
-    rate = rate_near(points, runs, disasters, own)
-    distance = ((points - points[own]) ** 2).sum(axis=1)[row[is_disaster]]
-    size = np.median(loss[is_disaster][distance.argsort(kind="stable")[:_NEAREST_DISASTERS]])
-    counted = (tested >= size / 2).mean()
-    return evidence._replace(risk=float(max(0, rate - counted) * size))
-
-
-def _was_better(earlier: Conclusion) -> bool:
-    return earlier.verdict == "better"
+    evidence = evidence_for(view.history, view.history.validated([BASELINE, pick]))
+    return evidence._replace(risk=unseen_risk(view, pick, list(evidence.subdomains.values())))
 
 
 def _only_it_keeps_the_bounds(view: View, evidence: Evidence, found: Judgement) -> bool:

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from teacher.search.conclusion import evidence_for, judgement
+from teacher.search.racing import race_blocks
 from teacher.search.view import View
 from teacher.stats.bounds import Measured
-from teacher.stats.comparison import MIN_PAIRS, Pairs, scaled_gain
+from teacher.stats.comparison import MIN_PAIRS, MIN_UNITS, Pairs, scaled_gain
 from teacher.stats.verdict import Evidence, growth_needed, round_level
 from teacher.storage.records import BASELINE, Block
 
@@ -94,17 +95,24 @@ def _runs_to_prove(view: View, leader: int) -> float:
         return 0.0
     if view.conclusion.best not in (BASELINE, leader):
         return CEILING * view.total  # two good heuristics are hard to part
-    evidence = _leaders_evidence(view)
+    if view.step == "generalize":  # the race flatters its leader, hence the greater doubt
+        blocks = map(view.history.complete, race_blocks(view, [BASELINE, leader], view.picking))
+        evidence, doubt = evidence_for(view.history, list(blocks)), 1.3
+    else:
+        evidence, doubt = _leaders_evidence(view), 0.7
     pairs = sum(len(each.base) for each in evidence.subdomains.values())
     level = round_level(view.conclusion.tests)
-    return 2 * max(pairs, 1) * growth_needed(evidence, view.setup.min_gain, level, doubt=0.7)
+    if pairs < MIN_UNITS:
+        return math.inf
+    return 2 * pairs * growth_needed(evidence, view.setup.min_gain, level, doubt)
 
 
 def _leaders_evidence(view: View) -> Evidence:
     """The leaders of the later heats against the baseline. Each led before it met its cases."""
     history, by_name = view.history, defaultdict(list)
-    heats = history.blocks_of(view.round.number, "evolve")
-    heats = [b for b in heats if BASELINE in b.candidates[1:]]
+    heats = [
+        b for b in history.blocks_of(view.round.number, "evolve") if BASELINE in b.candidates[1:]
+    ]
     for block in heats[len(heats) // 4 :]:
         pair = history.complete(block._replace(candidates=[BASELINE, block.candidates[0]]))
         by_name[view.setup.subdomains[block.subdomain].name].append(evidence_for(history, [pair]))

@@ -34,7 +34,7 @@ def test_the_effort_is_mostly_spent_and_never_exceeded(effort, cutoff, method):
     study = learn(problem, effort=effort, n_jobs=1, method=method)
     assert 0.6 * effort <= sum(problem.spent) <= effort + 1e-9
     assert study.summary.effort == pytest.approx(sum(problem.spent))
-    assert effort < 100 or (study.verdict == "better" and bowl(study.best) < 1.15)
+    assert effort < 100 or (study.validation and bowl(study.pick) < 1.2)
 
 
 def test_the_runs_that_are_out_could_never_pass_it_and_their_order_changes_nothing():

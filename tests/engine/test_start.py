@@ -25,7 +25,7 @@ def test_its_runs_guide_the_search_with_a_new_parameter(earlier):
     space = Space({**SQUARE, "z": Real(0, 1, default=0.5)})
     study = run(Made(space), 60, start=earlier)
     assert len(study.runs) <= 60
-    assert np.median([bowl(r.heuristic) for r in runs_in(study, "evolve")]) < 1.03
+    assert np.median([bowl(r.heuristic) for r in runs_in(study, "evolve") if r.batch]) < 1.03
     assert sum(len(block.candidates) for block in study.history.latest_blocks()) > 150
 
 

@@ -119,7 +119,7 @@ class Surrogate:
         """The regions, and the penalty in each of them and outside."""
         history = self.view.history
         heats = gather(history, history.latest_blocks(), HAZARD_WINDOW)
-        candidate, loss, is_finished = losses_in(heats, self.view.setup)
+        candidate, loss, _, is_finished = losses_in(heats, self.view.setup)
         loss = loss * (~is_finished | (loss > _DISASTER))
         known, row = np.unique(candidate, return_inverse=True)
         points = self._catalogue.known_points(known)

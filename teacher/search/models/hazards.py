@@ -26,6 +26,7 @@ class Losses(NamedTuple):
 
     candidate: np.ndarray
     loss: np.ndarray  # how far behind its rivals it was, as a share of the subdomain's usual cost
+    behind: np.ndarray  # the same, as a share of its rivals' cost
     is_finished: np.ndarray
 
 
@@ -49,7 +50,7 @@ def losses_in(heats: list[Heat], setup: Setup, units: Mapping[int, float] = {}) 
     by_subdomain = defaultdict(list)
     for heat in heats:
         by_subdomain[heat.subdomain].append(heat)
-    found = [Losses(np.empty(0, int), np.empty(0), np.empty(0, bool))]
+    found = [Losses(np.empty(0, int), np.empty(0), np.empty(0), np.empty(0, bool))]
     for subdomain, own in by_subdomain.items():
         cost, severity, cap = (
             np.concatenate([getattr(heat, table).ravel() for heat in own])
@@ -63,11 +64,12 @@ def losses_in(heats: list[Heat], setup: Setup, units: Mapping[int, float] = {}) 
         timeout = (setup.cutoff or 0) * (setup.penalty or 0)
         if timeout:
             cost = np.where(severity >= UNSOLVED, timeout, _uncapped(cost, severity, cap, timeout))
+        rivals = np.where(np.isfinite(rivals), rivals, usual)
         with np.errstate(over="ignore", invalid="ignore"):
-            loss = (cost - np.where(np.isfinite(rivals), rivals, usual)) / usual
-        loss = np.nan_to_num(loss, nan=USUAL_PENALTY).clip(0, 1e100)
+            losses = (cost - rivals) / [np.full(len(cost), usual), abs(rivals) + usual / 100]
+        loss, behind = np.nan_to_num(losses, nan=USUAL_PENALTY).clip(0, 1e100)
         candidate = np.concatenate([np.repeat(heat.candidates, len(heat.cases)) for heat in own])
-        found.append(Losses(candidate, loss, severity == FINISHED))
+        found.append(Losses(candidate, loss, behind, severity == FINISHED))
     return Losses(*map(np.concatenate, zip(*found, strict=True)))
 
 
@@ -118,8 +120,8 @@ def rate_near(points: np.ndarray, runs: np.ndarray, disasters: np.ndarray, own: 
 
 
 def _rivals_cost(heat: Heat) -> np.ndarray:
-    """For each run, the lower quartile on its case; infinite if hardly any rival has a result."""
-    ordered = np.sort(np.nan_to_num(heat.cost, nan=np.inf), axis=0)
+    """For each run, the lower quartile on its case; NaN if hardly any rival has a result."""
+    ordered = np.sort(heat.cost, axis=0)
     return np.broadcast_to(ordered[len(ordered) // 4], ordered.shape)
 
 

@@ -1,0 +1,61 @@
+"""What rare disasters near the pick may add to its cost, beyond what validation has seen."""
+
+import math
+
+import numpy as np
+
+from teacher.search.models.hazards import Losses, losses_in, rate_near
+from teacher.search.models.scores import gather
+from teacher.search.view import View
+from teacher.stats.comparison import Pairs, scaled_gain
+from teacher.storage.records import BASELINE
+
+_WINDOW = 20_000  # entries
+_TIMES_THE_GAIN = 5  # a smaller loss would have to be so common that validation would show it
+_NEIGHBOURS, _MOST_EXAMINED, _NEAREST = 9, 500, 5
+_SELECTED = 0.25  # the pick was chosen for having had few disasters, so its runs vouch for less
+
+
+def unseen_risk(view: View, pick: int, validated: list[Pairs]) -> float:
+    """As a share of the pick's cost. `validated` has the baseline and the pick, by subdomain."""
+    history, gain = view.history, scaled_gain(validated).mean
+    if gain <= 0 or all(pairs.is_exact for pairs in validated):
+        return 0.0
+    units = {s: abs(p.new).clip(0, 1e300).mean() for s, p in enumerate(validated) if len(p.new)}
+    fresh = gather(history, history.validated([BASELINE, pick]), math.inf)
+    runs = losses_in(fresh + gather(history, history.latest_blocks(), _WINDOW), view.setup, units)
+    known, row = np.unique(runs.candidate, return_inverse=True)
+    points, own = view.catalogue.known_points(known), int(known.searchsorted(pick))
+    disasters = _disasters(runs, points, row, own, _TIMES_THE_GAIN * gain)
+    if not len(disasters):
+        return 0.0
+    in_validation = losses_in(fresh, view.setup, units)
+    tested = in_validation.loss[in_validation.candidate == pick]
+    met, seen = np.bincount(row).astype(float), np.bincount(row[disasters], minlength=len(known))
+    met[own] = max(seen[own], len(tested) + (met[own] - len(tested)) * _SELECTED)
+    size = np.median(runs.loss[disasters[:_NEAREST]])
+    return float(max(0, rate_near(points, met, seen, own) - (tested >= size / 2).mean()) * size)
+
+
+def _disasters(
+    runs: Losses, points: np.ndarray, row: np.ndarray, own: int, least: float
+) -> np.ndarray:
+    """The runs, nearest first, that lost far more than the baseline has twice, without warning.
+
+    Where the neighbours do badly too, the loss shows a poor heuristic and no hidden risk.
+    """
+
+    def distances(origin: int) -> np.ndarray:
+        return ((points - points[origin]) ** 2).sum(axis=1)[row]
+
+    is_baseline = runs.candidate == BASELINE
+    large = np.flatnonzero(runs.loss > max(least, 2 * np.sort(runs.loss[is_baseline])[-2:][0]))
+    large = large[~is_baseline[large]]
+    large = large[distances(own)[large].argsort(kind="stable")][:_MOST_EXAMINED]
+    poor = min(np.median(runs.behind[is_baseline]), 2)
+    neighbours = (distances(row[run]).argsort(kind="stable")[:_NEIGHBOURS] for run in large)
+    return (
+        large[[np.median(runs.behind[near]) <= poor for near in neighbours]]
+        if len(large)
+        else large
+    )
