@@ -15,6 +15,10 @@ _FIRST_BATCH = 12  # runs to make before it is known what a run takes
 _GRACE, _LAST_GRACE = 0.03, 0.05
 _LEAST_PATIENCE, _MOST_PATIENCE = 0.02, 0.25  # as shares of the seconds
 _TIMES_THE_LONGEST = 10
+_MOST_RESERVE = 0.4
+# With log-normal times, one run in a thousand outlasts so many of every other worker's.
+_LAG_A_WORKER, _LEAST_LAG = 13, 8
+_LEAST_LAG_SHARE, _MOST_LAG_SHARE = 0.02, 0.3  # of the round
 
 
 class Allowance:
@@ -26,32 +30,36 @@ class Allowance:
     def __init__(self, ledger: Ledger, speed: float, workers: int) -> None:
         history, progress = ledger.history, ledger.progress
         self._setup, self._round = setup, this = history.setup, progress.round
-        pending = math.ceil(len(ledger.unseen) / setup.best_of)
+        self._now, self._workers, self._speed = progress.seconds_spent, workers, speed
+        self._pending = pending = math.ceil(len(ledger.unseen) / setup.best_of)
         each = history.usual_effort(with_baseline=this.step == "validate") * setup.best_of
-        # With no cutoff, one more run than was foreseen must not pass the limit.
-        effort = history.effort + pending * each + history.most_effort * (not setup.cutoff)
-        seconds = progress.seconds_spent + (pending / speed if speed else 0)
-        self._now = progress.seconds_spent
-        self._spent = Amounts(history.runs + pending + progress.runs_abandoned, seconds, effort)
         self._price = Amounts(1, 1 / speed if speed else 0, each)
+        # With no cutoff, one more run than was foreseen must not pass the limit.
+        effort = history.effort + history.most_effort * (not setup.cutoff)
+        seen = history.runs + progress.runs_abandoned, progress.seconds_spent, effort
+        self._spent = Amounts(*(s + pending * p for s, p in zip(seen, self._price, strict=True)))
         # What a run takes of a clock or of effort is a guess, good for about as many as were seen.
         self.is_guess = bool((this.seconds and not speed) or (this.effort and not history.runs))
-        is_estimated = this.seconds or this.effort
-        self.horizon = (
-            max(_FIRST_BATCH, 2 * workers, 2 * history.runs) if is_estimated else math.inf
-        )
-        self._pending = pending * self.is_guess
-        left = min(self._left(1.0), 20 * self.horizon if self.is_guess else sys.maxsize)
+        self._horizon = max(_FIRST_BATCH, 2 * workers, 2 * history.runs)
+        self._horizon = self._horizon if this.seconds or this.effort else sys.maxsize
+        left = min(self._left(1.0), 20 * self._horizon if self.is_guess else sys.maxsize)
         self.total = self._spent.runs - this.before.runs + max(0, left)
 
     def runs(self, shares: Shares) -> int:
         """For the current step."""
-        return int(
-            max(
-                0,
-                min(self._left(self._end(shares)) + 1e-6, self.horizon - self._pending, self.total),
-            )
-        )
+        foreseeable = self._horizon - self._pending * self.is_guess
+        return int(max(0, min(self._left(self._end(shares)) + 1e-6, foreseeable, self.total)))
+
+    def fixed_lag(self) -> int:
+        """The latest runs that a decision does without, so that a slow one holds up no worker."""
+        wanted = _LAG_A_WORKER * self._workers if self._workers > 1 else 0
+        least = max(_LEAST_LAG, self.total * _LEAST_LAG_SHARE)
+        return int(min(max(wanted, least), self.total * _MOST_LAG_SHARE, self._horizon))
+
+    def queue_length(self, thinking: float) -> int:
+        """If every result is seen as it comes, only the seconds of a decision need covering."""
+        while_thinking = min(self._speed * thinking, self.total * _LEAST_LAG_SHARE)
+        return int(1.5 * self._workers + while_thinking) if self._workers > 1 else 0
 
     def seconds(self, shares: Shares) -> float:
         """Until the current step must start no more runs."""
@@ -80,21 +88,17 @@ class Allowance:
         this, setup, total = self._round, self._setup, max(self.total, 1)
         if this.step == "validate":
             return 1.0
-        reserve = this.reserve or 0.0
+        reserve, least_race = this.reserve or 0.0, 3 * len(setup.picking) / total
+        if this.seconds or not this.budget:  # the runs may be too few for every step's least
+            reserve = min(reserve, max(_MOST_RESERVE, setup.validation or 0))
+            least_race = min(least_race, 1 / 4)
         if this.seconds and setup.validation != 0:  # enough pairs, even after a late run
             pairs = 2 * max(MIN_PAIRS, len(setup.subdomains)) / total
-            reserve = max(
-                min(reserve, 0.9 if setup.validation else 0.35) + _GRACE, min(pairs, 1 / 3)
-            )
-        end = 1 - min(reserve, 1 if this.budget else max(0.8, setup.validation or 0))
+            reserve = max(reserve + _GRACE, min(pairs, 1 / 3))
         if this.step == "generalize":
-            return end
+            return 1 - reserve
         later = shares.generalize + shares.verify * (this.step != "verify")
-        least_race = 3 * len(setup.picking) / total
-        return end - max(
-            later * end,
-            least_race if this.budget and not this.seconds else min(least_race, end / 3),
-        )
+        return 1 - reserve - max(later * (1 - reserve), least_race)
 
 
 class Patience:

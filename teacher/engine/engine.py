@@ -30,10 +30,6 @@ from teacher.search.validation import reserve
 from teacher.search.view import View
 from teacher.storage.records import BASELINE, Amounts, Block, Candidate, State
 
-# The search decides with its latest runs unseen, so that a slow run holds up no other worker: so
-# many for each worker, but between these shares of the round.
-_LAG_A_WORKER, _LEAST_LAG, _MOST_LAG = 13, 1 / 50, 0.3
-
 
 class Engine:
     """Shared by `learn` and `Learner`. `since` is the monotonic time at which the caller began."""
@@ -120,19 +116,16 @@ class Engine:
         """Open the current step's next batch or move on to the next step, unless runs are due."""
         ledger, this = self.ledger, self.ledger.progress.round
         is_late = time.monotonic() >= self.last_end
-        if not is_late and not ledger.see_all_but(0 if self._is_waiting else self._lag()):
-            return False
+        while not is_late and len(ledger.unseen) > (lag := self._lag()):
+            if not ledger.see_all_but(lag):
+                return False
         began, allowance = time.monotonic(), self._allowance()
         view = self._view(allowance)
         state = deepcopy(ledger.progress.state)
         seed = [view.setup.seed, this.number, this.stage, STEPS.index(this.step)]
         # One thread is the faster at these sizes, and gives the same sums on any number of cores.
         with self._blas.limit(limits=1):
-            if this.step in ("survey", "evolve"):
-                this.reserve = reserve(view, state.pick)
-            elif this.step == "generalize" and this.stage and state.pick != BASELINE:
-                # What validation will plainly not need is better spent on the race.
-                this.reserve = min(this.reserve or 1.0, reserve(view, state.pick))
+            this.reserve = reserve(view, state.pick)
             self._shares = self.method.shares(view)
             runs = allowance.runs(self._shares)
             blocks, state = decide(self.method, view, state, runs, np.random.default_rng(seed))
@@ -173,22 +166,11 @@ class Engine:
 
     def _lag(self) -> int:
         """How many of the latest calls of the solver may be unseen when a batch is decided."""
-        best_of = self.ledger.history.setup.best_of
-        if not self.method.overlaps:
+        if self._is_waiting or not self.method.overlaps:
             return 0
-        allowance = self._allowance()
-        total = min(allowance.total, allowance.horizon / _MOST_LAG) * best_of
-        if self.ledger.is_repeatable or not self.workers:
-            return int(
-                np.clip(
-                    _LAG_A_WORKER * self._width * (self._width > 1),
-                    max(total * _LEAST_LAG, NARROW),
-                    total * _MOST_LAG,
-                )
-            )
-        # Every result is seen as it comes, so only the time for thinking must be covered.
-        while_thinking = min(self._speed() * best_of * self._thinking, total * _LEAST_LAG)
-        return int(1.5 * self.workers + while_thinking) if self.workers > 1 else 0
+        allowance, is_fixed = self._allowance(), self.ledger.is_repeatable or not self.workers
+        runs = allowance.fixed_lag() if is_fixed else allowance.queue_length(self._thinking)
+        return runs * self.ledger.history.setup.best_of
 
     def _allowance(self) -> Allowance:
         self.ledger.tick()

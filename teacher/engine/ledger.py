@@ -31,7 +31,7 @@ class Ledger:
         self.next_run = progress.first_unseen
         self._writer = writer
         self._unissued = deque[int]()
-        self._answers: dict[int, Result | None] = {}  # None for a run that will never be made
+        self._answers: dict[int, tuple[Result | None, float]] = {}  # with caps; None if given up
         self._first_unanswered = progress.first_unseen
         self._effort, self._reserved = history.effort, 0.0  # of answered runs; of issued ones
         self._saved_candidates = len(history.candidates)
@@ -158,13 +158,7 @@ class Ledger:
         if task := self.issued.pop(number, None):
             is_reserving = self.issued and self.progress.round.effort
             self._reserved = max(0, self._reserved - self._most_effort(task)) if is_reserving else 0
-        planned = self.unseen[number]
-        self.unseen[number] = (
-            planned._replace(entry=planned.entry._replace(cap=cap))
-            if result and cap < planned.entry.cap
-            else planned
-        )
-        self._answers[number] = result
+        self._answers[number] = result, cap
         self._effort += (result and result.effort) or 0.0
         while self._first_unanswered in self._answers:
             self._first_unanswered += 1
@@ -172,9 +166,9 @@ class Ledger:
             self._see(number)
 
     def _see(self, number: int) -> None:
-        candidate, subdomain, case, cap = self.unseen.pop(number).entry
-        if result := self._answers.pop(number):
-            self.history.add(candidate, subdomain, case, result, cap)
+        (result, cap), entry = self._answers.pop(number), self.unseen.pop(number).entry
+        if result:
+            self.history.add(*entry[:3], result, cap)
         first = next(iter(self.unseen), self.next_run)
         self.progress.first_unseen = max(self.progress.first_unseen, first)
         self._first_unanswered = max(self._first_unanswered, first)

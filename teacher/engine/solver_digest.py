@@ -7,7 +7,8 @@ import inspect
 import re
 import textwrap
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, cached_property, partial
+from itertools import product
 from pathlib import PurePath
 from types import FunctionType, ModuleType
 from typing import Any
@@ -17,6 +18,11 @@ from teacher.sources import is_users
 
 _DEEPEST = 4  # of the containers and objects in which constants are looked for
 _LONGEST = 1000
+_WRAPPERS = (partial, property, cached_property, type(cache(len)))
+_CHANGED = re.compile(
+    r"(\w+)(?:\[.*\])? [-+*/|]= |\.(\w+) = |(\w+)\[.*\] = |(?:global|nonlocal) (\w+)"
+    r"|(\w+)\.(?:append|add|update|setdefault|pop|extend|clear|remove|insert)\("
+)
 
 
 def solver_digests(problem: Problem) -> dict[str, str]:
@@ -47,70 +53,62 @@ class _Reach:
 
     def __init__(self, problem: Problem) -> None:
         self._sources: dict[FunctionType, str] = {}
-        self._names: set[str] = set()
+        self._names = {"__init__", "__call__", "__version__"}
         self._owners: dict[int, Any] = {id(problem): problem}
         self._values: dict[tuple[str, int], Any] = {}
-        self._visit(problem.solve)
-        self._visit(problem.subdomains)
+        self._visit([problem.solve, problem.subdomains])
         known = -1
         while known < (known := len(self._values)):
-            for key, owner in list(self._owners.items()):
-                for name in list(self._names):
-                    self._note(name, key, inspect.getattr_static(owner, name, None))
+            for owner, name in product(list(self._owners.values()), list(self._names)):
+                is_library = isinstance(owner, ModuleType) and not _is_users_module(owner)
+                if name == "__version__" or not is_library:
+                    self._note(name, owner, inspect.getattr_static(owner, name, None))
 
     def facts(self) -> list[str]:
-        """A name that the code assigns to or calls a method of is its state, not a constant."""
-        code = "\n".join(self._sources.values())
-        changed = r"(\w+)(?:\[.*\])? [-+*/|]= |\.(\w+) = |(\w+)\[.*\] = |(?:global|nonlocal) (\w+)"
-        changed += r"|(\w+)\.(?:append|add|update|setdefault|pop|extend|clear|remove|insert)\("
-        state = {name for found in re.findall(changed, code) for name in found}
-        constants = (
-            (name, value) for (name, _), value in self._values.items() if name not in state
-        )
-        return [*self._sources.values(), *{f"{n} {x}" for n, v in constants for x in _plain(v)}]
+        """The code and its constants. What the code changes as it runs is no constant."""
+        running = (code for f, code in self._sources.items() if f.__name__ != "__init__")
+        state = {name for found in _CHANGED.findall("\n".join(running)) for name in found}
+        constants = {
+            f"{name} {text}"
+            for (name, _), value in self._values.items()
+            for text in _plain(value)
+            if name not in state
+        }
+        return [*self._sources.values(), *constants]
 
-    def _note(self, name: str, owner: int, value: Any) -> None:
-        if value is not None and (name, owner) not in self._values:
-            self._values[name, owner] = value
+    def _note(self, name: str, owner: Any, value: Any) -> None:
+        if value is not None and (name, id(owner)) not in self._values:
+            self._values[name, id(owner)] = value
             self._visit(value)
 
-    def _visit(self, value: Any, depth: int = 0) -> None:
-        if isinstance(value, dict | list | tuple) and depth < _DEEPEST and len(value) < _LONGEST:
-            for each in value.values() if isinstance(value, dict) else value:
-                self._visit(each, depth + 1)
-        elif isinstance(value, partial):
-            self._visit(value.func)
-        elif (
-            function := _users_function(
-                inspect.unwrap(getattr(value, "fget", value))
-                if isinstance(value, property) or hasattr(type(value), "cache_info")
-                else value
-            )
-        ) and function not in self._sources:
-            self._sources[function] = source = _source(function)
-            self._names |= (
-                names := {*re.findall(r"\w+", source), "__init__", "__call__", "__version__"}
-            )
-            scope = {**function.__globals__, **inspect.getclosurevars(function).nonlocals}
-            for name in names:
-                self._note(name, id(function), scope.get(name))
-        elif isinstance(value, ModuleType) or _is_users_class(
-            value if isinstance(value, type) else type(value)
-        ):
-            self._owners.setdefault(id(value), value)
+    def _visit(self, value: Any) -> None:
+        for _, each in _leaves(value):
+            for wrapped in ("func", "fget", "__wrapped__"):  # partials, properties and caches
+                each = getattr(each, wrapped, each) if isinstance(each, _WRAPPERS) else each
+            if (function := _users_function(each)) and function not in self._sources:
+                self._sources[function] = _source(function)
+                names = set(re.findall(r"\w+", self._sources[function]))
+                self._names |= names
+                scope = {**function.__globals__, **inspect.getclosurevars(function).nonlocals}
+                for name in names:
+                    self._note(name, function, scope.get(name))
+            elif isinstance(each, ModuleType) or _has_users_methods(each):
+                self._owners.setdefault(id(each), each)
 
 
-def _plain(value: Any, depth: int = 0) -> Iterator[str]:
+def _leaves(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
+    if not isinstance(value, dict | list | tuple) or depth == _DEEPEST or len(value) > _LONGEST:
+        yield path, value
+        return
+    for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+        yield from _leaves(each, f"{path} {key}" if isinstance(key, int | str) else path, depth + 1)
+
+
+def _plain(value: Any) -> Iterator[str]:
     """Its numbers and words, but no path: a study may move."""
-    if isinstance(value, dict | list | tuple) and depth < _DEEPEST and len(value) < _LONGEST:
-        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from (
-                f"{key if isinstance(key, int | str) else ''} {x}" for x in _plain(each, depth + 1)
-            )
-    elif isinstance(value, int | float) or (
-        isinstance(value, str) and not PurePath(value).is_absolute()
-    ):
-        yield repr(value)
+    for path, leaf in _leaves(value):
+        if isinstance(leaf, int | float | str) and not PurePath(str(leaf)).is_absolute():
+            yield f"{path} {leaf!r}"
 
 
 def _users_function(value: Any) -> FunctionType | None:
@@ -119,10 +117,13 @@ def _users_function(value: Any) -> FunctionType | None:
     return function if is_theirs else None
 
 
-def _is_users_class(kind: type) -> bool:
-    return any(
-        isinstance(each, FunctionType) and _users_function(each) for each in vars(kind).values()
-    )
+def _is_users_module(module: ModuleType) -> bool:
+    return bool(file := vars(module).get("__file__")) and is_users(str(file))
+
+
+def _has_users_methods(value: Any) -> bool:
+    members = vars(value if isinstance(value, type) else type(value)).values()
+    return any(isinstance(each, FunctionType) and _users_function(each) for each in members)
 
 
 def _source(function: FunctionType) -> str:

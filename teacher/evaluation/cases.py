@@ -132,7 +132,7 @@ def interleaved(rivals: Sequence[T], seed: Hashable) -> Iterator[list[T]]:
     warm cache, a drifting machine or a quicker worker.
     """
     rng = random.Random(str(seed))
-    while True:
+    while rivals:
         circle = rng.sample(rivals, len(rivals))
         for turn in rng.sample(range(len(circle)), len(circle)):
             yield circle[turn:] + circle[:turn]

@@ -53,6 +53,15 @@ def validate(view: View, pick: int, runs: int) -> list[Block]:
 
 def reserve(view: View, leader: int) -> float:
     """The share of the round that the search must leave: what proving its leader seems to need."""
+    earlier = 1.0 if view.round.reserve is None else view.round.reserve
+    if view.step in ("survey", "evolve") or view.round.reserve is None:
+        return _share_needed(view, leader)
+    if view.step == "generalize" and view.round.stage and leader != BASELINE:
+        return min(earlier, _share_needed(view, leader))  # the race can use what is to spare
+    return earlier
+
+
+def _share_needed(view: View, leader: int) -> float:
     setup, total = view.setup, max(view.total, 1)
     if setup.validation == 0:
         return 0.0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from teacher.stats.comparison import LEVEL, MIN_UNITS, Estimate, Pairs, scaled_gain
+from teacher.stats.comparison import LEVEL, MIN_UNITS, Estimate, Pairs, scaled_gain, unit_labels
 
 MOST_GROUPS = 4
 
@@ -71,7 +71,7 @@ def _holds(rows: list[int], fresh: Sequence[Sample]) -> bool:
     if any(row in sample.barred for row, sample in zip(rows, fresh, strict=True)):
         return False
     changed = [pairs for row, pairs in zip(rows, split_pairs(rows, fresh), strict=True) if row]
-    observations = sum(len(np.unique(np.asarray(pairs.units))) for pairs in changed)
+    observations = len(np.unique(unit_labels(changed)))
     if observations < MIN_UNITS or not _is_ahead(scaled_gain(changed), LEVEL):
         return False
     # Beating the pick may only show that the pick was unlucky. Groups must disagree as well.
