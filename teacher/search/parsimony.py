@@ -5,11 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from teacher.formula import Expression
-from teacher.search.models.scores import X
 from teacher.space import Heuristic, Space
 
 NODE = 0.015  # the score that a node of a formula must earn
-CHANGE = X("CHANGE", 0.02)  # and a parameter that differs from its default
+CHANGE = 0.01  # and a parameter that differs from its default
 _READABLE, _SURCHARGE = 9, 3  # past so many nodes, each must earn so many times that on top
 
 

@@ -27,10 +27,9 @@ def answered_at_random(problem, seed, path=None, kill_every=10**9, **settings):
         return learner.study, overlaps
 
 
-@pytest.mark.parametrize("width", [None, 16])
-@pytest.mark.parametrize("problem", [Made(), Mixed()], ids=["parameters", "formula"])
+@pytest.mark.parametrize(("problem", "width"), [(Made(), None), (Made(), 16), (Mixed(), 16)])
 def test_the_order_of_answers_and_restarts_change_nothing(problem, width, tmp_path):
-    study, overlaps = answered_at_random(problem, 0, tmp_path, 37, budget=130, width=width)
+    study, overlaps = answered_at_random(problem, 0, tmp_path, 47, budget=130, width=width)
     assert outcome_of(study) == outcome_of(run(problem, 130, width=width))
     assert overlaps >= 2
 

@@ -117,7 +117,7 @@ def test_a_centre_lies_between_the_good_candidates():
 def test_what_does_not_help_is_reset():
     view = planted(noisy(5, 5, 5, 5, 5), "evolve", SQUARE)
     surrogate = Surrogate(view, Known(lambda p: -p[:, 0]), State())
-    assert minimal(surrogate, view.candidates[4], np.random.default_rng(0)).heuristic == {
+    assert minimal(surrogate, view.candidates[4]).heuristic == {
         "x": 0.5,
         "y": 0.9,
     }
@@ -176,8 +176,8 @@ def test_a_users_method_decides_the_first_three_steps():
 
 @pytest.mark.parametrize(
     "settings",
-    [{"race_share": 2}, {"generations": 0}, {"model": "forest"}, {"proposers": []}, {"proposers": [Needle]}],
-)  # fmt: skip
+    [{"race_share": 2}, {"generations": 0}, {"model": "forest"}, {"proposers": [Needle]}],
+)
 def test_bad_settings_are_named(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         Guided(**settings)

@@ -8,7 +8,8 @@ from itertools import groupby
 import pytest
 
 from planted import LINE, Made, named, run, runs_in
-from teacher import Cause, InputError, Integer, Outcome, Real, Space, Subdomain
+from teacher import Cause, InputError, Integer, Method, Outcome, Real, Space, Subdomain
+from teacher.storage.records import Candidate
 
 ENDLESS = [Subdomain(name, lambda seed: seed) for name in "ab"]
 FROM_ZERO = Space({"x": Real(0, 1, default=0), "y": Real(0, 1, default=0)})
@@ -62,26 +63,24 @@ def test_a_small_extension_keeps_the_verdict_and_adds_to_its_evidence(tmp_path):
     assert longer.summary.test["pairs"] > pairs
 
 
-def test_a_later_pick_must_beat_the_earlier_best(tmp_path):
-    """Only a long search finds the narrow dip, which is no good where it is held out."""
+class Scripted(Method):
+    """Picks the given values of x, one in each round."""
 
-    def solve(h, home, luck):
-        is_in_dip = h["x"] > 0.9 and is_found
-        return (0.5 if not is_in_dip else 0.3 if home == "a" else 0.9) * luck.uniform(1, 1.05)
+    def __init__(self, *picks):
+        self.picks = picks
 
-    def cost(h, home, luck):
-        return 1.0 if h["x"] < 0.2 or (h["x"] > 0.9 and not is_found) else solve(h, home, luck)
+    def step(self, view, state, runs, rng):
+        pick = LINE.heuristic({"x": self.picks[view.round.number]})
+        state.pick = view.enter(Candidate(pick, "scripted"))
+        state.pool = [0, state.pick]
+        return [], state
 
-    homes, is_found = [named("a"), named("b", role="test")], False
-    problem = solving(lambda *run: cost(*run), LINE, homes, noise="timed")
-    problem.fixed_settings = dict
-    first = run(problem, 150, path=tmp_path).best
-    is_found = True
-    with pytest.MonkeyPatch.context() as patch:  # the solver is the same, as far as users go
-        patch.setattr("teacher.engine.opening.solver_digests", lambda _: {})
-        longer = run(problem, 900, path=tmp_path)
-    assert longer.pick["x"] > 0.9 > first["x"] > 0.2
-    assert (longer.verdict, longer.best) == ("better", first)
+
+@pytest.mark.parametrize(("later", "best"), [(0.9, 0.9), (0.4, 0.6), (0.0, 0.6), (0.1, 0.6)])
+def test_a_later_pick_must_beat_the_earlier_best(later, best, tmp_path):
+    for budget in (150, 300):
+        study = run(solving(halving, LINE), budget, path=tmp_path, method=Scripted(0.6, later))
+    assert (study.pick["x"], study.best["x"], study.verdict) == (later, best, "better")
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -10,12 +10,11 @@ import numpy as np
 
 from teacher.search.guided.surrogate import Surrogate
 from teacher.search.models.features import parameter_positions
-from teacher.search.models.scores import X
 from teacher.space import Categorical
 from teacher.storage.records import Candidate
 
 _MEMBERS = 250
-_TEMPERATURE = X("TEMP", 0.2)  # a candidate whose score is this much worse counts 1/e as much
+_TEMPERATURE = 0.2  # a candidate whose score is this much worse counts 1/e as much
 _REACH = 3.0  # and so does one at this squared distance
 _SHIFTS = 4
 

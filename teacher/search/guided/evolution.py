@@ -9,20 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from teacher.search.guided.surrogate import WINDOW, Surrogate
-from teacher.search.models.scores import X
 from teacher.search.proposers.genetic import Breeder
 from teacher.search.proposers.proposer import Parents, Proposer, proposals
 from teacher.search.view import View
 from teacher.stats.costs import UNSOLVED
 from teacher.storage.records import BASELINE, Block
 
-HEAT = int(X("HEAT", 20))  # rivals on one case; one run's worth of each goes on its block effect
-BROOD = int(X("BROOD", 400))
-_SINGLE_RUNS = X(
-    "SINGLE", 1600
-)  # beyond so many runs, more replicates do more than more candidates
-_LEAST_GENERATION = int(X("LEAST", 12))
-_OPENING = X("OPEN", 0.1)
+HEAT = 20  # rivals on one case; one run's worth of each goes on its block effect
+BROOD = 400
+_SINGLE_RUNS = 1600  # beyond so many runs, more replicates do more than more candidates
+_LEAST_GENERATION = 12
+_OPENING = 0.1
 _IDLE_GENERATIONS = 4
 _REPLAYS = 3  # one heat in so many meets a case that some candidates have failed on
 
@@ -76,9 +73,7 @@ def first_generation(
     near = [near[index] for index in rng.permutation(len(near))]
     far = view.novel(Breeder(given).random(2 * count + 20, rng))
     # In a large space, a random point is seldom a match for the defaults' neighbours.
-    mutants = int(
-        count * (X("NEAR", 0.5) if view.space.formulas or len(view.space) > 12 else 1 / 6)
-    )
+    mutants = int(count * (0.5 if view.space.formulas or len(view.space) > 12 else 1 / 6))
     unrun = [] if view.round.stage else given.ids[:count]
     others = [*near[:mutants], *far, *near[mutants:]][: count - len(unrun)]
     return list(dict.fromkeys([*unrun, *map(view.enter, others)])) or given.ids
@@ -95,9 +90,7 @@ def next_generation(
     """Breed in each subdomain; the model chooses among all the offspring and their parents."""
     view, subdomains = surrogate.view, list(dict.fromkeys(homes))
     overall = surrogate.ranking(surrogate.known_scores())
-    size = int(
-        np.clip(len(overall) // (12 if view.space.formulas else X("POPDIV", 5)), 4, X("POP", 40))
-    )
+    size = int(np.clip(len(overall) // (12 if view.space.formulas else 5), 4, 40))
     brood, offspring = (
         max(min(BROOD, 15 * count), 2 * count) // len(subdomains) // len(proposers) + 1,
         [],

@@ -1,11 +1,13 @@
 """Who goes on from evolution: each subdomain's specialists, and the pool for the race."""
 
+from itertools import chain, islice
+
 import numpy as np
 
 from teacher.formula import Expression
 from teacher.search.guided.centres import centres
 from teacher.search.guided.surrogate import Surrogate
-from teacher.search.models.scores import X, gather, standard_scores
+from teacher.search.models.scores import gather, standard_scores, undamped
 from teacher.search.parsimony import changed_parameters
 from teacher.search.shortening import shorter_forms
 from teacher.search.view import View
@@ -14,6 +16,7 @@ from teacher.storage.records import BASELINE, Candidate, State
 
 _LARGEST_POOL = 40
 _APART = 0.15  # generalists nearer than this, in the model's lengths, are not worth two places
+_RESETS_SCORE, _RESETS_SHARE = 0.05, 0.01  # what resets may cost: a score, or a share of the gain
 _CUTS = (1, 0.7, 0.5, 0.35)  # the best shortening within each share of the length is raced
 
 
@@ -48,29 +51,30 @@ def choose_pool(
     ]
     pool = dict.fromkeys([BASELINE, view.conclusion.pick, view.conclusion.best, *_best_given(view)])
     room = int(np.clip(runs // len(view.picking) // 3, 2, _LARGEST_POOL)) + len(pool) - 1
-    for entrant in entrants:
-        if len(pool) < room:
-            pool[view.simplified(view.enter(minimal(surrogate, entrant, rng)))] = None
+    # The leader also runs as it is, in case the model has underrated one of its changes.
+    reduced = (minimal(surrogate, entrant) for entrant in entrants)
+    for entrant in chain(islice(reduced, 2), [leader], reduced):
+        pool[view.simplified(view.enter(entrant))] = None
+        if len(pool) >= room:
+            break
     return list(pool)
 
 
-def minimal(surrogate: Surrogate, candidate: Candidate, rng: np.random.Generator) -> Candidate:
-    """With its parameters reset to their defaults, for as long as the model is sure that it hardly matters."""
+def minimal(surrogate: Surrogate, candidate: Candidate) -> Candidate:
+    """With as many parameters at their defaults as the model hardly minds, the idlest first."""
     space, heuristic = surrogate.view.space, candidate.heuristic
     if candidate.origin in ("baseline", "start"):
         return candidate
     defaults = {name: gene.default for name, gene in space.items()}
+    own, baselines = surrogate.scores([heuristic, space.default])
+    limit = own + max(_RESETS_SCORE, _RESETS_SHARE * undamped(baselines - own))
     while True:
         names = changed_parameters(space, heuristic)
         resets = (space.admit({**defaults, **heuristic, name: defaults[name]}) for name in names)
         options = [h for h in resets if h and len(changed_parameters(space, h)) < len(names)]
-        if not options or (
-            losses := surrogate.losses(
-                options, candidate.heuristic if X("CUM", 0) else heuristic, rng
-            )
-        ).min() > X("TOL", 0.1):
+        if not options or (scores := surrogate.scores(options)).min() > limit:
             return candidate._replace(heuristic=heuristic)
-        heuristic = options[losses.argmin()]
+        heuristic = options[scores.argmin()]
 
 
 def _best_given(view: View) -> list[int]:

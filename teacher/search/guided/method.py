@@ -13,7 +13,6 @@ from teacher.search.guided.surrogate import Surrogate
 from teacher.search.method import Decision, Method, Shares
 from teacher.search.models.gaussian_process import GaussianProcess
 from teacher.search.models.model import Model
-from teacher.search.models.scores import X
 from teacher.search.proposers.genetic import Genetic
 from teacher.search.proposers.proposer import Proposer
 from teacher.search.validation import needs_baseline
@@ -45,7 +44,7 @@ class Guided(Method):
 
     model: Model | None = None
     proposers: Sequence[Proposer] = field(default_factory=lambda: [Genetic()])
-    race_share: float = X("RACE", 0.15)
+    race_share: float = 0.15
     generations: int | None = None
     boldness: float | None = None
 
@@ -88,11 +87,11 @@ class Guided(Method):
         if runs < 4 or evolution.is_exhausted(view):
             return []
         size = evolution.generation_size(
-            view, runs, self.generations or (30 if has_formulas else int(X("GENS", 25)))
+            view, runs, self.generations or (30 if has_formulas else 25)
         )
         homes = evolution.next_homes(view, surrogate.mix, size.candidates)
         if surrogate.known and not evolution.is_opening(view):
-            boldness = self.boldness or (1.0 if has_formulas else X("BOLD", 2))
+            boldness = self.boldness or (1.0 if has_formulas else 2)
             members = evolution.next_generation(
                 surrogate, self.proposers, homes, size.candidates, boldness, rng
             )

@@ -8,7 +8,6 @@ import numpy as np
 from teacher.search import racing
 from teacher.search.guided.evolution import take_turns, telling_cases
 from teacher.search.guided.surrogate import Surrogate
-from teacher.search.models.scores import X
 from teacher.search.parsimony import CHANGE, changed_parameters
 from teacher.search.view import View
 from teacher.stats import choose
@@ -17,9 +16,7 @@ from teacher.storage.records import BASELINE, Block, State
 _FIRST_CASES = 5  # enough to see whether the subdomains want different picks
 _FIRST_SHARE = 0.55  # the most of the race's runs that those cases may take
 _HEATS = 8
-_CENTRE_CREDIT = X(
-    "CREDIT", 0.15
-)  # the model flatters the points that it was fitted to; a centre is not one
+_CENTRE_CREDIT = 0.15  # the model flatters the points that it was fitted to; a centre is not one
 _LATEST_ENTRY = 0.3  # with less of the race left, too few runs could vouch for a latecomer
 
 

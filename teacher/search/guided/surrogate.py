@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from teacher.search.models.constraints import Constraint
-from teacher.search.models.hazards import hazardous_regions, losses_in, region_of
+from teacher.search.models.hazards import Region, hazardous_regions, losses_in, region_of
 from teacher.search.models.model import Model, Observations
-from teacher.search.models.scores import X, gather, standard_scores
+from teacher.search.models.scores import damped, gather, standard_scores
 from teacher.search.parsimony import length_charge
 from teacher.search.validation import most_pairs
 from teacher.search.view import View
@@ -16,9 +16,8 @@ from teacher.space import Heuristic
 from teacher.storage.records import BASELINE, State
 
 # The cost of a model grows with the cube of what it sees, so it sees the latest entries only.
-WINDOW = int(X("WINDOW", 800))
+WINDOW = 800
 HAZARD_WINDOW = 4000
-_DRAWS = 100
 _DISASTER = 20  # times the usual cost, if the run did finish
 
 
@@ -66,15 +65,6 @@ class Surrogate:
         points = self._catalogue.points(heuristics)
         return self._scores(points, self.mix) + length_charge(heuristics)
 
-    def losses(
-        self, options: Sequence[Heuristic], original: Heuristic, rng: np.random.Generator
-    ) -> np.ndarray:
-        """How much worse than the original each option may well be."""
-        points = self._catalogue.points([original, *options])
-        draws = self._posterior.sample(points, self.mix, _DRAWS, rng)
-        means = self._scores(points, self.mix)
-        return (means - means[0] + X("SD", 1) * (draws - draws[:, :1]).std(axis=0))[1:]
-
     def bound_penalties(self, heuristics: Sequence[Heuristic]) -> np.ndarray:
         return self._bound_penalties(self._catalogue.points(heuristics), self.mix)
 
@@ -115,7 +105,7 @@ class Surrogate:
         return length_charge(self.view.heuristics(self.known)) if self.view.space.formulas else 0.0
 
     @cached_property
-    def _hazards(self) -> tuple[list, np.ndarray]:
+    def _hazards(self) -> tuple[list[Region], np.ndarray]:
         """The regions, and the penalty in each of them and outside."""
         history = self.view.history
         heats = gather(history, history.latest_blocks(), HAZARD_WINDOW)
@@ -124,8 +114,6 @@ class Surrogate:
         known, row = np.unique(candidate, return_inverse=True)
         points = self._catalogue.known_points(known)
         regions = hazardous_regions(points, np.bincount(row), np.bincount(row, loss > 1))
-        if not X("HAZARD", 1):
-            regions = []
         region = region_of(points, regions)[row]
         costs = np.log1p(np.bincount(region, loss) / np.bincount(region))
-        return regions, X("HAZARD", 1) * np.arcsinh((costs - costs[-1]).clip(0) / self._unit)
+        return regions, damped((costs - costs[-1]).clip(0) / self._unit)

@@ -11,13 +11,13 @@ from scipy.special import log_ndtr
 
 from teacher.search.models.gaussian_process import GaussianProcess
 from teacher.search.models.model import Observations
-from teacher.search.models.scores import Heat, Scores, X
+from teacher.search.models.scores import Heat, Scores
 from teacher.search.view import View
 from teacher.stats.bounds import Bound
 from teacher.storage.records import BASELINE, Block
 
 _RECENT = 100  # the entries from which the unit and the doubt are taken
-_ROOM = X("ROOM", 3.0)  # standard errors of validation that a pick should stay inside its bound
+_ROOM = 3.0  # standard errors of validation that a pick should stay inside its bound
 
 
 class Constraint:

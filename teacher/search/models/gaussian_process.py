@@ -15,15 +15,16 @@ from scipy.optimize import minimize
 from scipy.special import erfcx
 
 from teacher.search.models.model import Observations, Posterior
-from teacher.search.models.scores import Scores, X
+from teacher.search.models.scores import Scores
 
 # The prior: the variances of the shared part, a subdomain's own part, the nugget and one run's
 # noise, and the standard deviations of their logs and of each length's.
 _VARIANCES = (1.5, 0.06, 0.02, 0.4)
-_VARIANCE_SPREAD, _LENGTH_SPREAD = 1.5, X("LSPREAD", 0.5)
+_VARIANCE_SPREAD, _LONGER, _SHORTER = 1.5, 1.2, 0.5
+_LENGTH = 0.4  # times the root of the number of genes
 _TWIN = 1e-4  # nearer than this, two heuristics are one
-_FIT_STEPS = int(X("FITSTEPS", 8))  # a fit starts from the last one, so it has little way to go
-_FIT_EVERY = int(X("FITEVERY", 4))  # the hyperparameters soon settle
+_FIT_STEPS = 8  # a fit starts from the last one, so it has little way to go
+_FIT_EVERY = 4  # the hyperparameters soon settle
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,9 @@ class GaussianProcess:
         The latest entries to which the hyperparameters are fitted.
     """
 
-    prior_mean: float = X("PRIOR", 2)
+    prior_mean: float = 2
     block_effect: float = 1.0
-    fit_window: int = int(X("FITWIN", 300))
+    fit_window: int = 300
 
     def fit(self, observations: Observations, state: Any) -> "FittedProcess":
         scores, points, genes = observations.scores, observations.points, observations.genes
@@ -85,7 +86,7 @@ class GaussianProcess:
         gradient = np.concatenate([np.array(by_variance) / 2, np.bincount(genes, by_column)])
         shift = logs - prior_logs(len(logs) - 4)
         # Noise easily passes for a short length, while many genes truly have a long one.
-        spread = np.where(shift > 0, X("LONG", 1.2), _LENGTH_SPREAD)
+        spread = np.where(shift > 0, _LONGER, _SHORTER)
         spread[:4] = _VARIANCE_SPREAD
         z = shift / spread
         value = (residuals @ weights + z @ z) / 2 + np.log(root.diagonal()).sum(dtype=float)
@@ -147,7 +148,7 @@ class FittedProcess(Posterior):
 
 def prior_logs(genes: int) -> np.ndarray:
     """The logs of the four variances, then of each gene's length."""
-    return np.log([*_VARIANCES, *[X("LEN", 0.4) * np.sqrt(genes)] * genes])
+    return np.log([*_VARIANCES, *[_LENGTH * np.sqrt(genes)] * genes])
 
 
 def _imputed(root: np.ndarray, bounds: np.ndarray, censored: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from teacher.results.history import History
 from teacher.stats.costs import CENSORED, NOT_RUN, ordered_costs
 from teacher.storage.records import Block
 
+_KNEE = 2.0
 _RECENT = 30  # the fewest latest results from which a subdomain's unit is taken
 
 
@@ -78,10 +79,7 @@ def standard_scores(heats: list[Heat], cutoff: float | None = None) -> Scores:
     entries = []
     for number, heat in enumerate(heats):
         score, unit = next(scored[heat.subdomain])
-        limit = cutoff if cutoff and X("CENS", 0) else np.inf
-        is_capped = ((heat.severity == CENSORED) & ((heat.cap < np.inf) | (limit < np.inf))).all(
-            axis=1
-        )
+        is_capped = ((heat.severity == CENSORED) & (heat.cap < np.inf)).all(axis=1)
         runs = len(heat.cases)
         entries.append((heat.candidates, heat.subdomain, number, runs, score, is_capped, unit))
     return Scores.of_heats(entries)
@@ -89,16 +87,14 @@ def standard_scores(heats: list[Heat], cutoff: float | None = None) -> Scores:
 
 def _costs(heat: Heat, cutoff: float | None) -> np.ndarray:
     largest = np.finfo(float).max / 1e6  # so that sums do not overflow
-    cost = heat.cost.clip(-largest, largest)
-    if cutoff:
-        cost = np.minimum(cost, cutoff * X("PAR", 10))
-    return ordered_costs(cost, heat.severity, cutoff or 0)
+    return ordered_costs(heat.cost.clip(-largest, largest), heat.severity, cutoff or 0)
 
 
 def _scores(tables: list[np.ndarray]) -> Iterator[tuple[np.ndarray, float]]:
     """The scores and their unit for each heat of one subdomain, the latest first."""
     values = np.concatenate([table.ravel() for table in tables])
-    floor = np.median(values) / X("FLOOR", 2)  # keeps a cost of zero from being infinitely good
+    # A plain log would make much of lucky short runs, which do little for the mean.
+    floor = np.median(values) / 2
     is_ratio_scale = floor != 0 and (values.min() >= 0 or values.max() <= 0)
     gaps = []
     for table in tables:
@@ -113,12 +109,17 @@ def _scores(tables: list[np.ndarray]) -> Iterator[tuple[np.ndarray, float]]:
     sizes = np.abs(np.concatenate(gaps))
     unit = np.median(_recent(sizes[sizes > 0])) if sizes.any() else 1e-12
     share = unit if is_ratio_scale else unit / (np.abs(_recent(values)).mean() or 1)
-    # arcsinh leaves small gaps alone, and stops a disaster from drowning them.
-    w = X("WARP", 2)
-    return (
-        (w * np.arcsinh(gap.clip(-1e15 * float(unit), 1e15 * float(unit)) / unit / w), share)
-        for gap in gaps
-    )
+    most = 1e15 * float(unit)
+    return ((damped(gap.clip(-most, most) / unit), share) for gap in gaps)
+
+
+def damped(gaps: np.ndarray) -> np.ndarray:
+    """Small gaps as they are, and large ones as their logs, lest a disaster drown the rest."""
+    return _KNEE * np.arcsinh(gaps / _KNEE)
+
+
+def undamped(score: float) -> float:
+    return _KNEE * float(np.sinh(min(score / _KNEE, 100)))
 
 
 def _recent(latest_first: np.ndarray) -> np.ndarray:

@@ -8,12 +8,13 @@ import numpy as np
 
 from teacher.formula import Expression
 from teacher.search.models.features import parameter_positions
-from teacher.search.models.scores import X
 from teacher.search.proposers import deap_operators as deap
 from teacher.search.proposers.formulas import FormulaBreeder
 from teacher.search.proposers.proposer import Parents
 from teacher.space import Categorical
 from teacher.storage.records import Candidate
+
+_MOST_RESETS = 0.3  # the share of a child's parameters that may go back to their defaults
 
 
 @dataclass(frozen=True)
@@ -86,8 +87,8 @@ class Breeder:
 
     def _genomes(self, rng: np.random.Generator) -> list[Genome]:
         positions, is_active = parameter_positions(self._space, self._parents)
-        # A gene that was switched off has learned nothing, so it wakes up anywhere.
-        keeps = is_active | (rng.random(positions.shape) < X("WAKE", 0.5))
+        # A gene that was off has learned nothing, so it wakes up at its default or anywhere.
+        keeps = is_active | (rng.random(positions.shape) < 0.5)
         positions = np.where(keeps, positions, rng.random(positions.shape))
         is_ordered = np.isin(list(self._space.parameters), self._ordered)
         return [
@@ -111,7 +112,8 @@ class Breeder:
         # Bounce off the bounds: clipping would heap offspring into the corners of the space.
         positions = np.clip(1 - np.abs(1 - np.abs(positions)), 0, 1)
         columns: dict[str, list[Any]] = {name: [] for name in self._space}
-        reset_share = X("RESET", 0.3) * rng.random(len(genomes)) ** 3
+        # Defaults are mostly good, and a pick should keep those that it has no reason to change.
+        reset_share = _MOST_RESETS * rng.random(len(genomes)) ** 3
         for name, column in zip(self._ordered + self._unordered, positions.T, strict=True):
             parameter = self._space.parameters[name]
             columns[name] = parameter.values_at(column)
