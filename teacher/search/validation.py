@@ -106,7 +106,7 @@ def _runs_to_prove(view: View, leader: int) -> float:
         return CEILING * view.total  # two good heuristics are hard to part
     if view.step == "generalize":  # the race flatters its leader, hence the greater doubt
         blocks = map(view.history.complete, race_blocks(view, [BASELINE, leader], view.picking))
-        evidence, doubt = evidence_for(view.history, list(blocks)), 1.3
+        evidence, doubt = evidence_for(view.history, list(blocks)), 3.0
     else:
         evidence, doubt = _leaders_evidence(view), 0.7
     pairs = sum(len(each.base) for each in evidence.subdomains.values())

@@ -11,6 +11,7 @@ from teacher.stats.comparison import LEVEL, Estimate, estimate
 from teacher.stats.probability import paired_pwin
 
 DOUBTFUL = 0.5  # a level for choosing, where it is better to err inside a bound
+SHOWN = 0.1  # the one-sided level at which each subdomain must be inside
 TOLERANCE = 0.05  # of a bound that leaves no slack, which a heuristic just as good cannot prove
 _FAR = 0.1  # a mean so far past its limit, as a share of it, is suspect however noisy it is
 _STATUSES = ("held", "unclear", "suspect", "broken")  # the first and the last are beyond noise
@@ -161,7 +162,7 @@ def _standing(bound: Bound, subdomains: Sequence[Measured], least_units: int, le
     excess = _excess(bound, subdomains, least_units)
     if excess.mean > 0 and excess.p_value < level:
         return "broken"
-    if _margin(bound, excess).chance < LEVEL:
+    if _margin(bound, excess).chance < SHOWN:
         return "held"
     return "suspect" if excess.mean > _FAR * bound.ratio else "unclear"
 

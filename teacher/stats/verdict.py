@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtrc, ndtri
 
-from teacher.stats.bounds import Measurements, bound_rows, margins
+from teacher.stats.bounds import SHOWN, Measurements, bound_rows, margins
 from teacher.stats.comparison import (
     LEVEL,
     Estimate,
@@ -106,7 +106,7 @@ def growth_needed(evidence: Evidence, least_gain: float, level: float, doubt: fl
         return ((ndtri(_POWER) - ndtri(level)) * seen.error / lead) ** 2 if lead > 0 else math.inf
 
     gain = scaled_gain(list(evidence.subdomains.values()), least_gain)
-    bounds = (factor(margin, LEVEL) for margin in margins(evidence.bounds))
+    bounds = (factor(margin, SHOWN) for margin in margins(evidence.bounds))
     return float(max([factor(gain, level * (1 - _EARLY)), *bounds]))
 
 

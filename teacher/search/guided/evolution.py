@@ -58,7 +58,9 @@ def next_homes(view: View, mix: np.ndarray, candidates: int) -> list[int]:
 
     Heats shrink to half size to reach more subdomains, lest one of them lead the search off.
     """
-    count = max(1, candidates // HEAT, min(len(view.learning), 2 * candidates // HEAT))
+    # A bound is relative to the baseline, which more heats measure more often.
+    wanted = candidates if view.setup.bounds else len(view.learning)
+    count = max(1, candidates // HEAT, min(wanted, 2 * candidates // HEAT))
     recent = islice(view.history.latest_blocks(), max(WINDOW // HEAT, 2 * len(view.learning)))
     had = Counter(block.subdomain for block in recent if len(block.candidates) > 1)
     return take_turns({s: mix[s] for s in view.learning}, had, count)

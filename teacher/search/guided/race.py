@@ -8,6 +8,7 @@ import numpy as np
 from teacher.search import racing
 from teacher.search.guided.evolution import take_turns, telling_cases
 from teacher.search.guided.surrogate import Surrogate
+from teacher.search.models.constraints import STIFFNESS
 from teacher.search.parsimony import CHANGE, changed_parameters
 from teacher.search.view import View
 from teacher.stats import choose
@@ -39,7 +40,7 @@ def standings(surrogate: Surrogate, field: list[int], pool: list[int]) -> list[i
         # The best on the objective tends to be the furthest past a bound, so the model must agree.
         penalties = surrogate.bound_penalties(view.heuristics(field))
         safest = penalties[np.array(field) != BASELINE].min(initial=np.inf)
-        limit = max(math.log(2), safest)
+        limit = max(STIFFNESS * math.log(2), safest)
         field = [c for c, p in zip(field, penalties, strict=True) if p <= limit or c == BASELINE]
     return field or [BASELINE]
 

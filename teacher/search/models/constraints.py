@@ -17,7 +17,9 @@ from teacher.stats.bounds import Bound
 from teacher.storage.records import BASELINE, Block
 
 _RECENT = 100  # the entries from which the unit and the doubt are taken
-_ROOM = 3.0  # standard errors of validation that a pick should stay inside its bound
+_PRIOR_MEAN = 1.5  # far from all runs, expect to be outside
+STIFFNESS = 3  # or a steep objective would buy its way past the bound
+_ROOM = 3.3  # standard errors of validation that a pick should stay inside its bound
 
 
 class Constraint:
@@ -34,11 +36,14 @@ class Constraint:
         # A heat's block effect is only the noise of the baseline's run. More would hide an excess.
         noise = float(np.exp(state[1][3])) if state else 0.4
         seen = observations._replace(scores=scores, points=points, pending=points[:0])
-        self._process = GaussianProcess(0.0, block_effect=noise).fit(seen, state)
+        self._process = GaussianProcess(_PRIOR_MEAN, block_effect=noise).fit(seen, state)
         self.state, self._homes = self._process.state, np.eye(len(view.setup.subdomains))
         recent = np.vstack([observations.baseline, points[:_RECENT]])
         _, root = self._process.belief(recent, self._homes[scores.subdomain[0]])
-        self._doubt = np.median(np.linalg.norm(root[1:] - root[0], axis=1))
+        doubt = np.median(np.linalg.norm(root[1:] - root[0], axis=1))
+        # The level of all scores rests on the baseline's runs, one in each heat.
+        anchored = np.sum(scores.runs[scores.candidate == BASELINE])
+        self._doubt = np.hypot(doubt, np.sqrt(self._process.noise / anchored))
         room = _ROOM * np.sqrt(2 * self._process.noise / pairs)
         self._limit = min(0.0, np.arcsinh(bound.tolerance / unit) - room)
         self._subdomains = np.unique(scores.subdomain)
@@ -49,7 +54,7 @@ class Constraint:
             return np.zeros(len(points))
         homes = [s for s in self._subdomains if mix[s]] or self._subdomains
         worst = np.max([self._process.mean(points, self._homes[s]) for s in homes], axis=0)
-        return -log_ndtr((self._limit - worst) / self._doubt)
+        return -STIFFNESS * log_ndtr((self._limit - worst) / self._doubt)
 
 
 def _excess_scores(view: View, bound: Bound, heats: list[Heat]) -> tuple[Scores, float]:
