@@ -12,6 +12,7 @@ and PAR-10. irace needs `Rscript` with conda-forge's `r-irace`.
 import argparse
 import json
 import math
+import os
 import re
 import resource
 import subprocess
@@ -24,7 +25,7 @@ import numpy as np
 import teacher
 from teacher_problems.solvers import Cadical, CpSat, Highs, Scip
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "examples" / "solvers"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "examples"))
 from generate import generate
 
 SOLVERS = {"highs": Highs, "scip": Scip, "cp-sat": CpSat, "cadical": Cadical}
@@ -178,7 +179,6 @@ writeLines(paste(unlist(best[1, parameters$names]), collapse = "\t"), "best.txt"
 
 def with_irace(solver, folder, effort, seed):
     """R asks this process for each run, so that no run pays for starting Python."""
-    import os
 
     problem = problem_for(solver, folder, effort)
     genes, lines, defaults = problem.space.parameters, [], []
