@@ -5,7 +5,7 @@ teacher, with that file and with none, on fresh instances and on larger ones. A 
 ratio of the total CPU times. Optuna and irace get twice teacher's solver time, the same cutoff,
 and PAR-10. irace needs `Rscript` with conda-forge's `r-irace`.
 
-    python experiments/solvers.py WORK                      # over 6 CPU hours
+    python experiments/solvers.py WORK                      # about 6 CPU hours
     python experiments/solvers.py WORK --effort 40 --tuners teacher --fresh 20 --larger 8
 """
 
@@ -165,13 +165,13 @@ runner <- function(experiment, scenario) {
   writeLines(paste(c(experiment$instance, experiment$seed, values), collapse = "\t"), requests)
   flush(requests)
   found <- scan(text = readLines(answers, 1), quiet = TRUE)
-  list(cost = found[1], time = found[2])
+  list(cost = found[1], time = 100 * found[2])  # it first guesses that a run takes 1
 }
 parameters <- readParameters("parameters.txt")
 best <- irace(list(
   targetRunner = runner, parameters = parameters, configurationsFile = "defaults.txt",
   instances = list.files("learn", full.names = TRUE), logFile = "", quiet = TRUE,
-  maxTime = as.numeric(given[1]), seed = as.integer(given[2])
+  maxTime = 100 * as.numeric(given[1]), seed = as.integer(given[2])
 ))
 writeLines(paste(unlist(best[1, parameters$names]), collapse = "\t"), "best.txt")
 """
