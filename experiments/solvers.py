@@ -101,7 +101,7 @@ def with_teacher(solver, folder, effort, seed):
 
 def problem_for(solver, folder, effort):
     problem = SOLVERS[solver](folder / "learn")
-    problem.calibrate(effort, None)
+    problem.plan_cutoff(effort, None)
     problem.effort_rules()
     return problem
 
@@ -152,7 +152,7 @@ def with_optuna(solver, folder, effort, seed, instances=12):
     while spent[0] < 2 * effort:
         study.optimize(objective, n_trials=1)
     best = problem.space.heuristic(study.best_params)
-    return problem.options_file(best), f"{len(study.trials)} trials"
+    return problem.as_solver_options(best), f"{len(study.trials)} trials"
 
 
 IRACE = r"""
@@ -218,7 +218,7 @@ def with_irace(solver, folder, effort, seed):
             runs += 1
     assert irace.returncode == 0
     best = heuristic((folder / "best.txt").read_text().split())
-    return problem.options_file(best), f"{runs} runs"
+    return problem.as_solver_options(best), f"{runs} runs"
 
 
 TUNERS = {"teacher": with_teacher, "optuna": with_optuna, "irace": with_irace}

@@ -109,11 +109,11 @@ class Problem:
         """The instances in a file, as a list or by name. Raise InputError if it holds none."""
         raise NotImplementedError
 
-    def read_folder(self, path: Path) -> Sequence[Subdomain] | None:
+    def subdomains_in_folder(self, path: Path) -> Sequence[Subdomain] | None:
         """The subdomains for `--data`, unless they are those that `read_subdomains` gives."""
         return None
 
-    def calibrate(self, seconds: float | None, cutoff: float | None) -> None:
+    def plan_cutoff(self, seconds: float | None, cutoff: float | None) -> None:
         """`teacher learn` tells a problem its time, and the cutoff of the study that it resumes."""
 
     def write(self, instance: Any, solution: Any, path: Path) -> None:
@@ -128,7 +128,7 @@ class Problem:
         """The heuristic as a user would type it, if the solver has a command line."""
         return None
 
-    def options_file(self, heuristic: Heuristic) -> str | None:
+    def as_solver_options(self, heuristic: Heuristic) -> str | None:
         """The heuristic in the form that the solver itself reads, for `--to options`."""
         return None
 

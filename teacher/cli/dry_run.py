@@ -67,7 +67,7 @@ def dry_run(
     **limits: Any,
 ) -> DryRun:
     if budget or effort:
-        problem.calibrate(effort, None)
+        problem.plan_cutoff(effort, None)
     job, baseline = job_of(problem), problem.space.default
     seconds = None if budget or effort else problem.budget_seconds
     most = math.inf if budget or effort else problem.budget or math.inf

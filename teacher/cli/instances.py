@@ -46,7 +46,7 @@ def use_subdomains(problem: Problem, subdomains: list[Subdomain]) -> None:
 
 
 def _read(problem: Problem, data: str) -> list[Subdomain]:
-    return list(problem.read_folder(Path(data)) or read_subdomains(problem, data))
+    return list(problem.subdomains_in_folder(Path(data)) or read_subdomains(problem, data))
 
 
 def _subdomains(problem: Problem, data: str | None, held: str | None, seed: int) -> list[Subdomain]:

@@ -78,7 +78,7 @@ def learn(
             for folder in folders:
                 if refusal and not folder.exists():
                     log.warning("Beginning afresh in %s, because %s.", folder, refusal)
-                problem.calibrate(settings["effort"] or settings["seconds"], _cutoff_in(folder))
+                problem.plan_cutoff(settings["effort"] or settings["seconds"], _cutoff_in(folder))
                 try:
                     study = learn(
                         problem, path=folder, n_jobs=jobs, progress=progress, note=typed, **settings
@@ -93,10 +93,12 @@ def learn(
 
 
 def _limits(problem: Problem, given: dict[str, Any]) -> dict[str, Any]:
-    """The problem's own, if it has more than a number of runs and the user gave none."""
+    """The problem's own, if the user gave none and it limits both runs and time."""
     own = {"seconds": problem.budget_seconds, "effort": problem.budget_effort}
     is_open = all(given[name] is None for name in ("budget", *own))
-    return own | {"budget": problem.budget} if is_open and any(own.values()) else {}
+    return (
+        own | {"budget": problem.budget} if is_open and problem.budget and any(own.values()) else {}
+    )
 
 
 def _cutoff_in(folder: Path) -> float | None:

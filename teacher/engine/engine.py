@@ -219,7 +219,9 @@ class Engine:
         summary = summarise(self.writer.database, history, progress)
         summary.command_line = self.job.problem.how_to_run(view.heuristic(summary.best))
         for number in {BASELINE, summary.best, summary.pick, *summary.pool}:
-            summary.options[str(number)] = self.job.problem.options_file(view.heuristic(number))
+            summary.options[str(number)] = self.job.problem.as_solver_options(
+                view.heuristic(number)
+            )
         ledger.save(summary=asdict(summary))
 
     def _give_up(self) -> NoReturn:

@@ -95,8 +95,9 @@ def test_every_curated_value_is_accepted_and_gives_the_answer(kind, tmp_path):
 
 def test_compressed_impossible_and_broken_files(kind, tmp_path):
     problem, (name, text) = kind(), MODELS[kind]
-    packed = written(tmp_path / f"{name}.gz", gzip.compress(text.encode()))
-    assert solved(problem, packed).value["value"] == pytest.approx(0 if kind is Cadical else 9)
+    for suffix, packer in {"gz": gzip, "xz": lzma}.items():
+        packed = written(tmp_path / f"{name}.{suffix}", packer.compress(text.encode()))
+        assert solved(problem, packed).value["value"] == pytest.approx(0 if kind is Cadical else 9)
     for old, new in IMPOSSIBLE.items():
         text = text.replace(old, new)
     assert problem.run({}, written(tmp_path / name, text), 1, 10).proof in (INFEASIBLE, UNBOUNDED)
@@ -112,8 +113,10 @@ def test_the_solver_reads_its_exported_options(kind, tmp_path):
         CpSat: {"optimize_with_core": True, "search_branching": "LP_SEARCH"},
         Cadical: {"elim": False, "restartint": 50},
     }[kind]
-    assert problem.options_file(problem.space.default) == ""
-    file = written(tmp_path / "options", problem.options_file(problem.space.heuristic(changes)))
+    assert problem.as_solver_options(problem.space.default) == ""
+    file = written(
+        tmp_path / "options", problem.as_solver_options(problem.space.heuristic(changes))
+    )
     if kind is Highs:
         highs = __import__("highspy").Highs()
         highs.readOptions(str(file))
@@ -152,8 +155,8 @@ def test_cp_sats_binary_files(tmp_path):
         problem.read(written(tmp_path / "README.txt", "Some models."))
 
 
-def test_cadical_takes_satlibs_ending_and_xz(tmp_path):
-    file = written(tmp_path / "a.cnf.xz", lzma.compress(f"{CNF}%\n0\n".encode()))
+def test_cadical_takes_satlibs_ending(tmp_path):
+    file = written(tmp_path / "a.cnf", f"{CNF}%\n0\n")
     assert solved(installed(Cadical)(), file).status == "finished"
 
 
@@ -173,7 +176,7 @@ def test_options_are_added_fixed_and_dropped():
     assert space["elimrounds"].choices == (1, 4, 2) and space["reluctant"].high == 5000
     assert (space["probeint"].low, space["probeint"].high) == (500, 50_000)
     assert not {"walk", "vivify", "stabilize"} & space.keys()
-    assert problem.options_file(space.default) == "--stabilize=false\n"
+    assert problem.as_solver_options(space.default) == "--stabilize=false\n"
 
 
 @pytest.mark.parametrize(

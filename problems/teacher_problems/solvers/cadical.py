@@ -68,6 +68,9 @@ cadical $(cat cadical.txt) FORMULA"""
         # Builds that differ can print the same version.
         return f"build {hashlib.sha256(Path(program).read_bytes()).hexdigest()[:8]}", options
 
+    def converter(self, file: Path) -> None:
+        """A run unpacks its formula, since collections of them are too large to keep unpacked."""
+
     def run(self, settings: Mapping[str, Any], file: Path, seed: int, seconds: float) -> Answer:
         """It has no gap to tell, so it runs until it is killed."""
         with opened(file) as packed:

@@ -1,14 +1,14 @@
 """CP-SAT, through OR-Tools."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from teacher import InputError
-from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, Answer, digest, stamp, write_whole
+from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, Answer
 from teacher_problems.solvers.files import is_compressed, opened, plain_name
 from teacher_problems.solvers.options import Option, flag
 from teacher_problems.solvers.solver import Solver, missing
@@ -65,19 +65,14 @@ solver.parameters.merge_text_format(open("cp-sat.txt").read())    # in Python, b
         fields = (f for f in SatParameters.DESCRIPTOR.fields if not f.is_repeated)
         return version("ortools"), {field.name: _option(field) for field in fields}
 
-    def read(self, path: Path) -> list[Path]:
-        """Python's CP-SAT reads only plain text, and a run is not to be timed on making that."""
-        [file] = super().read(path)
-        if plain_name(file).endswith(_TEXT):
-            with opened(file) as text:
-                if not _A_FIELD.search(text.read(2**16)):
-                    raise InputError("not a CP-SAT model in text format")
-            if not is_compressed(file):
-                return [file]
-        copy = self.cache.parent / "models" / digest(stamp(file)) / file.name
-        if not copy.exists():
-            write_whole(copy, _as_text(file))
-        return [copy]
+    def converter(self, file: Path) -> Callable[[bytes], bytes] | None:
+        """Python's CP-SAT reads only plain text."""
+        if plain_name(file).endswith(_BINARY):
+            return _as_text
+        with opened(file) as text:
+            if not _A_FIELD.search(text.read(2**16)):
+                raise InputError("not a CP-SAT model in text format")
+        return bytes if is_compressed(file) else None
 
     def settings(self, heuristic: Mapping[str, Any]) -> dict[str, Any]:
         """Another number of workers runs other searches, so what was learned holds for this one."""
@@ -111,14 +106,11 @@ def _option(field: Any) -> Option:
     return flag(default) if isinstance(default, bool) else Option(default)
 
 
-def _as_text(file: Path) -> bytes:
+def _as_text(binary: bytes) -> bytes:
     from google.protobuf.message import DecodeError
     from ortools.sat.cp_model_pb2 import CpModelProto
 
-    with opened(file) as packed:
-        content = packed.read()
     try:
-        is_text = plain_name(file).endswith(_TEXT)
-        return content if is_text else str(CpModelProto.FromString(content)).encode()
+        return str(CpModelProto.FromString(binary)).encode()
     except DecodeError:
         raise InputError("not a CP-SAT model in binary format") from None

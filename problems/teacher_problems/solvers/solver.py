@@ -1,7 +1,7 @@
 """What the ready-made solvers share."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import partial
 from os import PathLike
@@ -23,7 +23,7 @@ from teacher import (
 )
 from teacher_problems.solvers.answers import Answer, Referee, digest, stamp, write_whole
 from teacher_problems.solvers.cutoff import HEADROOM, GapEffort, measured_cutoff, sample_of
-from teacher_problems.solvers.files import plain_name
+from teacher_problems.solvers.files import is_compressed, opened, plain_name
 from teacher_problems.solvers.options import Gene, Option, check_known, gene_for
 
 _USUAL_SECONDS, _USUAL_RUNS = 480, 1500
@@ -86,7 +86,7 @@ class Solver(Problem):
         self.cache = user_cache_path("teacher") / "solvers" / digest(facts)
         self.space, self._subdomains = self._space(self.curated), list[Subdomain]()
         if data is not None:
-            self._subdomains = self.read_folder(Path(data))
+            self._subdomains = self.subdomains_in_folder(Path(data))
 
     def installed(self) -> tuple[str, dict[str, Option]]:
         """The solver's version and its options. InputError says how to install it."""
@@ -98,6 +98,10 @@ class Solver(Problem):
     def written(self, settings: Mapping[str, Any]) -> str:
         """In the solver's own format."""
         raise NotImplementedError
+
+    def converter(self, file: Path) -> Callable[[bytes], bytes] | None:
+        """What makes the unpacked file readable for the solver, unless it is so as it lies."""
+        return bytes if is_compressed(file) and file.suffix != ".gz" else None
 
     def curated_for(self, files: Sequence[Path]) -> Mapping[str, Any]:
         """Without the options that cannot matter for such instances."""
@@ -118,9 +122,17 @@ class Solver(Problem):
     def read(self, path: Path) -> list[Path]:
         if not plain_name(path).endswith(self.suffixes):
             raise InputError(f"its name does not end in {' or '.join(self.suffixes)}")
-        return [path.absolute()]
+        file = path.absolute()
+        if not (convert := self.converter(file)):
+            return [file]
+        # Once, so that no run is timed on it.
+        converted = self.cache.parent / "models" / digest(stamp(file)) / plain_name(file)
+        if not converted.exists():
+            with opened(file) as content:
+                write_whole(converted, convert(content.read()))
+        return [converted]
 
-    def read_folder(self, path: Path) -> list[Subdomain]:
+    def subdomains_in_folder(self, path: Path) -> list[Subdomain]:
         """Files that lie side by side are one family."""
         found = read_subdomains(self, path)
         if path.is_dir() and all((path / each.name).is_file() for each in found):
@@ -130,7 +142,7 @@ class Solver(Problem):
         self.space, self._subdomains = self._space(self.curated_for(sample_of(found))), found
         return found
 
-    def calibrate(self, seconds: float | None, cutoff: float | None) -> None:
+    def plan_cutoff(self, seconds: float | None, cutoff: float | None) -> None:
         self.cutoff = self._given_cutoff or cutoff
         self._seconds = seconds or _MOST_CUTOFF * _LEAST_RUNS
 
@@ -154,11 +166,11 @@ class Solver(Problem):
             return Outcome({"value": answer.value, "gap": 0.0})
         return Outcome({"value": answer.value, "gap": answer.gap}, status="censored")
 
-    def options_file(self, heuristic: Heuristic) -> str:
+    def as_solver_options(self, heuristic: Heuristic) -> str:
         return self.written(self.settings(heuristic))
 
     def how_to_run(self, heuristic: Heuristic) -> str | None:
-        if not (lines := self.options_file(heuristic).splitlines()):
+        if not (lines := self.as_solver_options(heuristic).splitlines()):
             return None
         export = "teacher export STUDY --to options --out " + self.usage
         return "\n".join([*export.splitlines(), *(f"# {line}" for line in lines)])

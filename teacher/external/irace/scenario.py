@@ -66,7 +66,7 @@ class Irace(External):
     def command_line(self, heuristic: Heuristic) -> str:
         return self._parameters.switches(heuristic)
 
-    def options_file(self, heuristic: Heuristic) -> str:
+    def as_solver_options(self, heuristic: Heuristic) -> str:
         return self.command_line(heuristic) + "\n"
 
     def effort_rules(self) -> Effort:

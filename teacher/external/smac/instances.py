@@ -35,14 +35,15 @@ def read_instances(options: Options, prefix: str = "") -> list[Instance]:
 def read_features(path: Path) -> dict[str, dict[str, float]]:
     table = csv.reader(read_text(path).split("\n"), skipinitialspace=True)
     rows, features = ([field.strip() for field in row] for row in table if any(row)), {}
-    names = next(rows, [])[1:]
+    if not any(names := next(rows, [])[1:]):
+        raise InputError(f"{path}: expected a header such as `instance,size,ratio`, with commas")
     for instance, *fields in rows:
         with errors_at(f"{path}:{table.line_num}"):
-            if not fields or len(fields) != len(names):
+            if len(fields) != len(names):
                 raise InputError(f"expected an instance and {len(names)} numbers, with commas")
             values = (math.nan if text in ("", "NA", "?") else number(text) for text in fields)
             known = (math.nan if value == _MISSING else float(value) for value in values)
-            features[instance] = dict(zip(names, known, strict=True))
+            features[instance] = {n: value for n, value in zip(names, known, strict=True) if n}
     return features
 
 

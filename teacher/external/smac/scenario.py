@@ -67,7 +67,7 @@ class Smac(External):
     def command_line(self, heuristic: Heuristic) -> str:
         return shlex.join(_switches(heuristic))
 
-    def options_file(self, heuristic: Heuristic) -> str:
+    def as_solver_options(self, heuristic: Heuristic) -> str:
         return self.command_line(heuristic) + "\n"
 
     def effort_rules(self) -> Effort:
