@@ -254,9 +254,9 @@ def test_a_study_finds_the_gain_and_rejects_the_liar(toy, tmp_path, caplog):
 def test_the_command_resumes_with_the_studys_own_cutoff(toy, tmp_path, cli):
     written(tmp_path / "mine.py", "from teacher_problems.solvers import Cadical")
     command = "learn", "mine.py:Cadical", "--data", "data", "--jobs", 1, "--out", "study", "--json"
-    first = cli(*command, "--budget", 30, "--option", "cutoff=7")
+    first = cli(*command, "--budget", 30, "--effort", 8)
     shutil.rmtree(Path(os.environ["XDG_CACHE_HOME"]))
-    second = cli(*command, "--budget", 60)
+    second = cli(*command, "--budget", 60, "--effort", 100)
     assert json.loads(second.stdout)["runs"] > json.loads(first.stdout)["runs"]
-    assert "Timed" not in first.stderr + second.stderr
+    assert "stop at 0.2 s" in first.stderr and "Timed" not in second.stderr
     assert cli("export", "study", "--to", "options", "--heuristic", "baseline").stdout == ""

@@ -58,6 +58,7 @@ class Solver(Problem):
     our_limits: tuple[str, ...] = ()  # options that we set
     tolerance = 1e-5  # relative, between two optima
     usage: str  # a name for the exported file, and below it how the solver is given that
+    _seconds: float = _USUAL_SECONDS  # the study's
     _tells_gap = True  # for which the solver needs a limit of its own, by the wall clock
 
     def __init__(
@@ -73,7 +74,7 @@ class Solver(Problem):
         self.version, self.options = self.installed()
         self.objective = "cpu_time" if threads == 1 else "wall_time"
         self.cutoff = self._given_cutoff = cutoff
-        self.threads, self._seconds = threads, float(_USUAL_SECONDS)
+        self.threads = threads
         self.budget, self.budget_effort = _USUAL_RUNS, _USUAL_SECONDS
         if isinstance(cutoff, int | float):
             self.budget_effort = max(_USUAL_SECONDS, 2 * _LEAST_RUNS * cutoff)

@@ -29,7 +29,7 @@ class Wrapper:
         self._length = int(options.limit("cutoff_length") or _LARGEST)
         with errors_at(options.place("algo")):
             name, *rest = words.split(words.expanded(options["algo"]))
-            if rest == [] and " " in name and not (self._folder / name).exists():
+            if not rest and not (self._folder / name).exists():
                 name, *rest = words.split(name)  # the whole command was in quotes
             self._command = [find_program(name, self._folder), *rest]
         # Unlike Path.is_file, this accepts a word that is too long to be a path.
@@ -67,9 +67,8 @@ class Wrapper:
         if status == "TIMEOUT":
             has_value = self._objective == "runtime" or measures["quality"] is not None
             return Outcome(measures, status="censored" if has_value else "unsolved")
-        if (value := measures[self._objective]) is None or (
-            self._objective == "runtime" and value < 0
-        ):
+        value = measures[self._objective]
+        if value is None or (self._objective == "runtime" and value < 0):
             raise OutputError(f"the wrapper's result has no usable {self._objective}")
         return Outcome(measures)
 
