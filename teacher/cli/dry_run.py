@@ -66,8 +66,7 @@ def dry_run(
     jobs: int,
     **limits: Any,
 ) -> DryRun:
-    if budget or effort:
-        problem.plan_cutoff(effort, None)
+    problem.plan_cutoff(effort or (None if budget else problem.budget_effort), None)
     job, baseline = job_of(problem), problem.space.default
     seconds = None if budget or effort else problem.budget_seconds
     most = math.inf if budget or effort else problem.budget or math.inf

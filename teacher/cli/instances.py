@@ -45,12 +45,9 @@ def use_subdomains(problem: Problem, subdomains: list[Subdomain]) -> None:
     problem.subdomains = partial(list, subdomains)  # type: ignore[method-assign]
 
 
-def _read(problem: Problem, data: str) -> list[Subdomain]:
-    return list(problem.subdomains_in_folder(Path(data)) or read_subdomains(problem, data))
-
-
 def _subdomains(problem: Problem, data: str | None, held: str | None, seed: int) -> list[Subdomain]:
-    subdomains = _read(problem, data) if data else checked_subdomains(problem)
+    read = data and (problem.subdomains_in_folder(Path(data)) or read_subdomains(problem, data))
+    subdomains = list(read) if read else checked_subdomains(problem)
     if held is None:
         # New seeds are no new evidence here, so only held-out instances can give a verdict.
         sizes = [len(s.instances) for s in subdomains if not callable(s.instances)]

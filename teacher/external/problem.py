@@ -52,6 +52,9 @@ class External(Problem):
     def how_to_run(self, heuristic: Heuristic) -> str:
         return self.command_line(heuristic)
 
+    def as_solver_options(self, heuristic: Heuristic) -> str:
+        return self.command_line(heuristic) + "\n"
+
     def with_threads(self, launch: Launch) -> Launch:
         """Only a stated `threads` changes the user's own setting. BLAS libraries read this too."""
         if not is_set(self, "threads"):

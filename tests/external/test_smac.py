@@ -133,7 +133,7 @@ def test_paths_may_start_above_the_scenario_as_in_aclib(scenario, tmp_path):
         ("cutoff_time = soon", "scenario.txt:13: cutoff_time: 'soon' is not a number"),
         ("cutoff_time = max", "needs a cutoff_time"),
         ("overall_obj = median", "median is not mean"),
-        ("run_obj = runlength", "unknown objective"),
+        ("run_obj = runlength", "must be runtime or quality"),
         ("instance_file = lost.txt", "lost.txt is not found"),
         ("algo = ./lost", "does not exist"),
     ],

@@ -66,9 +66,6 @@ class Irace(External):
     def command_line(self, heuristic: Heuristic) -> str:
         return self._parameters.switches(heuristic)
 
-    def as_solver_options(self, heuristic: Heuristic) -> str:
-        return self.command_line(heuristic) + "\n"
-
     def effort_rules(self) -> Effort:
         if not self.cutoff:
             return Effort(measure="time")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from teacher.effort import Effort
-from teacher.errors import InputError, brief, errors_at, unknown
+from teacher.errors import InputError, brief
 from teacher.external.irace.instances import Instance, divided
 from teacher.external.problem import External
 from teacher.external.smac.instances import read_features, read_instances
@@ -18,8 +18,6 @@ from teacher.external.spaces import read_space
 from teacher.outcome import Outcome
 from teacher.problem import Subdomain
 from teacher.space import Heuristic
-
-_OBJECTIVES = ("runtime", "quality")
 
 
 class Smac(External):
@@ -31,17 +29,15 @@ class Smac(External):
         self.title = f"{options.file.absolute().parent.name}/{options.file.name}"
         self.space = read_space(options.path("paramfile"))
         self.objective = options.get("run_obj", "runtime").lower()
-        if self.objective not in _OBJECTIVES:
-            with errors_at(options.place("run_obj")):
-                raise unknown("objective", self.objective, _OBJECTIVES)
+        if self.objective not in ("runtime", "quality"):
+            raise InputError(f"{options.place('run_obj')}: must be runtime or quality")
         self._wrapper = Wrapper(options, self.objective, protocol)
         self._is_deterministic = options.get("deterministic", "0").lower() in ("1", "true")
         self.noise = "none" if self._is_deterministic and self.objective == "quality" else "timed"
-        penalty = _penalty(options)
         if self.objective == "runtime":
             if not self._wrapper.cutoff:
                 raise InputError(f"{options.file}: tuning for runtime needs a cutoff_time")
-            self.cutoff, self.penalty = self._wrapper.cutoff, penalty
+            self.cutoff, self.penalty = self._wrapper.cutoff, _penalty(options)
         training = read_instances(options) or [Instance("", ("0",))]
         test = read_instances(options, "test_")
         self._subdomains, notes = divided(training, test, options.path("execdir"), options.root)
@@ -66,9 +62,6 @@ class Smac(External):
 
     def command_line(self, heuristic: Heuristic) -> str:
         return shlex.join(_switches(heuristic))
-
-    def as_solver_options(self, heuristic: Heuristic) -> str:
-        return self.command_line(heuristic) + "\n"
 
     def effort_rules(self) -> Effort:
         rules = super().effort_rules()

@@ -10,6 +10,7 @@ from typing import Any
 from teacher.errors import errors_at, unknown
 from teacher.external.irace import words
 from teacher.external.irace.instances import Instance
+from teacher.external.irace.r_values import number_in
 from teacher.external.problem import OutputError, RunError, bad_ending, digest, find_program
 from teacher.external.process import Ended, Launch
 from teacher.external.smac.options import Options
@@ -30,7 +31,7 @@ class Wrapper:
         with errors_at(options.place("algo")):
             name, *rest = words.split(words.expanded(options["algo"]))
             if not rest and not (self._folder / name).exists():
-                name, *rest = words.split(name)  # the whole command was in quotes
+                name, *rest = words.split(name) or [name]  # the whole command was in quotes
             self._command = [find_program(name, self._folder), *rest]
         # Unlike Path.is_file, this accepts a word that is too long to be a path.
         named = (self._folder / word for word in (name, *rest))
@@ -57,17 +58,14 @@ class Wrapper:
         if ended.is_cut_off:
             raise RunError("the wrapper ran on long after its cutoff", Cause.TIMEOUT)
         if not (lines := _RESULT.findall(ended.output)):
-            if ended.code:
-                raise bad_ending(ended)
-            raise OutputError("the wrapper printed no line `Result for SMAC: STATUS, ...`")
+            raise bad_ending(ended) if ended.code else OutputError("no line `Result for SMAC: ...`")
         status, measures = _fields(lines[-1].strip())
-        if status not in (*_SOLVED, "TIMEOUT"):
-            cause = Cause.MEMORY if status == "MEMOUT" else Cause.ERROR
-            raise RunError(f"the wrapper reported {status}", cause)
-        if status == "TIMEOUT":
-            has_value = self._objective == "runtime" or measures["quality"] is not None
-            return Outcome(measures, status="censored" if has_value else "unsolved")
         value = measures[self._objective]
+        if status not in (*_SOLVED, "TIMEOUT"):
+            raise RunError(f"status {status}", Cause.MEMORY if status == "MEMOUT" else Cause.ERROR)
+        if status == "TIMEOUT":
+            has_value = self._objective == "runtime" or value is not None
+            return Outcome(measures, status="censored" if has_value else "unsolved")
         if value is None or (self._objective == "runtime" and value < 0):
             raise OutputError(f"the wrapper's result has no usable {self._objective}")
         return Outcome(measures)
@@ -82,14 +80,8 @@ def _fields(result: str) -> tuple[str, dict[str, float | None]]:
             status, runtime, _, quality, _, *_ = result.split(",")
     except (ValueError, KeyError):
         raise OutputError("expected `STATUS, runtime, runlength, quality, seed`, or JSON") from None
-    return str(status).strip().upper(), {"runtime": _finite(runtime), "quality": _finite(quality)}
-
-
-def _finite(field: Any) -> float | None:
-    try:
-        return float(field) if math.isfinite(float(field)) else None
-    except (TypeError, ValueError):
-        return None
+    measures = {"runtime": number_in(str(runtime)), "quality": number_in(str(quality))}
+    return str(status).strip().upper(), measures
 
 
 def _takes_aclibs_switches(script: Path) -> bool:

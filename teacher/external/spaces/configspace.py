@@ -18,21 +18,12 @@ _SIGNS = {
 }  # fmt: skip
 
 
-class _Loader(yaml.SafeLoader):
-    """ConfigSpace writes tuples with Python's own tag."""
-
-    def sequence(self, node: Any) -> list[Any]:
-        return self.construct_sequence(node)
-
-
-_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.sequence)
-
-
 def read_configspace(path: Path) -> Space:
-    text, builder = read_text(path), Builder()
+    # Its YAML marks some lists with this tag, which a safe loader refuses.
+    text, builder = read_text(path).replace("!!python/tuple", ""), Builder()
     with errors_at(path):
         try:
-            data = json.loads(text) if path.suffix.lower() == ".json" else yaml.load(text, _Loader)
+            data = (json.loads if path.suffix.lower() == ".json" else yaml.safe_load)(text)
             for item in data["hyperparameters"]:
                 with errors_at(item["name"]):
                     builder.add(item["name"], _gene(item))
