@@ -140,9 +140,22 @@ def test_a_crash_is_a_failure_that_takes_its_time_from_the_budget():
 
 
 def test_a_solver_that_reports_the_clock_is_believed_and_left_to_run():
-    actions = [lambda: {"cpu_time": 0.2}, lambda: work(0.4) or 0.1, lambda: {"cpu_time": 5}]
-    actions.append(lambda: Outcome(status="censored"))
+    actions = [lambda: {"cpu_time": 0.2}, lambda: work(0.4) or {"cpu_time": 0.1}]
+    actions += [lambda: {"cpu_time": 5}, lambda: Outcome(status="censored")]
     assert [result.value for result in results_of(actions)] == [0.2, 0.1, 3.0, 3.0]
+
+
+@pytest.mark.parametrize("objective", ["cpu_time", "wall_time"])
+@pytest.mark.parametrize("answer", [1234, Outcome(1234, solution=[1])])
+def test_a_bare_number_is_the_solvers_answer_and_not_its_time(objective, answer):
+    (result,) = results_of([lambda: answer], objective, cutoff=None)
+    assert result.measures == {"value": 1234, objective: result.value}
+    assert result.value < 1234
+
+
+def test_a_bare_number_is_the_time_of_a_solver_that_takes_its_cap():
+    (result,) = results_of([0.125], solve=lambda heuristic, instance, seed, cap: instance)
+    assert (result.value, result.measures) == (0.125, None)
 
 
 def test_a_measured_clock_cannot_be_said_to_repeat():
