@@ -80,6 +80,11 @@ def read_subdomains(problem: Problem, path: str | PathLike[str]) -> list[Subdoma
     return [Subdomain(name, instances) for name, instances in groups.items() if instances]
 
 
+def read_data(problem: Problem, path: str) -> list[Subdomain]:
+    """What `--data` stands for."""
+    return list(problem.subdomains_in_folder(Path(path)) or read_subdomains(problem, path))
+
+
 def hold_out(
     subdomains: Sequence[Subdomain], which: Sequence[str] | float, seed: int = 0
 ) -> list[Subdomain]:

@@ -36,6 +36,7 @@ _SEARCH_ONLY = (
 def runner_for(study: Study, problem: Problem, **limits: Any) -> Iterator[Runner]:
     if not study.summary.pool:
         raise InputError("the study has no pick yet; let it finish first")
+    problem.plan_cutoff(None, study.setup.cutoff)
     offered = {subdomain.name: subdomain for subdomain in job_of(problem).subdomains}
     if missing := [s.name for s in study.setup.subdomains if s.name not in offered]:
         raise _another(study, f"it lacks the instances of {brief(missing)}")

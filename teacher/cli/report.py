@@ -9,7 +9,7 @@ from teacher.cli import writing
 from teacher.cli.instances import use_subdomains
 from teacher.cli.options import output_to_stderr, print_json, runs_a_solver
 from teacher.cli.problems import find_problem
-from teacher.data import read_subdomains
+from teacher.data import read_data
 from teacher.errors import InputError
 
 
@@ -52,7 +52,7 @@ def report(
         if name:
             problem = find_problem(name, options)
             if data:
-                use_subdomains(problem, read_subdomains(problem, data))
+                use_subdomains(problem, read_data(problem, data))
             ablation = ablate(study, problem, cases=cases, seed=seed, n_jobs=jobs, **limits)
             groups = find_groups(study, problem, runs=runs, seed=seed, n_jobs=jobs, **limits)
         file.write(html_report(study, ablation=ablation, groups=groups))

@@ -202,6 +202,37 @@ def test_the_command_adds_what_needs_the_problem(cli, tmp_path):
     assert "--force" in cli("report", "study", status=2).stderr
 
 
+SELF_PLANNING = """
+from teacher import Problem, Real, Space, Subdomain
+
+class Planning(Problem):
+    space = Space({"x": Real(1, 2, default=2)})
+
+    def subdomains(self):
+        return []
+
+    def subdomains_in_folder(self, path):
+        return [Subdomain("family", [int(file.name) for file in sorted(path.iterdir())])]
+
+    def plan_cutoff(self, seconds, cutoff):
+        self.cutoff = cutoff or seconds / 10
+
+    def solve(self, heuristic, instance, seed, cap):
+        return heuristic["x"] * instance
+"""
+
+
+def test_the_command_sets_a_problem_up_as_learn_did(cli, tmp_path):
+    (tmp_path / "planning.py").write_text(SELF_PLANNING)
+    (tmp_path / "data").mkdir()
+    for name in "123":
+        (tmp_path / "data" / name).touch()
+    same = "planning.py", "--data", "data", "--jobs", 1
+    cli("learn", *same, "--effort", 500, "--out", "study")
+    printed = cli("report", "study", "--problem", *same, "--runs", 30, "--json").stdout
+    assert [row["gene"] for row in json.loads(printed)["ablation"]] == ["x"]
+
+
 def test_a_rival_that_was_never_run_is_named():
     small, large = (learn(Planted(), budget=b, validation=0.2, n_jobs=1) for b in (60, 300))
     assert "no runs to spare for these rivals: optimum." in str(small)
