@@ -10,7 +10,7 @@ from pathlib import Path
 from teacher.errors import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
-_STUDY = "study.db"
+STUDY_FILE, LOCK_FILE = "study.db", "study.lock"
 _OUTPUT_SUFFIXES = (".html", ".csv", ".py", ".c", ".h", ".tex")
 _OUTPUT_START = re.compile(
     rb"\s*<!DOCTYPE html>.*what was learned"  # a report
@@ -47,7 +47,7 @@ def users_own(paths: Iterable[Path], root: Path) -> list[Path]:
     def is_in_study(folder: Path) -> bool:
         if folder == root or not folder.is_relative_to(root):
             return False
-        is_study = folder.name == "__pycache__" or os.path.isfile(folder / _STUDY)  # noqa: PTH113
+        is_study = folder.name == "__pycache__" or os.path.isfile(folder / STUDY_FILE)  # noqa: PTH113
         return is_study or is_in_study(folder.parent)
 
     def is_ours(path: Path) -> bool:
@@ -63,4 +63,4 @@ def _is_output(file: Path) -> bool:
     if file.suffix.lower() in _OUTPUT_SUFFIXES and file.is_file() and os.access(file, os.R_OK):
         with file.open("rb") as opened:
             return bool(_OUTPUT_START.match(opened.read(1000)))
-    return file.name.partition("-")[0] in (_STUDY, "study.lock")  # SQLite adds -wal and the like
+    return file.name.partition("-")[0] in (STUDY_FILE, LOCK_FILE)  # SQLite adds -wal and the like

@@ -17,8 +17,10 @@ def users_modules() -> dict[str, Path]:
     """Their files by their names, each after the modules that it imports."""
     found = {}
     for name, module in list(sys.modules.items()):
+        if not issubclass(type(module), ModuleType):
+            continue
         # Through `object`, because any ordinary look at a lazy module would load it.
-        contents = object.__getattribute__(module, "__dict__") if _is_module(module) else {}
+        contents = object.__getattribute__(module, "__dict__")
         file = contents.get("__file__")
         if contents.get("__name__") == name and isinstance(file, str) and is_users(file):
             found[name] = Path(file)
@@ -51,7 +53,3 @@ def _stamp(file: Path) -> float | None:
         return file.stat().st_mtime
     except OSError:
         return None
-
-
-def _is_module(value: object) -> bool:
-    return issubclass(type(value), ModuleType)

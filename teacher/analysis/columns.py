@@ -45,12 +45,17 @@ def key(title: str) -> str:
     return re.sub(r"[\W_]", "", title).lower()
 
 
+def bare(title: str) -> str:
+    """Also without its unit."""
+    return key(UNIT.sub("", title[:100]))
+
+
 def is_high_good(title: str) -> bool:
-    return bool(_HIGH_IS_GOOD.fullmatch(_bare(title)))
+    return bool(_HIGH_IS_GOOD.fullmatch(bare(title)))
 
 
 def position(header: Sequence[str], title: str) -> int:
-    for spelt in (key, _bare):
+    for spelt in (key, bare):
         if found := [at for at, each in enumerate(header) if spelt(each) == spelt(title)]:
             if found[1:]:
                 raise InputError(f"two columns are named {title}; rename one")
@@ -61,7 +66,7 @@ def position(header: Sequence[str], title: str) -> int:
 def by_title(header: Sequence[str], named: Mapping[str, Sequence[str]]) -> Columns:
     """`named` has the titles that the user gave for a role, or to "ignore"."""
     found = {role: [position(header, title) for title in named[role]] for role in named}
-    present = {_bare(title): title for title in reversed(header)}
+    present = {bare(title): title for title in reversed(header)}
     for role, usual in _USUAL_TITLES.items():
         if not found.get(role):
             taken = {at for each in found.values() for at in each}
@@ -123,7 +128,7 @@ def case_names(
     """Where the table has only instances, the runs on each are paired in their order."""
     if not columns.case:
         return None
-    cases, last = joined(cells, columns.case), _bare(header[columns.case[-1]])
+    cases, last = joined(cells, columns.case), bare(header[columns.case[-1]])
     if not last.startswith(tuple(f"{_FAMILIES} {_INSTANCES}".split())):
         return cases
     seen: Counter[str] = Counter()
@@ -131,10 +136,6 @@ def case_names(
         cases[row] += f" / {seen[name]}" * bool(seen[name] and cases[row])
         seen[name] += 1
     return cases
-
-
-def _bare(title: str) -> str:
-    return key(UNIT.sub("", title[:100]))
 
 
 def _only_measure(header: Sequence[str], cells: Sequence[Sequence[str]], free: list[int]) -> int:
@@ -179,7 +180,7 @@ def _separates(
     for level, heuristic, place in zip(column, heuristics, places, strict=True):
         groups[place, heuristic][level] += 1
     mixed = [(place, levels) for (place, _), levels in groups.items() if len(levels) > 1]
-    if _bare(title) in _NAMES_A_MEASURE:
+    if bare(title) in _NAMES_A_MEASURE:
         return bool(mixed)
     rivals = Counter((place, frozenset(levels)) for place, levels in mixed)
     is_numeric = _is_numeric(column)

@@ -11,7 +11,7 @@ from teacher.analysis.evaluation import Evaluation
 from teacher.analysis.reopening import setup_of
 from teacher.analysis.tallies import Field, best_rows, mean_rows, measure_rows, samples_of, tally
 from teacher.analysis.trials import Case, Plan, Runner, Trials, numbered
-from teacher.errors import InputError, brief, unknown, whole
+from teacher.errors import InputError, brief, errors_at, unknown, whole
 from teacher.evaluation.cases import Cases, plan_cases, restart_seeds
 from teacher.evaluation.job import Job, job_of
 from teacher.evaluation.workers import Workers
@@ -126,12 +126,10 @@ def _resolve(problem: Problem, name: str, entry: Any) -> tuple[Heuristic, Findin
         except InputError as error:
             raise InputError(f"{error} ({unknown('named heuristic', entry, named)})") from None
     study = entry.study if isinstance(entry, Choice) else entry
-    try:
+    with errors_at(f"the heuristic {name!r}"):
         if isinstance(study, Findings):
             return problem.space.heuristic(entry.pick), study
         return problem.space.heuristic(entry), None
-    except InputError as error:
-        raise InputError(f"the heuristic {name!r}: {error}") from None
 
 
 def _cases(cases: Cases, count: int, left_out: set[int]) -> list[Case]:

@@ -38,6 +38,10 @@ class Evaluation:
     tally: Table  # subdomains won, tied and lost: by mean, by best, and by each measure's mean
 
     @property
+    def maximize(self) -> bool:
+        return self.scale.maximize
+
+    @property
     def pwin(self) -> Grid:
         grid = Grid()
         for row in self.table:
@@ -49,33 +53,27 @@ class Evaluation:
 
     def latex(self) -> str:
         """A `tabular` that needs no package."""
-        return _latex(self)
+        source = [f"% {line}" for line in lines(_notes(self)).splitlines()]
+        source += [rf"\begin{{tabular}}{{lr{'r' * len(self.overall)}}}", r"\hline"]
+        header, body, footer = _parts(self, _latex_cell, escape)
+        footer = [list(map(_with_minus, row)) for row in footer]
+        for part in (header, body, footer):
+            source += [*(" & ".join(row) + r" \\" for row in part), r"\hline"]
+        return "\n".join([*source, r"\end{tabular}", ""])
 
     def __str__(self) -> str:
-        return _text(self)
+        rows = [row for part in _parts(self, _text_cell, str) for row in part]
+        others = (layout(table, left=2) for table in _other_tables(self))
+        return paragraphs(layout(rows), *others, lines(_notes(self)))
 
 
-def _text(evaluation: Evaluation) -> str:
-    def cell(row: dict[str, Any], is_best: bool) -> str:
-        return f"{_mean_and_sd(row)} {_MARKS.get(row['verdict'], ' ')}"
-
-    rows = [row for part in _parts(evaluation, cell, str) for row in part]
-    others = (layout(table, left=2) for table in _other_tables(evaluation, cell))
-    return paragraphs(layout(rows), *others, lines(_notes(evaluation)))
+def _text_cell(row: dict[str, Any], is_best: bool = False) -> str:
+    return f"{_mean_and_sd(row)} {_MARKS.get(row['verdict'], ' ')}"
 
 
-def _latex(evaluation: Evaluation) -> str:
-    def cell(row: dict[str, Any], is_best: bool) -> str:
-        text, mark = _with_minus(_mean_and_sd(row)), _MARKS.get(row["verdict"])
-        return (rf"\textbf{{{text}}}" if is_best else text) + (f"$^{mark}$" if mark else "")
-
-    source = [f"% {line}" for line in lines(_notes(evaluation)).splitlines()]
-    source += [rf"\begin{{tabular}}{{lr{'r' * len(evaluation.overall)}}}", r"\hline"]
-    header, body, footer = _parts(evaluation, cell, escape)
-    footer = [list(map(_with_minus, row)) for row in footer]
-    for part in (header, body, footer):
-        source += [*(" & ".join(row) + r" \\" for row in part), r"\hline"]
-    return "\n".join([*source, r"\end{tabular}", ""])
+def _latex_cell(row: dict[str, Any], is_best: bool) -> str:
+    text, mark = _with_minus(_mean_and_sd(row)), _MARKS.get(row["verdict"])
+    return (rf"\textbf{{{text}}}" if is_best else text) + (f"$^{mark}$" if mark else "")
 
 
 def _parts(
@@ -88,7 +86,7 @@ def _parts(
     for subdomain, group in groupby(evaluation.table, lambda row: row["subdomain"]):
         rows = list(group)
         means = [row["mean"] for row in rows if not row["failed"] + row["unsolved"]]
-        best = (max if evaluation.scale.maximize else min)(means, default=float("nan"))
+        best = (max if evaluation.maximize else min)(means, default=float("nan"))
         body.append(
             [name(subdomain), str(rows[0]["n"]), *(cell(r, r["mean"] == best) for r in rows)]
         )
@@ -118,15 +116,11 @@ def _has_best(evaluation: Evaluation) -> bool:
     return any(row["seeds"] > 1 for row in evaluation.best)
 
 
-def _other_tables(
-    evaluation: Evaluation, cell: Callable[[dict[str, Any], bool], str]
-) -> Iterator[Rows]:
+def _other_tables(evaluation: Evaluation) -> Iterator[Rows]:
     names = [row["heuristic"] for row in evaluation.overall]
     if _has_best(evaluation):
         homes = groupby(evaluation.best, lambda row: (row["subdomain"], str(row["seeds"])))
-        body = [
-            [*key, *(cell(row, False).replace(" (-)", "") for row in rows)] for key, rows in homes
-        ]
+        body = [[*key, *(_text_cell(r).replace(" (-)", "") for r in rows)] for key, rows in homes]
         yield [["subdomain", "best of", *names], *body]
     if evaluation.measures:
         table = [["subdomain", "mean, and change (95%)", *names]]
@@ -153,7 +147,7 @@ def _with_minus(figures: str) -> str:
 def _notes(evaluation: Evaluation) -> Iterator[str]:
     first = evaluation.overall[0]["heuristic"]
     yield (
-        f"Mean (sd), {'higher' if evaluation.scale.maximize else 'lower'} being better. + and - "
+        f"Mean (sd), {'higher' if evaluation.maximize else 'lower'} being better. + and - "
         f"mark better and worse than {first} by a paired t-test at 5%."
     )
     for row in evaluation.overall[1:]:

@@ -11,11 +11,11 @@ from teacher.errors import whole
 from teacher.formatting import lines
 from teacher.problem import Problem
 from teacher.results.display.text import group_notes
-from teacher.results.splits import describe_split
+from teacher.results.splits import barred_sample, describe_split
 from teacher.results.study import Study
 from teacher.results.tables import Table
 from teacher.stats.agreement import disagreeing
-from teacher.stats.bounds import DOUBTFUL, broken
+from teacher.stats.bounds import DOUBTFUL
 from teacher.stats.comparison import LEVEL
 from teacher.stats.grouping import Sample, confirmed, proposals
 
@@ -110,15 +110,10 @@ def _split(
 def _samples(
     study: Study, runner: Runner, field: list[int], plan: Plan, level: float
 ) -> list[Sample]:
-    """Each subdomain's costs, with the pick's rivals barred where they are past a bound."""
-    heuristics, samples = [study.heuristic(candidate) for candidate in field], []
-    trials = runner.run(heuristics + [study.baseline] * bool(study.setup.bounds), plan)
-    for home, sample in zip(plan, trials.compared(heuristics), strict=True):
-        rivals = enumerate(heuristics if study.setup.bounds else ())
-        found = {row: trials.evidence(study.baseline, h, [home]).bounds for row, h in rivals}
-        past = [row for row, bounds in found.items() if row and broken(bounds, level)]
-        samples.append(sample._replace(barred=past))
-    return samples
+    rivals = [study.heuristic(candidate) for candidate in field]
+    # Bounds are relative to the baseline, which gets its usual id by coming first.
+    trials = runner.run([study.baseline] * bool(study.setup.bounds) + rivals, plan)
+    return [barred_sample(trials, trials.block(home, rivals), level) for home in plan]
 
 
 def _mixed(study: Study, runner: Runner, field: list[int], runs: int) -> list[str]:

@@ -16,6 +16,7 @@ from teacher.analysis.columns import (
     ROLES,
     UNIT,
     Columns,
+    bare,
     by_title,
     case_names,
     joined,
@@ -181,7 +182,7 @@ def _about_columns(header: list[str], columns: Columns) -> Iterator[str]:
     taken = [
         f"{title} as the {role}"
         for role, title in zip(ROLES, titles, strict=True)
-        if title and key(UNIT.sub("", title[:100])) != role
+        if title and bare(title) != role
     ]
     if taken:
         yield f"Columns: {', '.join(taken)}."

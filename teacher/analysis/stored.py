@@ -9,7 +9,7 @@ import numpy as np
 from teacher.analysis.duels import duel
 from teacher.results.study import Study
 from teacher.results.tables import Table
-from teacher.stats.comparison import has_enough_pairs, scaled_gain, symmetric_ratio
+from teacher.stats.comparison import gain_figures, has_enough_pairs, scaled_gain, symmetric_ratio
 from teacher.stats.costs import CENSORED
 from teacher.stats.grouping import Sample
 from teacher.storage.records import BASELINE
@@ -45,15 +45,13 @@ def sizes(study: Study) -> Table:
     baseline, pick = pool.index(BASELINE), pool.index(study.summary.pick)
     margin = _MOST_LOST * scaled_gain([s.pairs(baseline, pick) for s in samples]).mean
     for row, (name, heuristic) in enumerate(study.pool.items()):
-        gain = duel([s.pairs(baseline, row) for s in samples])
         pairs = [s.pairs(row, pick) for s in samples]
         loss = duel(pairs)
         is_level = has_enough_pairs(pairs) and loss["verdict"] != "better" and loss["high"] < margin
         is_level = is_level and pool[row] not in study.summary.breaking
         table.append(
             {"heuristic": name, "size": heuristic.nodes}
-            | {key: gain[key] for key in ("gain", "low", "high", "pairs")}
-            | {key: gain[key] for key in ("ratio", "ratio_low", "ratio_high")}
+            | gain_figures([s.pairs(baseline, row) for s in samples])
             | {"loss_at_most": loss["high"], "as_good": row == pick or is_level}
             | {"pick_against_it": loss}
         )
@@ -115,10 +113,6 @@ def sampled_inputs(study: Study, gene: str) -> np.ndarray:
 
 def _samples(study: Study, step: str, candidates: list[int]) -> dict[str, Sample]:
     subdomains, history = study.setup.subdomains, study.history
-    blocks = history.step_blocks(
-        None if step == "validate" else study.summary.round,
-        step,
-        candidates,
-        range(len(subdomains)),
-    )
+    in_round = None if step == "validate" else study.summary.round  # validation adds up
+    blocks = history.step_blocks(in_round, step, candidates, range(len(subdomains)))
     return {subdomains[block.subdomain].name: history.sample(block) for block in blocks}

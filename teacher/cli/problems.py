@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from teacher.cli.options import by_name, typed
 from teacher.errors import InputError, as_input_error, brief, located, unknown
+from teacher.files import STUDY_FILE
 from teacher.formatting import printable
 from teacher.problem import Problem, check_problem, named_heuristics
 from teacher.space import Heuristic
@@ -66,9 +67,8 @@ def find_heuristic(problem: Problem, using: str | None, settings: Iterable[str])
     values = dict(named[source]) if isinstance(source, str) else source.best.plain()
     changes = by_name(settings)
     for name, text in changes.items():
-        is_text = name in problem.space.formulas or text in getattr(
-            problem.space.get(name), "choices", ()
-        )
+        choices = getattr(problem.space.get(name), "choices", ())
+        is_text = name in problem.space.formulas or text in choices
         values[name] = text if is_text else typed(text)
     heuristic = problem.space.heuristic(values)
     for name in changes.keys() - heuristic.keys():
@@ -91,9 +91,7 @@ def _maker(name: str) -> Callable[..., Problem]:
         from teacher.external import irace, smac
 
         return partial((smac if smac.is_scenario(scenario) else irace).read_scenario, scenario)
-    from teacher.storage.database import FILE_NAME
-
-    if Path(name, FILE_NAME).is_file():
+    if Path(name, STUDY_FILE).is_file():
         raise InputError(f"{name} is a study; give its problem, and the study as --out or --using")
     if files := [file for file in (f"{name}.py", f"{name}.toml") if Path(file).is_file()]:
         raise unknown("problem", name, files)

@@ -77,8 +77,6 @@ def result_line(instance: str, result: Result) -> dict[str, Any]:
         "instance": instance,
         "value": result.value,
         "solution": json.loads(result.solution or "null", parse_constant=lambda nan: None),
-    }
-    line |= {
         "status": result.status,
         "seconds": round(result.seconds, 6),
         **(result.measures or {}),

@@ -43,10 +43,6 @@ def instance_identities(subdomain: Subdomain) -> list[Identity] | None:
     return list(map(_identity, instances))
 
 
-def instance_digests(subdomain: Subdomain) -> list[str] | None:
-    return [identity.digest for identity in instance_identities(subdomain) or ()] or None
-
-
 def repeats_itself(subdomain: Subdomain) -> bool:
     """Whether a generator is seen to give one instance for two seeds, and so has few in all."""
     seen: dict[Hashable, Any] = {}

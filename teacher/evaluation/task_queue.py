@@ -162,11 +162,9 @@ class TaskQueue:
         self._for_workers.notify(len(self._waiting))
 
     def _note(self, seconds: float) -> None:
-        if self._runs < _REMEMBERED_RUNS:
-            self._runs += 1
+        self._runs = min(self._runs + 1, _REMEMBERED_RUNS)
         self._mean_seconds += (seconds - self._mean_seconds) / self._runs
-        if seconds > self.longest_seconds:
-            self.longest_seconds = seconds
+        self.longest_seconds = max(self.longest_seconds, seconds)
 
     def _chunk_size(self) -> int:
         if self._singles or self._mean_seconds >= _QUICK_SECONDS:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from teacher.errors import InputError, is_list, unknown
+from teacher.errors import InputError, errors_at, is_list, unknown
 from teacher.problem import Problem, named_heuristics
 from teacher.results.study import Study
 from teacher.space import Heuristic
@@ -17,10 +17,8 @@ def as_arms(problem: Problem, arms: Any) -> dict[str, Heuristic]:
     parts = arms if is_list(arms) and not isinstance(arms, Mapping) else [arms]
     for place, part in enumerate(parts, 1):
         for name, changes in _named(problem, part, place).items():
-            try:
+            with errors_at(f"the arm {name!r}"):
                 heuristic = problem.space.heuristic(changes)
-            except InputError as error:
-                raise InputError(f"the arm {name!r}: {error}") from None
             name = str(name)
             while name in names.values():  # two studies of one problem share their names
                 name += "'"

@@ -170,14 +170,8 @@ def _arm_row(arm: Arm, best: float | None) -> list[object]:
     kind = parameters.pop("kind", None)
     model = f"{kind}({', '.join(map(number, parameters.values()))})" if kind else "-"
     misses = [arm.statuses.get(status, 0) for status in ("unsolved", "failed")]
-    return [
-        arm.name,
-        model,
-        arm.pulls,
-        *misses,
-        _value(arm.best),
-        _chance(arm.chance_to_beat(best)),
-    ]
+    chance = _chance(arm.chance_to_beat(best))
+    return [arm.name, model, arm.pulls, *misses, _value(arm.best), chance]
 
 
 def _chance(chance: float | None) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from teacher.analysis import stored
 from teacher.analysis.ablation import Ablation
@@ -24,17 +24,6 @@ from teacher.stats.choice import mean_pwin
 _WIDE, _SMALL = 9.0, (3.0, 2.1)  # inches
 _MOST_PANELS = 12
 _MOST_MEASURES = 3
-
-
-class Drawn(NamedTuple):
-    """One formula of the pick, and its images."""
-
-    gene: str
-    text: str
-    typeset: str | None
-    tree: str
-    responses: dict[str, str]
-    unused: list[str]
 
 
 def html_report(
@@ -62,7 +51,8 @@ def _pick(study: Study) -> dict[str, Any]:
     }
 
 
-def _formulas(study: Study) -> Iterator[Drawn]:
+def _formulas(study: Study) -> Iterator[dict[str, Any]]:
+    """Each formula of the pick, and its images."""
     formulas = study.pick.formulas
     for gene, expression in formulas.items():
         both = [h[gene].tree for h in (study.pick, study.baseline) if gene in h]
@@ -75,19 +65,16 @@ def _formulas(study: Study) -> Iterator[Drawn]:
         width = max(2.0, 0.75 * leaves(expression.tree, levels))
         # Matplotlib's fonts for mathematics have Latin, Greek and Cyrillic letters only.
         can_typeset = expression.size <= MOST_TYPESET and max(str(expression)) < "\u0460"
-        yield Drawn(
-            gene,
-            str(expression),
-            image(partial(plots.formula, expression), 1, 0.3, outlined=True)
-            if can_typeset
-            else None,
-            image(partial(plots.tree, expression), width, 0.2 + 0.45 * levels),
-            {
-                v: image(partial(plots.response, study, variable=v, gene=gene), *_SMALL)
-                for v in shown
-            },
-            [name for name in expression.formula.variables if name not in read],
-        )
+        typeset = partial(plots.formula, expression)
+        response = partial(plots.response, study, gene=gene)
+        yield {
+            "gene": gene,
+            "text": str(expression),
+            "typeset": can_typeset and image(typeset, 1, 0.3, outlined=True),
+            "tree": image(partial(plots.tree, expression), width, 0.2 + 0.45 * levels),
+            "responses": {v: image(partial(response, variable=v), *_SMALL) for v in shown},
+            "unused": [name for name in expression.formula.variables if name not in read],
+        }
 
 
 def _evidence(study: Study) -> dict[str, Any]:
@@ -99,12 +86,10 @@ def _evidence(study: Study) -> dict[str, Any]:
         fields["rivals"] = _duel_rows(study, stored.wins_and_ties(study), "rival")
         by_subdomain = stored.wins_and_ties(study, by_subdomain=True)
         fields["rivals_in_detail"] = _duel_rows(study, by_subdomain, "rival", "subdomain")
-    changed = dict.fromkeys(
-        row["measure"] for row in stored.measure_changes(study) if row["change"]
-    )
-    others = [name for name in changed if name != study.setup.objective][:_MOST_MEASURES]
+    changed = (row["measure"] for row in stored.measure_changes(study) if row["change"])
+    others = [name for name in dict.fromkeys(changed) if name != study.setup.objective]
     fields["measures"] = {
-        m: image(partial(plots.measures, study, measure=m), 6, 4.2) for m in others
+        m: image(partial(plots.measures, study, measure=m), 6, 4.2) for m in others[:_MOST_MEASURES]
     }
     if len(study.pool) > 1:
         fields |= {"pwin": image(partial(plots.pwin, study), _WIDE, 3.8), "pool": _pool_rows(study)}

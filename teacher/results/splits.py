@@ -17,7 +17,7 @@ def stored_split(history: History, progress: Progress) -> dict[str, Any] | None:
     """Groups proposed on the race's first cases, if the round's other cases bear them out."""
     field = _field(progress)
     blocks = _final_blocks(history, progress, history.setup.picking)
-    samples = [history.sample(b)._replace(barred=_past_a_bound(history, b)) for b in blocks]
+    samples = [barred_sample(history, block, DOUBTFUL) for block in blocks]
     first = []
     for block, sample in zip(blocks, samples, strict=True):
         # The first heat, which all of the pool ran, is the only place to find a specialist.
@@ -52,11 +52,13 @@ def stored_mixtures(history: History, progress: Progress) -> list[str]:
     return disagreeing({subdomains[b.subdomain].name: history.sample(b) for b in blocks})
 
 
-def _past_a_bound(history: History, block: Block) -> list[int]:
-    """The rows, but for the pick's, that do not seem to keep the bounds in this subdomain."""
-    pairs = (block._replace(candidates=[BASELINE, c]) for c in block.candidates)
-    is_past = [broken(history.measurements_on([pair]), DOUBTFUL) for pair in pairs]
-    return [row for row in range(1, len(is_past)) if is_past[row]]
+def barred_sample(history: History, block: Block, level: float) -> Sample:
+    """The block's costs. Its first candidate is the pick; another is barred if past a bound."""
+    barred = []
+    for row, rival in enumerate(block.candidates[1:], start=1):
+        if broken(history.measurements_on([block._replace(candidates=[BASELINE, rival])]), level):
+            barred.append(row)
+    return history.sample(block)._replace(barred=barred)
 
 
 def _field(progress: Progress) -> list[int]:

@@ -5,10 +5,11 @@ from os import PathLike
 from pathlib import Path
 
 from teacher.errors import InputError, brief
+from teacher.files import STUDY_FILE
 from teacher.results.display.text import describe
 from teacher.results.findings import Findings
 from teacher.results.repicking import Choice, generalize
-from teacher.storage.database import FILE_NAME, Database
+from teacher.storage.database import Database
 from teacher.storage.writer import save_copy
 
 
@@ -54,7 +55,7 @@ def load(path: str | PathLike[str]) -> Study:
     """Open the study in a folder, even one that is still running. No code in it is ever run."""
     database = Database(Path(path))
     if not database.holds_study():
-        inside = sorted(str(file.parent) for file in Path(path).glob(f"*/{FILE_NAME}"))
+        inside = sorted(str(file.parent) for file in Path(path).glob(f"*/{STUDY_FILE}"))
         hint = f"choose from {brief(inside)}" if inside else "give the folder that `learn` wrote"
         raise InputError(f"{path} holds no study; {hint}")
     with database.damage_reported():

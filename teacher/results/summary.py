@@ -13,10 +13,7 @@ from teacher.results.splits import stored_mixtures, stored_split
 from teacher.results.validated import Row, against_baseline, finite_or_none, validated_bounds
 from teacher.stats.bounds import broken
 from teacher.stats.choice import distinct_rows, pwin_table
-from teacher.stats.comparison import (
-    gain_figures,
-    has_enough_pairs,
-)
+from teacher.stats.comparison import gain_figures
 from teacher.storage.database import Database
 from teacher.storage.records import BASELINE, Conclusion, Progress, State
 
@@ -37,7 +34,7 @@ class Summary:
     pwin: dict[str, list[float | None]] = field(default_factory=dict)  # in the order of the pool
     specialists: dict[str, int] = field(default_factory=dict)
     failures: dict[str, int] = field(default_factory=dict)  # the commonest causes
-    pick_failures: int = 0
+    pick_failures: int = 0  # all that format 1 kept of `pick_statuses`
     beyond_limit: list[str] = field(default_factory=list)  # instances on which no run finished
     raced: list[int] = field(default_factory=list)  # the pool's numbers of cases, in its order
     split: Row | None = None  # groups of subdomains whose own picks beat the single one
@@ -105,7 +102,7 @@ def summarise(database: Database, history: History, progress: Progress) -> Summa
     if setup.validation != 0:
         summary.validation, pairs = against_baseline(history, summary.pick)
         summary.bounds = validated_bounds(history, summary.pick)
-        summary.test = {**gain_figures(pairs), "enough": has_enough_pairs(pairs)}
+        summary.test = gain_figures(pairs)
         if summary.best not in (BASELINE, summary.pick):
             summary.best_test = gain_figures(against_baseline(history, summary.best)[1])
         for name, rival in rivals.items():
@@ -144,7 +141,6 @@ def _add_troubles(summary: Summary, database: Database, history: History) -> Non
     for (status, cause), count in of_pick.items():
         kind = "capped" if cause == Cause.CAPPED else status
         summary.pick_statuses[kind] = summary.pick_statuses.get(kind, 0) + count
-    summary.pick_failures = summary.pick_statuses.get("failed", 0)
     if summary.statuses.get("failed"):
         errors = (cause_of(error)[:200] for (error,) in database.runs("error", status="failed"))
         summary.failures = dict(Counter(errors).most_common(5))

@@ -10,6 +10,9 @@ from teacher.space import Heuristic
 from teacher.storage.database import PAGE, Database
 from teacher.storage.records import Candidate, Setup
 
+_PLACE = ("id", "batch", "candidate", "subdomain", "case_number", "instance", "seed")
+_RESULT = ("status", "value", "measures", "solution", "error", "seconds", "cause", "cap")
+
 
 def data_frame(rows: Any, **options: Any) -> Any:
     try:
@@ -139,30 +142,16 @@ class Runs(Sequence[Run]):
         return self._database.steps()
 
     def _select(self, start: int, **page: int) -> list[Run]:
-        rows = self._database.runs("*", id=range(start, self._end), **page)
+        rows = self._database.runs(*_PLACE, *_RESULT, id=range(start, self._end), **page)
         with self._database.damage_reported():
-            return [self._run(*row) for row in rows]
+            return list(map(self._run, rows))
 
-    def _run(self, number: int, batch: int, candidate: int, subdomain: int, *rest: Any) -> Run:
-        (
-            case,
-            instance,
-            seed,
-            status,
-            value,
-            measures,
-            solution,
-            error,
-            seconds,
-            _,
-            cause,
-            _,
-            cap,
-        ) = rest
+    def _run(self, row: tuple[Any, ...]) -> Run:
+        number, batch, candidate, subdomain, case, instance, seed, *result = row
+        status, value, measures, solution, *details = result
         home, heuristic = self._setup.subdomains[subdomain], self.candidates[candidate].heuristic
         return Run(
             number, *self._steps[batch], batch, candidate, heuristic, home.name, case,
             home.instances[instance] if home.instances else instance, seed, status, value,
-            json.loads(measures) if measures else {}, solution and json.loads(solution),
-            error, seconds, cause, cap,
+            json.loads(measures) if measures else {}, solution and json.loads(solution), *details,
         )  # fmt: skip

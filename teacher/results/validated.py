@@ -6,12 +6,7 @@ import numpy as np
 
 from teacher.results.history import History
 from teacher.stats.bounds import bound_rows
-from teacher.stats.comparison import (
-    Pairs,
-    estimate,
-    gain_figures,
-    symmetric_ratio,
-)
+from teacher.stats.comparison import Pairs, estimate, gain_figures, symmetric_ratio
 from teacher.stats.costs import CENSORED, FAILED, UNSOLVED
 from teacher.storage.records import BASELINE, Block
 

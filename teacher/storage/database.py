@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from teacher.errors import InputError, StorageError
+from teacher.files import STUDY_FILE
 from teacher.outcome import Result
 from teacher.storage.formats import FORMAT_VERSION, migrate, tables
-from teacher.storage.locking import FILE_NAME, ReadableFile, connect
+from teacher.storage.locking import ReadableFile, connect
 from teacher.storage.records import Batch, Block, Candidate, Progress, Setup
 
 PAGE = 5000  # runs read at a time
@@ -58,7 +59,8 @@ class Database:
         except StorageError:
             raise
         except (sqlite3.DatabaseError, OSError) as error:
-            raise InputError(f"{self.folder / FILE_NAME}: not a readable study ({error})") from None
+            file = self.folder / STUDY_FILE
+            raise InputError(f"{file}: not a readable study ({error})") from None
 
     @contextmanager
     def damage_reported(self) -> Iterator[None]:
@@ -89,7 +91,7 @@ class Database:
 
     def holds_study(self) -> bool:
         """False for no file or an empty one; InputError for a file that is something else."""
-        if self.folder and not (self.folder / FILE_NAME).is_file():
+        if self.folder and not (self.folder / STUDY_FILE).is_file():
             return False
         found = [sql for (sql,) in self._rows("SELECT sql FROM sqlite_master") if sql]
         version = self._one("PRAGMA user_version")
@@ -99,7 +101,7 @@ class Database:
             )
         # Anything more, such as a view or a trigger, would be someone else's code.
         if found and sorted(found) != sorted(tables(version)):
-            raise InputError(f"{self.folder}: {FILE_NAME} is a database, but not a teacher study")
+            raise InputError(f"{self.folder}: {STUDY_FILE} is a database, but not a teacher study")
         return bool(found) and self.document("setup") is not None
 
     def document(self, name: str) -> Any:

@@ -13,8 +13,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from teacher.errors import InputError, StorageError
-
-FILE_NAME = "study.db"
+from teacher.files import LOCK_FILE, STUDY_FILE
 
 # How long the writer waits for a reader. Windows cannot replace a file that is open.
 _WRITERS_PATIENCE = 2.0 if os.name == "posix" else 86_400.0
@@ -35,7 +34,7 @@ def claim(folder: Path) -> sqlite3.Connection:
         if part.exists() and not part.is_dir():
             raise InputError(f"{part} is a file; a study needs a folder")
     folder.mkdir(parents=True, exist_ok=True)
-    if lock := _lock(folder / "study.lock"):
+    if lock := _lock(folder / LOCK_FILE):
         return lock
     # SQLite reports a lock that cannot be had as one that is held, so try one that nobody holds.
     with tempfile.TemporaryDirectory(dir=folder) as private:
@@ -65,8 +64,8 @@ class WritableFile:
     """The file of a claimed folder. No reader can hold it up for long."""
 
     def __init__(self, folder: Path) -> None:
-        self._file = folder.absolute() / FILE_NAME
-        self._spare = self._file.with_name(f"{FILE_NAME}-new")
+        self._file = folder.absolute() / STUDY_FILE
+        self._spare = self._file.with_name(f"{STUDY_FILE}-new")
         self._spare.unlink(missing_ok=True)  # left by a kill
         self._open()
 
@@ -109,7 +108,7 @@ class ReadableFile:
     """A study's file as of its last commit. Reading it changes nothing in its folder."""
 
     def __init__(self, folder: Path) -> None:
-        self._file = folder.absolute() / FILE_NAME
+        self._file = folder.absolute() / STUDY_FILE
         self._copy: tuple[_Stamps, sqlite3.Connection] | None = None
 
     @property
@@ -150,7 +149,7 @@ class ReadableFile:
                 if self._stamps() == stamps:
                     in_memory = connect(":memory:")
                     weakref.finalize(self, in_memory.close).atexit = False
-                    with closing(connect(Path(private, FILE_NAME))) as copy:
+                    with closing(connect(Path(private, STUDY_FILE))) as copy:
                         copy.execute("PRAGMA journal_mode = DELETE")
                         copy.backup(in_memory)
                     return stamps, in_memory

@@ -25,7 +25,7 @@ def test_the_figures_follow_from_the_runs():
         (0, 30, "inconclusive"),
     ]
     assert compare(result.runs).pwin["small"] == pytest.approx(result.pwin["small"])
-    assert "30/0/0" in str(result)
+    assert "30/0/0" in str(result) and not result.maximize
     assert result.latex().count(r"\textbf") == 3
 
 
@@ -33,7 +33,8 @@ def test_higher_is_better_when_maximizing():
     class Upside(Planted):
         maximize = True
 
-    assert evaluate(Upside(), FIELD, cases=10, n_jobs=1).overall[1]["verdict"] == "worse"
+    result = evaluate(Upside(), FIELD, cases=10, n_jobs=1)
+    assert result.maximize and result.overall[1]["verdict"] == "worse"
 
 
 def test_the_cases_follow_from_the_seed_and_are_new_to_a_study():

@@ -8,7 +8,7 @@ import joblib
 import pytest
 
 from teacher import InputError, Subdomain, hold_out, learn
-from teacher.evaluation.instances import instance_digests
+from teacher.evaluation.instances import instance_identities
 from teacher.evaluation.job import Task, job_of
 from teacher.external.irace import read_scenario
 from teacher.external.irace.instances import read_instances
@@ -242,7 +242,7 @@ def test_an_instance_is_known_by_its_content(folder):
     assert any("1 test instances are not held out" in note for note in problem.notes)
     contents = [each.content for each in (a["in/a/1.cnf"], b["in/b/1.cnf"], b["in/b/2.cnf"])]
     contents += [a["in/a/empty"].content, test["held/empty"].content]
-    first, copy, *others = instance_digests(Subdomain("all", contents))
+    first, copy, *others = (i.digest for i in instance_identities(Subdomain("all", contents)))
     assert first == copy and len({first, *others}) == 4
 
 

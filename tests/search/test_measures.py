@@ -147,7 +147,7 @@ def test_a_pick_far_past_a_bound_on_too_few_cases_is_not_better():
     homes = [named("a"), *(named(f"b{n}", role="test") for n in range(9))]
     problem = Costly(lambda x, home: x**2 if home == "b0" else x, homes=homes)
     study = run(problem, 400, validation=0.1)
-    assert study.summary.test["enough"] and study.summary.test["low"] > 0
+    assert study.plain()["reason"] == "bound_unshown" and study.summary.test["low"] > 0
     assert study.verdict == "inconclusive" and study.bounds[1]["status"] == "suspect"
     assert "may break a bound" in str(study) and "looks broken in b0" in str(study)
 

@@ -20,7 +20,7 @@ from observing import (
     python,
 )
 from teacher import InputError, Learner, Outcome, StorageError, Subdomain, export, learn, load
-from teacher.evaluation.instances import instance_digests
+from teacher.evaluation.instances import instance_identities
 from toys import Dispatcher, Planted
 
 
@@ -224,6 +224,10 @@ def test_a_study_holds_only_text_and_numbers_and_no_folders(tmp_path):
     assert ",X'" not in dump
 
 
+def digests(instances):
+    return [each.digest for each in instance_identities(Subdomain("s", instances))]
+
+
 def kinds_of_instance(number):
     @dataclass
     class Local:
@@ -236,21 +240,21 @@ def kinds_of_instance(number):
 @pytest.mark.parametrize("kind", range(4), ids=["text", "frame", "local class", "set"])
 def test_any_kind_of_instance_is_known_again_and_copied_for_each_run(kind):
     instances = [kinds_of_instance(number)[kind] for number in (1, 1, 2)]
-    first, same, other = instance_digests(Subdomain("s", instances))
+    first, same, other = digests(instances)
     assert first == same != other
     problem = Planted()
     problem.subdomains = lambda: [Subdomain("s", instances[:1])]
     one, another = (request.instance for request in Learner(problem).ask(2))
     assert one is not another
     assert type(one) is type(instances[0])
-    assert instance_digests(Subdomain("s", [one, another])) == [first, first]
+    assert digests([one, another]) == [first, first]
 
 
 def test_digests_are_the_same_in_another_process(tmp_path):
     instances = "[{'a', 'b', 'c'}, {'x': ('ab', 'a' + 'b')}, pd.DataFrame({'n': ['a', 'b']})]"
     code = (
         "import pandas as pd, teacher.evaluation.instances as d;"
-        f"print(d.instance_digests(d.Subdomain('s', {instances})))"
+        f"print([i.digest for i in d.instance_identities(d.Subdomain('s', {instances}))])"
     )
-    here = instance_digests(Subdomain("s", eval(instances)))
+    here = digests(eval(instances))
     assert python(tmp_path, "-c", code).strip() == str(here)
