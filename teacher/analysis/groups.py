@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
 
+import numpy as np
+
 from teacher.analysis.reopening import runner_for
 from teacher.analysis.trials import Case, Plan, Runner, fresh_cases, numbered
 from teacher.errors import whole
@@ -73,8 +75,7 @@ def find_groups(
     with runner_for(study, problem, n_jobs=n_jobs, timeout=timeout, memory=memory) as runner:
         field = _field(study)
         split = _split(study, runner, field, share, seed)
-        rivals = [group["candidate"] for group in (split or {}).get("groups", ())]
-        mixed = _mixed(study, runner, list(dict.fromkeys([field[0], *rivals, *field]))[:3], share)
+        mixed = _mixed(study, runner, _unlike_first(study, field)[:3], share)
         return _groups(study, split, list(dict.fromkeys(study.summary.mixed + mixed)), runner.runs)
 
 
@@ -114,6 +115,16 @@ def _samples(
     # Bounds are relative to the baseline, which gets its usual id by coming first.
     trials = runner.run([study.baseline] * bool(study.setup.bounds) + rivals, plan)
     return [barred_sample(trials, trials.block(home, rivals), level) for home in plan]
+
+
+def _unlike_first(study: Study, field: list[int]) -> list[int]:
+    """The pick, then those that differed most from it in the race: its near copies show nothing."""
+    history = study.history
+    blocks = history.step_blocks(study.summary.round, "generalize", field, study.setup.picking)
+    costs = np.ma.masked_invalid(np.hstack(list(map(history.costs, blocks))))
+    gaps = abs(costs[1:] - costs[0]) / (abs(costs[1:]) + abs(costs[0]))
+    means = (gaps.sum(axis=1) / gaps.count(axis=1)).filled(0)
+    return [field[0], *(field[1 + row] for row in np.argsort(-means, kind="stable"))]
 
 
 def _mixed(study: Study, runner: Runner, field: list[int], runs: int) -> list[str]:

@@ -16,10 +16,12 @@ def quickly(problem, budget=600, **settings):
 
 
 def noisy(rng, means, cases=8):
-    """A sample for each column of means."""
+    """A sample for each column of means, each on instances of its own."""
+    columns = np.array(means, float).T
+    units = np.arange(len(columns) * cases).reshape(-1, cases)
     return [
-        Sample(column[:, None] + rng.normal(0, 0.05, (len(column), cases)), np.arange(cases))
-        for column in np.array(means, float).T
+        Sample(column[:, None] + rng.normal(0, 0.05, (len(column), cases)), own)
+        for column, own in zip(columns, units, strict=True)
     ]
 
 
@@ -66,9 +68,10 @@ def test_too_few_fresh_cases_confirm_nothing():
     assert confirmed([[1, 2]], noisy(rng, means, cases=4)) == [1, 2]
 
 
-def test_a_mixed_subdomain_is_named():
+@pytest.mark.parametrize("seed", range(3))
+def test_a_mixed_subdomain_is_named(seed):
     problem = Listed([0.1, 0.9])
-    groups = find_groups(quickly(problem, start=[{"x": 0.9}]), problem, n_jobs=1)
+    groups = find_groups(quickly(problem, start=[{"x": 0.9}], seed=seed), problem, n_jobs=1)
     assert groups.mixed == ["mixed"]
     assert "Not i.i.d." in str(groups)
 
