@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from teacher.search.paper.method import Paper
     from teacher.search.proposers.genetic import Genetic
     from teacher.search.proposers.proposer import Proposer
-    from teacher.storage.records import Block
+    from teacher.storage.records import Block, Candidate
 
 # These need scipy, DEAP, numba or psutil, which take longer to import than everything above.
 _ON_DEMAND = {
@@ -48,6 +48,7 @@ _ON_DEMAND = {
     "Guided": "teacher.search.guided.method",
     "Method": "teacher.search.method",
     "Block": "teacher.storage.records",
+    "Candidate": "teacher.storage.records",
     "Model": "teacher.search.models.model",
     "Posterior": "teacher.search.models.model",
     "Proposer": "teacher.search.proposers.proposer",
@@ -75,6 +76,7 @@ _ON_DEMAND = {
 
 __all__ = [
     "Block",
+    "Candidate",
     "Categorical",
     "Cause",
     "Command",
