@@ -1,136 +1,97 @@
-"""What each mechanism of the guided method is worth: the same studies with one switched off."""
+"""What the guided method's parts are worth for parameters: the same studies with one replaced."""
 
 import argparse
-from contextlib import ExitStack, contextmanager, nullcontext
-from functools import partial
-from unittest.mock import patch
 
 import numpy as np
 from scipy import stats
+from sklearn.ensemble import ExtraTreesRegressor
 
 from landscapes import Landscape
 from small_solvers import SOLVERS
-from tardiness import LogTardiness
-from tardiness_setups import LogSetups
-from teacher import evaluate, learn
-from teacher.search.guided import evolution as generation
-from teacher.search.guided import guided, model, pool, search
-from teacher.search.proposers.formulas import FormulaBreeder
-from teacher_problems.bin_packing import BinPacking
-from teacher_problems.vertex_cover import VertexCover
+from teacher import GaussianProcess, Guided, Posterior, learn
 
 FIRST = 100_000  # the defaults were chosen on lower seeds, and on landscapes with lower numbers
-FORMULA_STUDIES = {  # a study's runs, and the fresh cases of each subdomain that score its pick
-    VertexCover(): (1000, 15),
-    LogTardiness(sampler="greedy", search="none"): (4000, 100),
-    LogSetups(sampler="greedy", search="none"): (4000, 100),
-    BinPacking(): (4000, 100),
+
+
+class Forest(Posterior):
+    """Extremely randomized trees. Each heat's level is taken out by its out-of-bag residuals."""
+
+    def fit(self, observations, state):
+        scores, self.trees = observations.scores, ExtraTreesRegressor(
+            30, min_samples_leaf=2, max_features=0.5, bootstrap=True, oob_score=True, random_state=0
+        )  # fmt: skip
+        residuals = scores.score - self.trees.fit(observations.points, scores.score).oob_prediction_
+        levels = np.bincount(scores.heat, residuals) / np.bincount(scores.heat)
+        self.trees.fit(observations.points, scores.score - levels[scores.heat])
+        return self
+
+    def mean(self, points, mix):
+        return self.trees.predict(points)
+
+    def sample(self, points, mix, count, rng):
+        each = np.array([tree.predict(points) for tree in self.trees.estimators_])
+        return rng.dirichlet(np.full(len(each), 0.2), count) @ each
+
+
+class Blind:
+    """Ranks what has run as the process does, but leaves the choice of offspring to chance."""
+
+    def fit(self, observations, state):
+        process = GaussianProcess().fit(observations, state)
+        process.sample = lambda points, mix, count, rng: 100 * rng.normal(size=(count, len(points)))
+        return process
+
+
+VARIANTS = {
+    "offspring chosen at random": Guided(Blind()),
+    "a forest as the model": Guided(Forest()),
+    "a prior mean of 2 (pessimism)": Guided(GaussianProcess(prior_mean=2)),
+    "12 generations": Guided(generations=12),
+    "next to no race": Guided(race_share=0),
+    "the paper's method": "paper",
 }
 
 
-def at_random(self, heuristics, count, boldness):
-    return self.search.rng.permutation(len(heuristics))[:count].tolist()
+def costs(problems, budget, method):
+    picks = (
+        learn(problem, budget=budget, seed=seed, n_jobs=1, validation=0, method=method).pick
+        for seed, problem in enumerate(problems, FIRST)
+    )
+    return np.array([
+        problem.regret(pick) if isinstance(problem, Landscape) else problem.test_cost(pick)
+        for problem, pick in zip(problems, picks, strict=True)
+    ])  # fmt: skip
 
 
-def uncentred(model, known_scores, starts):
-    return [model.search.history.candidates[start] for start in starts]
+def wins(own, whole):
+    """The share of the whole method's studies of that solver that each beats, in percent.
 
-
-@contextmanager
-def together(*switches):
-    with ExitStack() as stack:
-        for switch in switches:
-            stack.enter_context(switch)
-        yield
-
-
-FOR_PARAMETERS = {
-    "the model's choice of offspring": patch.object(model.Model, "most_promising", at_random),
-    "centring": together(*(patch.object(m, "centres", uncentred) for m in (pool, guided))),
-    "weighting by what is at stake": patch.object(model, "MOST_STAKE", 1.0),
-    "pessimism far from all runs": patch.object(model, "PESSIMISM", 0.0),
-    "doubled doubt": patch.object(generation, "BOLDNESS", 1.0),
-    "the race (one case each instead)": patch.object(guided, "RACE_SHARE", 0.001),
-}
-GUIDES = {
-    "the model's choice of offspring": FOR_PARAMETERS["the model's choice of offspring"],
-    "the solver's own inputs as probes": patch.object(search.Search, "survey", lambda self: []),
-    "weighted new terms": patch.object(FormulaBreeder, "_add_term", lambda self, tree, _=0: tree),
-}
-FOR_FORMULAS = GUIDES | {
-    "those three together": together(*GUIDES.values()),
-    "shortened forms in the race": patch.object(pool, "shortenings", lambda *_: []),
-    "the charge for length": patch.object(search, "PARSIMONY", 0.0),
-}
-
-
-def learned(problem, budget, seed, method):
-    return learn(problem, budget=budget, seed=seed, n_jobs=1, validation=0, method=method).pick
-
-
-def landscape_figures(budget, problem, seed, method):
-    return [problem.regret(learned(problem, budget, seed, method))]
-
-
-def solver_figures(budget, problem, seed, method):
-    return [problem.test_cost(learned(problem, budget, seed, method))]
-
-
-def formula_figures(problem, seed, method):
-    budget, cases = FORMULA_STUDIES[problem]
-    pick = learned(problem, budget, seed, method)
-    _, result = evaluate(problem, {"baseline": {}, "pick": pick}, cases=cases, n_jobs=1).overall
-    return [-result["gain"], pick["priority"].size]
-
-
-def as_wins(figures, whole, problems):
-    """The first figure as the share of the whole method's studies of that problem that it beats.
-
-    The problems' scales differ a hundredfold, and a few total misses would decide a mean.
+    The solvers' scales differ a hundredfold, and a few total misses would decide a mean.
     """
-    costs, rivals = (table[:, 0].reshape(-1, problems) for table in (figures, whole))
-    wins = 50 + 50 * np.sign(rivals[:, None] - costs).mean(axis=0)
-    return np.column_stack([wins.ravel(), figures[:, 1:]])
+    own, rivals = (table.reshape(-1, len(SOLVERS)) for table in (own, whole))
+    return (50 + 50 * np.sign(rivals[:, None] - own).mean(axis=0)).ravel()
 
 
-def print_table(columns, figures, problems, switches, rescale=lambda results, whole: results):
-    def run(switch, method="guided"):
-        with switch:
-            return np.array([figures(p, seed, method) for seed, p in enumerate(problems, FIRST)])
-
-    whole = run(nullcontext())
-    print(f"\n| without | {' | '.join(f'{name} | change' for name in columns)} |")
-    print("|---" * (1 + 2 * len(columns)) + "|")
-    variants = {"nothing": whole.copy} | {name: partial(run, s) for name, s in switches.items()}
-    variants['all of it: `method="paper"`'] = partial(run, nullcontext(), "paper")
-    for name, studies in variants.items():
-        results = rescale(studies(), whole)
-        change = results - rescale(whole, whole)
+def print_changes(title, problems, budget, names, figure=lambda own, whole: own):
+    whole = costs(problems, budget, Guided())
+    print(f"{title}: {figure(whole, whole).mean():.3g} with the whole method", flush=True)
+    for name in names:
+        change = figure(costs(problems, budget, VARIANTS[name]), whole) - figure(whole, whole)
         reach = stats.sem(change) * stats.t.ppf(0.975, len(change) - 1)
-        cells = zip(results.mean(axis=0), change.mean(axis=0), reach, strict=True)
-        row = " | ".join(
-            f"{m:.3g} | {c:+.2g} ± {r:.2g}" if r else f"{m:.3g} |" for m, c, r in cells
-        )
-        print(f"| {name} | {row} |", flush=True)
+        print(f"| {name} | {change.mean():+.2g} ± {reach:.2g} |", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--landscapes", type=int, default=150)
     parser.add_argument("--solver-seeds", type=int, default=60, help="for each small solver")
-    parser.add_argument("--formula-seeds", type=int, default=16, help="for each formula problem")
-    parser.add_argument("--budget", type=int, default=500, help="of a study of parameters")
+    parser.add_argument("--budget", type=int, default=500)
+    parser.add_argument("--only", nargs="+", choices=VARIANTS, default=VARIANTS)
     options = parser.parse_args()
-    if solvers := SOLVERS * options.solver_seeds:
-        wins = partial(as_wins, problems=len(SOLVERS))
-        figures = partial(solver_figures, options.budget)
-        print_table(["wins, %"], figures, solvers, FOR_PARAMETERS, wins)
     if landscapes := [Landscape(FIRST + number) for number in range(options.landscapes)]:
-        figures = partial(landscape_figures, options.budget)
-        print_table(["regret"], figures, landscapes, FOR_PARAMETERS)
-    if problems := [*FORMULA_STUDIES] * options.formula_seeds:
-        wins = partial(as_wins, problems=len(FORMULA_STUDIES))
-        print_table(["wins, %", "formula size"], formula_figures, problems, FOR_FORMULAS, wins)
+        print_changes("regret", landscapes, options.budget, options.only)
+    if solvers := SOLVERS * options.solver_seeds:
+        print_changes("wins", solvers, options.budget, options.only, wins)
 
 
 if __name__ == "__main__":

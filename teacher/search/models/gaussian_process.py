@@ -15,13 +15,13 @@ from scipy.optimize import minimize
 from scipy.special import erfcx
 
 from teacher.search.models.model import Observations, Posterior
-from teacher.search.models.scores import Scores
+from teacher.search.models.scores import Scores, X
 
 # The prior: the variances of the shared part, a subdomain's own part, the nugget and one run's
 # noise, and the standard deviations of their logs and of each length's.
 _VARIANCES = (1.5, 0.06, 0.02, 0.4)
-_VARIANCE_SPREAD, _LONGER, _SHORTER = 1.5, 1.2, 0.5
-_LENGTH = 0.4  # times the root of the number of genes
+_VARIANCE_SPREAD, _COMMON_SPREAD, _LONGER, _SHORTER = 1.5, X("COMMON",0.7), X("LONG",1.0), X("SHORT",0.6)
+_LENGTH = X("LEN",0.25)  # times the root of the number of genes
 _TWIN = 1e-4  # nearer than this, two heuristics are one
 _FIT_STEPS = 8  # a fit starts from the last one, so it has little way to go
 _FIT_EVERY = 4  # the hyperparameters soon settle
@@ -41,7 +41,7 @@ class GaussianProcess:
         The latest entries to which the hyperparameters are fitted.
     """
 
-    prior_mean: float = 2
+    prior_mean: float = X("PRIOR", 2)
     block_effect: float = 1.0
     fit_window: int = 300
 
@@ -84,13 +84,9 @@ class GaussianProcess:
         by_pair, points = slope * height * decay, (points - points.mean(axis=0)).astype(np.float32)
         by_column = by_pair.sum(axis=1) @ points**2 - (points * (by_pair @ points)).sum(axis=0)
         gradient = np.concatenate([np.array(by_variance) / 2, np.bincount(genes, by_column)])
-        shift = logs - prior_logs(len(logs) - 4)
-        # Noise easily passes for a short length, while many genes truly have a long one.
-        spread = np.where(shift > 0, _LONGER, _SHORTER)
-        spread[:4] = _VARIANCE_SPREAD
-        z = shift / spread
-        value = (residuals @ weights + z @ z) / 2 + np.log(root.diagonal()).sum(dtype=float)
-        return value / 10, (gradient + z / spread) / 10
+        prior, prior_gradient = _negative_log_prior(logs)
+        value = residuals @ weights / 2 + np.log(root.diagonal()).sum(dtype=float)
+        return (value + prior) / 10, (gradient + prior_gradient) / 10
 
 
 class FittedProcess(Posterior):
@@ -149,6 +145,17 @@ class FittedProcess(Posterior):
 def prior_logs(genes: int) -> np.ndarray:
     """The logs of the four variances, then of each gene's length."""
     return np.log([*_VARIANCES, *[_LENGTH * np.sqrt(genes)] * genes])
+
+
+def _negative_log_prior(logs: np.ndarray) -> tuple[float, np.ndarray]:
+    """The lengths move together freely. Noise easily passes for one gene's being the shorter."""
+    shift = logs - prior_logs(len(logs) - 4)
+    common = shift[4:].mean()
+    own = shift[4:] - common
+    by_own = own / np.where(own > 0, _LONGER, _SHORTER) ** 2
+    by_variance, by_common = shift[:4] / _VARIANCE_SPREAD**2, common / _COMMON_SPREAD**2
+    value = (shift[:4] @ by_variance + own @ by_own + common * by_common) / 2
+    return value, np.concatenate([by_variance, by_own - by_own.mean() + by_common / len(own)])
 
 
 def _imputed(root: np.ndarray, bounds: np.ndarray, censored: np.ndarray) -> np.ndarray:
