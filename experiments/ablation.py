@@ -45,7 +45,8 @@ class Blind:
 VARIANTS = {
     "offspring chosen at random": Guided(Blind()),
     "a forest as the model": Guided(Forest()),
-    "a prior mean of 2 (pessimism)": Guided(GaussianProcess(prior_mean=2)),
+    "no pessimism": Guided(GaussianProcess(prior_mean=0)),
+    "no boldness": Guided(boldness=1),
     "12 generations": Guided(generations=12),
     "next to no race": Guided(race_share=0),
     "the paper's method": "paper",

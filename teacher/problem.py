@@ -114,7 +114,7 @@ class Problem:
         return None
 
     def plan_cutoff(self, seconds: float | None, cutoff: float | None) -> None:
-        """`teacher learn` tells a problem its time, and the cutoff of the study that it resumes."""
+        """Before a study: its effort or seconds, and its cutoff if it is being resumed."""
 
     def write(self, instance: Any, solution: Any, path: Path) -> None:
         """Save a solution, as JSON gives it back, for `--out`. The suffix is one of `writes`."""

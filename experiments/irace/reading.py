@@ -11,6 +11,7 @@ import argparse
 import subprocess
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -86,7 +87,9 @@ def compare_parameters(path, scratch, digits=4):
     if not is_read:
         remark, text = "irace refuses; with | for ||: ", path.read_text().replace("||", "|")
         (path := scratch / "single.txt").write_text(text)
-    bred = Breeder(space, {}).random(10 * SAMPLES, np.random.default_rng(1))
+    bred = Breeder(SimpleNamespace(space=space, behaviours={})).random(
+        10 * SAMPLES, np.random.default_rng(1)
+    )
     ours = [candidate.heuristic for candidate in bred[:SAMPLES]]
     write_table(scratch / "ours.txt", list(space), ours)
     answer = {}

@@ -16,7 +16,6 @@ from teacher.cli.instances import chooses_instances, problem_to_learn
 from teacher.cli.options import output_to_stderr, runs_a_solver
 from teacher.cli.show import print_study
 from teacher.errors import AnotherStudyError, InputError
-from teacher.problem import Problem
 
 log = logging.getLogger("teacher")
 
@@ -72,13 +71,11 @@ def learn(
         typed = shlex.join(["teacher", *sys.argv[1:]])
         jobs = -1 if address else jobs  # with 1, the runs would stay here
         folders = [out] if out else _default_folders(name, data, held, options, settings)
-        settings |= _limits(problem, settings)
         with _cluster(address), showing_progress() as progress:
             refusal = None
             for folder in folders:
                 if refusal and not folder.exists():
                     log.warning("Beginning afresh in %s, because %s.", folder, refusal)
-                problem.plan_cutoff(settings["effort"] or settings["seconds"], _cutoff_in(folder))
                 try:
                     study = learn(
                         problem, path=folder, n_jobs=jobs, progress=progress, note=typed, **settings
@@ -90,24 +87,6 @@ def learn(
                     refusal = error
     print_study(study, as_json)
     log.info("Saved in %s, for `teacher show`, `report` and `export`.", folder)
-
-
-def _limits(problem: Problem, given: dict[str, Any]) -> dict[str, Any]:
-    """The problem's own, if the user gave none and it limits both runs and time."""
-    own = {"seconds": problem.budget_seconds, "effort": problem.budget_effort}
-    is_open = all(given[name] is None for name in ("budget", *own))
-    return (
-        own | {"budget": problem.budget} if is_open and problem.budget and any(own.values()) else {}
-    )
-
-
-def _cutoff_in(folder: Path) -> float | None:
-    from teacher.results.study import load
-
-    try:
-        return load(folder).setup.cutoff
-    except InputError:  # there is no study yet, or `learn` will say what is wrong with it
-        return None
 
 
 def _default_folders(

@@ -9,10 +9,10 @@ from teacher.engine.allowance import Patience, round_seconds
 from teacher.engine.engine import Engine
 from teacher.engine.interrupts import kept_if_stopped
 from teacher.engine.limits import Limits
+from teacher.engine.opening import planned_job
 from teacher.engine.resuming import check_solver
 from teacher.engine.schedule import Durations
 from teacher.engine.setup import Settings
-from teacher.evaluation.job import job_of
 from teacher.evaluation.workers import Workers
 from teacher.problem import Problem
 from teacher.results.study import Study
@@ -75,9 +75,9 @@ def learn(
     progress
         Called with an `Update` after every run.
     """
-    since, job = time.monotonic(), job_of(problem)
-    limits = Limits(budget, seconds, effort)
+    since, limits = time.monotonic(), Limits(budget, seconds, effort)
     settings = Settings(limits, seed, path, validation, method, start, width, note)
+    job = planned_job(problem, settings)
     # Workers first: they start up while the study is prepared, and refuse bad limits before it is.
     with (
         Workers(job, n_jobs, timeout, memory) as workers,

@@ -9,13 +9,13 @@ from typing import Any, Self
 
 from teacher.engine.engine import Engine
 from teacher.engine.limits import Limits
+from teacher.engine.opening import planned_job
 from teacher.engine.setup import Settings
 from teacher.errors import InputError, is_finite, whole
 from teacher.evaluation.job import (
     Job,
     Task,
     describe,
-    job_of,
     random_state_kept,
     sampled_inputs,
     watched,
@@ -79,9 +79,9 @@ class Learner:
         width: int | None = None,
         note: str | None = None,
     ) -> None:
-        since, job = time.monotonic(), job_of(problem)
-        limits = Limits(budget, seconds, effort)
+        since, limits = time.monotonic(), Limits(budget, seconds, effort)
         settings = Settings(limits, seed, path, validation, method, start, width, note)
+        job = planned_job(problem, settings)
         self._engine = Engine(job, settings, None, since)
         self._unasked: dict[int, Task] = {}
         self._asked: dict[int, Request] = {}

@@ -27,7 +27,7 @@ def checked_limits(given: Limits, problem: Problem, method: Method, setup: Setup
     if given == Limits():
         seconds, effort = problem.budget_seconds, problem.budget_effort
         usual = (method.own_budget(setup) or 0) * setup.best_of or problem.budget
-        budget = None if seconds or effort else usual or max(DEFAULT_BUDGET, 10 * least)
+        budget = problem.budget if seconds or effort else usual or max(DEFAULT_BUDGET, 10 * least)
     if budget is not None and whole("budget", budget) < least:
         raise _too_small(setup, budget, "for this job", 0)
     if effort is not None and setup.maximize:

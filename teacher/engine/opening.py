@@ -9,10 +9,24 @@ from teacher.engine.setup import Settings, check_same_study, completed, make_set
 from teacher.engine.solver_digest import solver_digests
 from teacher.engine.start import Start
 from teacher.errors import AnotherStudyError
-from teacher.evaluation.job import Job, random_state_kept
+from teacher.evaluation.job import Job, job_of, random_state_kept
+from teacher.problem import Problem, defines
 from teacher.search.method import Method
+from teacher.storage.database import Database
 from teacher.storage.records import Candidate, Progress, Round, Setup
 from teacher.storage.writer import Writer
+
+
+def planned_job(problem: Problem, settings: Settings) -> Job:
+    """The job, once a problem that derives its cutoff has heard of the study's time and cutoff."""
+    if isinstance(problem, Problem) and defines(problem, "plan_cutoff"):
+        _, seconds, effort = settings.limits
+        if not any(settings.limits):
+            seconds, effort = problem.budget_seconds, problem.budget_effort
+        stored = None if settings.path is None else Database(Path(settings.path))
+        cutoff = stored.document("setup").get("cutoff") if stored and stored.holds_study() else None
+        problem.plan_cutoff(effort or seconds, cutoff)
+    return job_of(problem)
 
 
 def open_study(

@@ -89,10 +89,13 @@ def estimate(
     return Estimate(mean, float(spread * np.sqrt(effective / (effective - 1))), effective - 1)
 
 
-def scaled_gain(subdomains: Sequence[Pairs], least: float = 0.0) -> Estimate:
+def scaled_gain(
+    subdomains: Sequence[Pairs], least: float = 0.0, clip: float = math.inf
+) -> Estimate:
     """How much lower the new costs are, as a share of each subdomain's size of cost.
 
-    Only what goes beyond `least`, a share of the base's cost, counts.
+    Only what goes beyond `least`, a share of the base's cost, counts, and no win counts for more
+    than `clip` times the median difference.
     """
     met = [pairs.normalized() for pairs in subdomains if len(pairs.base)]
     total, known = sum(pairs.weight for pairs in met), 0.0
@@ -104,7 +107,7 @@ def scaled_gain(subdomains: Sequence[Pairs], least: float = 0.0) -> Estimate:
         if pairs.is_exact:
             known += gain.mean() * pairs.weight / total
         else:
-            gains.append(gain)
+            gains.append(np.minimum(gain, clip * np.median(abs(gain))) if clip < math.inf else gain)
             weights.append(np.full(len(gain), pairs.weight / len(gain) / total))
     sampled = [pairs for pairs in met if not pairs.is_exact]
     if met and not sampled:

@@ -24,6 +24,7 @@ _EARLY = 0.15  # of a round's share, the part for stopping before its ceiling
 BADLY = 0.2  # a subdomain that loses this share of its cost is not made up for by the others
 _MORE_FAILURES = 0.1  # the level of the sign test on cases that only one of the two failed
 _CAUTION = 2  # a risk is known from few events, so the gain must outweigh so many times it
+_CLIP = 4
 _POWER = 0.9
 
 
@@ -59,7 +60,7 @@ def judge(evidence: Evidence, least_gain: float, level: float) -> Judgement:
     """The verdict if no more cases come. Stopping once it `is_settled` keeps the `level`."""
     pairs = list(evidence.subdomains.values())
     bounds = {row["status"] for row in bound_rows(evidence.bounds)}
-    gain, loss = scaled_gain(pairs, least_gain), _reversed(scaled_gain(pairs))
+    gain, loss = _surest_gain(pairs, least_gain), _reversed(scaled_gain(pairs))
     harmed, suspect = _harm(evidence.subdomains)
     if "broken" in bounds:
         is_plain = any(_reversed(m).anytime_chance < LEVEL / 2 for m in margins(evidence.bounds))
@@ -105,7 +106,7 @@ def growth_needed(evidence: Evidence, least_gain: float, level: float, doubt: fl
         lead = seen.mean - doubt * seen.error
         return ((ndtri(_POWER) - ndtri(level)) * seen.error / lead) ** 2 if lead > 0 else math.inf
 
-    gain = scaled_gain(list(evidence.subdomains.values()), least_gain)
+    gain = _surest_gain(list(evidence.subdomains.values()), least_gain)
     bounds = (factor(margin, SHOWN) for margin in margins(evidence.bounds))
     return float(max([factor(gain, level * (1 - _EARLY)), *bounds]))
 
@@ -121,6 +122,12 @@ def instance_share(subdomains: Sequence[Pairs]) -> float:
     # The two differ by the covariance of one instance's seeds, which is what seeds cannot remove.
     lasting = (by_instance - by_case) * len(units) / (len(units) - instances)
     return float(np.clip(lasting / by_instance, 0, 1)) if 0 < by_instance < math.inf else 0.0
+
+
+def _surest_gain(pairs: Sequence[Pairs], least: float) -> Estimate:
+    """A few huge wins swell the variance. Clipping them can only understate the gain."""
+    plain, clipped = scaled_gain(pairs, least), scaled_gain(pairs, least, _CLIP)
+    return clipped if clipped.mean > 0 and clipped.chance < plain.chance else plain
 
 
 def _harm(subdomains: Mapping[str, Pairs]) -> tuple[list[str], list[str]]:

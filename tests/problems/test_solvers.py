@@ -247,7 +247,7 @@ def test_a_study_finds_the_gain_and_rejects_the_liar(toy, tmp_path, caplog):
     assert caplog.text.count("Timed the defaults on 8 instances") == 1
     assert len(again.runs) == len(study.runs)
     assert export(study, "options", heuristic="pick") == "--walk=false\n"
-    assert "wrong answer" in str(study)
+    assert "wrong answer" in str(study) and study.verdict == "better"
     assert "cadical $(cat cadical.txt)" in Cadical().how_to_run(study.pick)
 
 

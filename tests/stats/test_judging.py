@@ -21,6 +21,9 @@ def reason(*subdomains, least=0.0, bounds=None, **evidence):
 
 def test_each_reason():
     assert reason(pairs(0.8)) == "gain"
+    base, new, *_ = pairs(0.5)
+    assert reason(Pairs(np.append(base, 900), np.append(new, 1))) == "gain"
+    assert reason(Pairs(np.append(base, 1), np.append(new, 900))) == "noise"
     assert reason(pairs(1.1)) == "loss"
     assert reason(pairs(1.0)) == "noise"
     assert reason(pairs(0.1, count=5)) == "too_few"

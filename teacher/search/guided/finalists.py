@@ -17,6 +17,7 @@ from teacher.storage.records import BASELINE, Candidate, State
 _LARGEST_POOL = 40
 _APART = 0.15  # generalists nearer than this, in the model's lengths, are not worth two places
 _RESETS_SCORE, _RESETS_SHARE = 0.05, 0.01  # what resets may cost: a score, or a share of the gain
+_RESET_PASSES, _RESET_TRIALS = 3, 12
 _CUTS = (1, 0.7, 0.5, 0.35)  # the best shortening within each share of the length is raced
 
 
@@ -68,13 +69,17 @@ def minimal(surrogate: Surrogate, candidate: Candidate) -> Candidate:
     defaults = {name: gene.default for name, gene in space.items()}
     own, baselines = surrogate.scores([heuristic, space.default])
     limit = own + max(_RESETS_SCORE, _RESETS_SHARE * undamped(baselines - own))
-    while True:
+    for _ in range(_RESET_PASSES):
         names = changed_parameters(space, heuristic)
-        resets = (space.admit({**defaults, **heuristic, name: defaults[name]}) for name in names)
-        options = [h for h in resets if h and len(changed_parameters(space, h)) < len(names)]
-        if not options or (scores := surrogate.scores(options)).min() > limit:
-            return candidate._replace(heuristic=heuristic)
-        heuristic = options[scores.argmin()]
+        idlest = [names[index] for index in surrogate.reset_scores(heuristic, names).argsort()]
+        counts = np.unique(np.linspace(1, len(names), min(len(names), _RESET_TRIALS), dtype=int))
+        resets = ({name: defaults[name] for name in idlest[:count]} for count in counts)
+        options = [h for reset in resets if (h := space.admit({**defaults, **heuristic, **reset}))]
+        affordable = np.flatnonzero(surrogate.scores(options) <= limit) if options else []
+        if not len(affordable):
+            break
+        heuristic = options[affordable[-1]]
+    return candidate._replace(heuristic=heuristic)
 
 
 def _best_given(view: View) -> list[int]:

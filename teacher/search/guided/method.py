@@ -13,7 +13,6 @@ from teacher.search.guided.surrogate import Surrogate
 from teacher.search.method import Decision, Method, Shares
 from teacher.search.models.gaussian_process import GaussianProcess
 from teacher.search.models.model import Model
-from teacher.search.models.scores import X
 from teacher.search.proposers.genetic import Genetic
 from teacher.search.proposers.proposer import Proposer
 from teacher.search.validation import needs_baseline
@@ -92,7 +91,7 @@ class Guided(Method):
         )
         homes = evolution.next_homes(view, surrogate.mix, size.candidates)
         if surrogate.known and not evolution.is_opening(view):
-            boldness = self.boldness or (1.0 if has_formulas else X("BOLD",2))
+            boldness = self.boldness or (1.0 if has_formulas else 2)
             members = evolution.next_generation(
                 surrogate, self.proposers, homes, size.candidates, boldness, rng
             )

@@ -65,6 +65,15 @@ class Surrogate:
         points = self._catalogue.points(heuristics)
         return self._scores(points, self.mix) + length_charge(heuristics)
 
+    def reset_scores(self, heuristic: Heuristic, names: list[str]) -> np.ndarray:
+        """Its score with each of these parameters in turn at its default."""
+        space, genes = self.view.space, self._catalogue.genes
+        defaults = Heuristic({name: gene.default for name, gene in space.items()})
+        own, default = self._catalogue.points([heuristic, defaults])
+        number = {name: index for index, name in enumerate(space.parameters)}
+        is_reset = np.array([number[name] for name in names], int)[:, None] == genes
+        return self._scores(np.where(is_reset, default, own), self.mix)
+
     def bound_penalties(self, heuristics: Sequence[Heuristic]) -> np.ndarray:
         return self._bound_penalties(self._catalogue.points(heuristics), self.mix)
 

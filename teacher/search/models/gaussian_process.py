@@ -15,13 +15,13 @@ from scipy.optimize import minimize
 from scipy.special import erfcx
 
 from teacher.search.models.model import Observations, Posterior
-from teacher.search.models.scores import Scores, X
+from teacher.search.models.scores import Scores
 
 # The prior: the variances of the shared part, a subdomain's own part, the nugget and one run's
 # noise, and the standard deviations of their logs and of each length's.
 _VARIANCES = (1.5, 0.06, 0.02, 0.4)
-_VARIANCE_SPREAD, _COMMON_SPREAD, _LONGER, _SHORTER = 1.5, X("COMMON",0.7), X("LONG",1.0), X("SHORT",0.6)
-_LENGTH = X("LEN",0.25)  # times the root of the number of genes
+_VARIANCE_SPREAD, _COMMON_SPREAD, _LONGER, _SHORTER = 1.5, 0.7, 1.0, 0.6
+_LENGTH = 0.25  # times the root of the number of genes
 _TWIN = 1e-4  # nearer than this, two heuristics are one
 _FIT_STEPS = 8  # a fit starts from the last one, so it has little way to go
 _FIT_EVERY = 4  # the hyperparameters soon settle
@@ -41,7 +41,7 @@ class GaussianProcess:
         The latest entries to which the hyperparameters are fitted.
     """
 
-    prior_mean: float = X("PRIOR", 2)
+    prior_mean: float = 2
     block_effect: float = 1.0
     fit_window: int = 300
 

@@ -12,6 +12,7 @@ from teacher.results.history import History
 from teacher.stats.costs import CENSORED, NOT_RUN, ordered_costs
 from teacher.storage.records import Block
 
+_KNEE = 2.0
 _RECENT = 30  # the fewest latest results from which a subdomain's unit is taken
 
 
@@ -52,8 +53,6 @@ class Scores(NamedTuple):
     def latest(self, count: int) -> "Scores":
         return Scores(*(column[:count] for column in self))
 
-
-_KNEE = X("KNEE",2.0)
 
 def gather(history: History, latest_first: Iterable[Block], most: float) -> list[Heat]:
     """The latest blocks, up to about `most` entries, without the runs that are yet to be seen."""
