@@ -10,6 +10,7 @@ from teacher.search.method import Shares
 from teacher.stats.comparison import MIN_PAIRS
 from teacher.storage.records import Amounts, Round
 
+_LEAST_BATCH = 4
 _FIRST_BATCH = 12  # runs to make before it is known what a run takes
 # The share of the seconds by which a run may outlast a step of learning, and validation.
 _GRACE, _LAST_GRACE = 0.03, 0.05
@@ -32,14 +33,15 @@ class Allowance:
         self._setup, self._round = setup, this = history.setup, progress.round
         self._now, self._workers, self._speed = progress.seconds_spent, workers, speed
         self._pending = pending = math.ceil(len(ledger.unseen) / setup.best_of)
-        each = history.usual_effort(with_baseline=this.step == "validate") * setup.best_of
+        each = history.usual_effort(with_baseline=this.step != "evolve") * setup.best_of
         self._price = Amounts(1, 1 / speed if speed else 0, each)
-        # With no cutoff, one more run than was foreseen must not pass the limit.
-        effort = history.effort + history.most_effort * (not setup.cutoff)
+        # With no cutoff, a run that is dearer than was foreseen should not pass the limit.
+        effort = history.effort + 2 * history.most_effort * (not setup.cutoff)
         seen = history.runs + progress.runs_abandoned, progress.seconds_spent, effort
         self._spent = Amounts(*(s + pending * p for s, p in zip(seen, self._price, strict=True)))
         # What a run takes of a clock or of effort is a guess, good for about as many as were seen.
         self.is_guess = bool((this.seconds and not speed) or (this.effort and not history.runs))
+        self.is_rough = self.is_guess or bool(this.effort and 4 * pending > history.runs)
         self._horizon = max(_FIRST_BATCH, 2 * workers, 2 * history.runs)
         self._horizon = self._horizon if this.seconds or this.effort else sys.maxsize
         left = min(self._left(1.0), 20 * self._horizon if self.is_guess else sys.maxsize)
@@ -75,13 +77,18 @@ class Allowance:
 
     def _left(self, share: float) -> float:
         """The runs until that share of the round is spent, by the tightest limit."""
-        amounts = zip(self._round.limits, self._round.before, self._spent, self._price, strict=True)
-        return min(
-            (left / price if price else math.copysign(math.inf, left))
-            for limit, before, spent, price in amounts
-            if limit < math.inf
-            for left in [before + share * (limit - before) - spent]
+
+        def runs(limit: float, before: float, spent: float, price: float) -> float:
+            left = before + share * (limit - before) - spent if limit < math.inf else limit
+            return left / price if price else math.copysign(math.inf, left)
+
+        this = self._round
+        by_budget, by_clock, by_effort = map(
+            runs, this.limits, this.before, self._spent, self._price
         )
+        # One slow run must not end a step that has time left. The clock will cut what is too much.
+        has_time = self._now < this.before.seconds + share * round_seconds(this)
+        return min(by_budget, max(by_clock, _LEAST_BATCH * has_time), by_effort)
 
     def _end(self, shares: Shares) -> float:
         """The share of the round at which the current step ends."""

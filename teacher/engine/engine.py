@@ -16,7 +16,7 @@ from teacher.engine.ledger import Ledger
 from teacher.engine.limits import checked_limits, least_budget, next_round, resumed_limits
 from teacher.engine.opening import open_study
 from teacher.engine.setup import NARROW, Settings, as_method
-from teacher.errors import SolverError
+from teacher.errors import InputError, SolverError
 from teacher.evaluation.job import Job, Task
 from teacher.outcome import Cause, Result
 from teacher.problem import named_heuristics
@@ -30,6 +30,8 @@ from teacher.search.validation import reserve
 from teacher.search.view import View
 from teacher.storage.records import BASELINE, Amounts, Block, Candidate, State
 
+_FREE_RUNS = 30
+
 
 class Engine:
     """Shared by `learn` and `Learner`. `since` is the monotonic time at which the caller began."""
@@ -40,7 +42,7 @@ class Engine:
         self.deadline = self.last_end = math.inf  # for the current step's runs to start, and end
         self._blas = ThreadpoolController()
         self._is_torn = self._is_waiting = False
-        self._shares = Shares(0.0, 0.0)
+        self._shares: Shares | None = None
         self._thinking = 0.0  # seconds, of the latest decision
         self.writer, setup, self.is_edited = open_study(job, self.method, settings, workers)
         try:
@@ -115,25 +117,32 @@ class Engine:
     def _advance(self) -> bool:
         """Open the current step's next batch or move on to the next step, unless runs are due."""
         ledger, this = self.ledger, self.ledger.progress.round
+        if this.seconds and self._shares is None:  # a resumed study has runs open already
+            self._set_deadlines(self.method.shares(self._view(self._allowance())))
         is_late = time.monotonic() >= self.last_end
         while not is_late and len(ledger.unseen) > (lag := self._lag()):
             if not ledger.see_all_but(lag):
                 return False
         began, allowance = time.monotonic(), self._allowance()
+        if this.effort and ledger.history.calls >= _FREE_RUNS and not ledger.history.effort:
+            raise InputError(
+                f"effort adds up the objective, and {_FREE_RUNS} runs have spent none; "
+                "limit the study by budget or seconds instead, in a new folder"
+            )
         view = self._view(allowance)
         state = deepcopy(ledger.progress.state)
         seed = [view.setup.seed, this.number, this.stage, STEPS.index(this.step)]
         # One thread is the faster at these sizes, and gives the same sums on any number of cores.
         with self._blas.limit(limits=1):
             this.reserve = reserve(view, state.pick)
-            self._shares = self.method.shares(view)
-            runs = allowance.runs(self._shares)
+            shares = self.method.shares(view)
+            runs = allowance.runs(shares)
             blocks, state = decide(self.method, view, state, runs, np.random.default_rng(seed))
         self._is_waiting = not (blocks or is_late) and self._needs_results(allowance)
         if not self._is_waiting:
             self._accept(view, state, blocks, runs)
         self._thinking = time.monotonic() - began
-        self._set_deadlines()
+        self._set_deadlines(shares)
         return True
 
     def _accept(self, view: View, state: State, blocks: list[Block], runs: int) -> None:
@@ -157,7 +166,7 @@ class Engine:
         """Whether a step that has no more to run must see its runs before it ends."""
         ledger, step = self.ledger, self.ledger.progress.round.step
         may_overlap = step == "evolve" or (self._width > NARROW and step in ("survey", "verify"))
-        return bool(ledger.unseen) and (allowance.is_guess or not may_overlap)
+        return bool(ledger.unseen) and (allowance.is_rough or not may_overlap)
 
     @property
     def _width(self) -> int:
@@ -188,9 +197,9 @@ class Engine:
         each = ledger.history.setup.best_of
         return View(self._catalogue, ledger.progress, pending[::each], allowance.total, self._width)
 
-    def _set_deadlines(self) -> None:
-        allowance = self._allowance()
-        seconds = math.inf if self.is_done else allowance.seconds(self._shares)
+    def _set_deadlines(self, shares: Shares) -> None:
+        self._shares, allowance = shares, self._allowance()
+        seconds = math.inf if self.is_done else allowance.seconds(shares)
         self.deadline = time.monotonic() + seconds
         self.last_end = self.deadline + allowance.grace
 

@@ -7,6 +7,7 @@ from itertools import islice
 from os import PathLike
 from typing import Any, Self
 
+from teacher.effort import CLOCKS
 from teacher.engine.engine import Engine
 from teacher.engine.limits import Limits
 from teacher.engine.opening import planned_job
@@ -103,6 +104,8 @@ class Learner:
         if not ledger.is_awaited(number):
             if engine.writer.database.runs("id", id=number) or number >= ledger.next_run:
                 raise InputError(f"run {number} is not awaited: it was answered, or never asked")
+            if not ledger.progress.round.seconds:
+                raise InputError(f"run {number} was given up when the study's format was upgraded")
             return  # its step ran out of time
         cap = ledger.issued.get(number, ledger.unseen[number].task).cap
         result = self._result(outcome, float(seconds), cap)
@@ -159,6 +162,8 @@ class Learner:
             return outcome
         if isinstance(outcome, BaseException):
             return job.rules.settled(failure(describe(outcome), seconds), cap)
+        if outcome is None and seconds and job.problem.objective in CLOCKS:
+            outcome = seconds  # the caller has timed the run
         return job.result(outcome, seconds, cap)
 
     def _check_open(self) -> None:

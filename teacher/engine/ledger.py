@@ -77,20 +77,22 @@ class Ledger:
 
     def issue(self) -> list[Task]:
         """The runs that may start now, in order. A budget in effort must cover each one's cap."""
-        tasks, limit, cutoff = [], self.progress.round.effort, self.history.setup.cutoff
+        tasks, cutoff = [], self.history.setup.cutoff
+        # With no cutoff the gate rests on a guess, which would depend on the order of answers.
+        limit = self.progress.round.effort if cutoff or not self.is_repeatable else None
         while self._unissued:
-            number = self._unissued[0]
-            if number in self.unseen and number not in self._answers:
-                task, left = self.unseen[number].task, (limit or math.inf) - self._effort
-                most = self._most_effort(task) if limit else 0.0
-                if self.issued and self._reserved + most > left:
+            if self.is_awaited(number := self._unissued[0]):
+                task = self.unseen[number].task
+                most, left = self._most_effort(task), limit and self._effort_left(limit)
+                if left is not None and self.issued and self._reserved + most > left:
                     break  # until it is known what the others have spent
-                if left > 0 and (most <= left or cutoff or not self.history.most_effort):
-                    task = task._replace(cap=left) if cutoff and most > left else task
-                    self._reserved += min(most, left)
-                    tasks.append(self.issued.setdefault(number, task))
-                else:
-                    self._answer(number, math.inf, None)
+                if left is not None and most > left:
+                    task = task._replace(cap=left) if cutoff else task
+                    if not left or (not cutoff and self.history.most_effort):
+                        self._answer(number, math.inf, None)
+                        continue
+                self._reserved += min(most, left or 0)
+                tasks.append(self.issued.setdefault(number, task))
             self._unissued.popleft()
         return tasks
 
@@ -148,6 +150,10 @@ class Ledger:
             self.unseen[number] = runs[number]
             self._unissued.append(number)
             self.next_run = number + 1
+
+    def _effort_left(self, limit: float) -> float:
+        """Rounded down, since the last digits of a sum depend on its order."""
+        return max(0, math.floor((1 - self._effort / limit) * 2**24 - 0.5)) * limit / 2**24
 
     def _most_effort(self, task: Task) -> float:
         """With no cutoff it can only be guessed, and the first run goes alone."""

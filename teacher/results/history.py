@@ -61,6 +61,8 @@ class History:
             self.samples.append(result.inputs)
         if result.cause == Cause.REJECTED:
             self.rejected.add(candidate)
+        if result.cause == Cause.CAPPED and case < 0:
+            return  # the effort ran out, which says nothing of the candidate
         if self.setup.best_of > 1:
             cell = candidate, subdomain, case
             self._begun[cell].append(result)

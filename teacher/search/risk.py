@@ -27,6 +27,8 @@ def unseen_risk(view: View, pick: int, validated: list[Pairs]) -> float:
     known, row = np.unique(runs.candidate, return_inverse=True)
     points, own = view.catalogue.known_points(known), int(known.searchsorted(pick))
     disasters = _disasters(runs, points, row, own, _TIMES_THE_GAIN * gain)
+    # A wrong answer rules its own heuristic out, and is no matter of chance.
+    disasters = disasters[~np.isin(runs.candidate[disasters], list(history.rejected))]
     if not len(disasters):
         return 0.0
     in_validation = losses_in(fresh, view.setup, units)

@@ -9,7 +9,7 @@ from teacher.search.view import View
 from teacher.storage.records import BASELINE, Block, State
 
 STEPS = ("survey", "evolve", "verify", "generalize", "validate", "done")
-_SURVEY_RUNS = 3
+_SURVEY_RUNS, _IDLE_BATCHES = 3, 4
 _SMALL_BUDGET = 200  # below it batches are small, and come to new cases soon enough
 
 
@@ -19,6 +19,8 @@ def decide(
     match view.step:
         case "survey":  # the baseline: does the solver work, and what do its formulas get?
             return survey(view, runs), state
+        case "evolve" | "verify" if _is_exhausted(view):
+            return [], state
         case "evolve" | "verify":  # populations in each subdomain; then their best, again
             blocks, state = method.step(view, state, runs, rng)
             return with_baseline(view, blocks, runs), state
@@ -37,3 +39,10 @@ def survey(view: View, runs: int) -> list[Block]:
     homes = view.picking if view.space.formulas else view.learning[:_SURVEY_RUNS]
     each = max(-(-_SURVEY_RUNS // len(homes)), 2 * bool(view.setup.capping))  # to set caps by
     return [Block(home, [BASELINE], view.next_cases(home, each)) for home in homes]
+
+
+def _is_exhausted(view: View) -> bool:
+    """Whether the last batches found nothing to run that had not been run already."""
+    latest = view.history.batches[-_IDLE_BATCHES:]
+    is_idle = (len(b.reused) == sum(block.runs for block in b.blocks) for b in latest)
+    return view.round.stage >= _IDLE_BATCHES and all(is_idle)

@@ -62,7 +62,9 @@ def reserve(view: View, leader: int) -> float:
 
 
 def _share_needed(view: View, leader: int) -> float:
-    setup, total = view.setup, max(view.total, 1)
+    setup, total, this = view.setup, max(view.total, 1), view.round
+    if this.effort and (price := view.history.usual_effort(with_baseline=True) * setup.best_of):
+        total = max(min(total, (this.effort - this.before.effort) / price), 1)  # in its own runs
     if setup.validation == 0:
         return 0.0
     if setup.validation:

@@ -8,6 +8,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Mapping
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -163,4 +164,4 @@ def portable(error: object) -> str:
     return _FOLDERS.sub("", str(error)).encode(errors="backslashreplace").decode()
 
 
-_json = json.JSONEncoder(separators=(",", ":")).encode
+_json = json.JSONEncoder(separators=(",", ":"), default=methodcaller("tolist")).encode

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from observing import outcome_of
-from planted import SQUARE, bowl
+from planted import SQUARE, Made, bowl
 from teacher import InputError, Learner, Outcome, Problem, Subdomain, learn
 
 
@@ -62,3 +62,13 @@ def test_caps_stop_runs_of_evolution_only_and_can_be_switched_off():
     capped = [run for run in learn(Steps(), budget=300, n_jobs=1).runs if run.cause == "capped"]
     assert capped and all(run.step == "evolve" and run.value == run.cap < 200 for run in capped)
     assert not learn(Steps(capping=False), budget=300, n_jobs=1).summary.capped
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_validation_is_left_enough_for_a_dear_baseline(seed):
+    assert learn(Steps(), effort=700, n_jobs=1, seed=seed).verdict == "better"
+
+
+def test_runs_that_spend_nothing_are_refused():
+    with pytest.raises(InputError, match="have spent none"):
+        learn(Made(cost=lambda h, _: -bowl(h)), effort=100, n_jobs=1)

@@ -100,3 +100,15 @@ def test_hangs_with_no_timeout_do_not_hold_a_study_up():
     study = learn(Troubled(faulty.in_a_fifth, faulty.hang), seconds=3, budget=60, n_jobs=2, seed=1)
     assert study.verdict
     assert study.pick["x"] <= 0.8
+
+
+def test_a_slow_first_run_does_not_end_the_study(clock):
+    problem = Slow(clock, lambda rng: 0.05 if clock[0] else 2.5)
+    assert len(learn(problem, seconds=10, n_jobs=1).runs) > 110
+
+
+def test_a_resumed_studys_open_runs_keep_to_its_clock(clock, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        learn(Slow(clock), budget=5000, n_jobs=1, path=tmp_path, progress=stop_after(20))
+    learn(Slow(clock), budget=5000, seconds=100, n_jobs=1, path=tmp_path)
+    assert clock[0] <= 105

@@ -20,7 +20,6 @@ BROOD = 400
 _SINGLE_RUNS = 1600  # beyond so many runs, more replicates do more than more candidates
 _LEAST_GENERATION = 12
 _OPENING = 0.1
-_IDLE_GENERATIONS = 4
 _REPLAYS = 3  # one heat in so many meets a case that some candidates have failed on
 
 
@@ -164,10 +163,3 @@ def take_turns(shares: dict[int, float], had: Counter[int], count: int) -> list[
         heapq.heapreplace(queue, (due + 1 / shares[subdomain], priority, subdomain))
         turns.append(subdomain)
     return turns
-
-
-def is_exhausted(view: View) -> bool:
-    """Whether the last generations found nothing to run that had not been run already."""
-    latest = view.history.batches[-_IDLE_GENERATIONS:]
-    is_idle = (len(b.reused) == sum(block.runs for block in b.blocks) for b in latest)
-    return view.round.stage >= _IDLE_GENERATIONS and all(is_idle)

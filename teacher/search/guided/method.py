@@ -84,7 +84,7 @@ class Guided(Method):
         view, has_formulas = surrogate.view, bool(surrogate.view.space.formulas)
         if surrogate.known:
             state.pick = surrogate.ranking(surrogate.known_scores())[0]
-        if runs < 4 or evolution.is_exhausted(view):
+        if runs < 4:
             return []
         size = evolution.generation_size(
             view, runs, self.generations or (30 if has_formulas else 25)
