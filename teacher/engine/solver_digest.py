@@ -5,22 +5,27 @@ import contextlib
 import hashlib
 import inspect
 import re
+import sys
 import textwrap
+import zlib
 from collections.abc import Iterator
 from functools import cache, cached_property, partial
+from importlib.machinery import PathFinder
 from itertools import product
-from pathlib import PurePath
-from types import FunctionType, ModuleType
+from pathlib import Path, PurePath
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
+
+import numpy as np
 
 from teacher.problem import Problem
 from teacher.sources import is_users
 
 _DEEPEST = 4  # of the containers and objects in which constants are looked for
 _LONGEST = 1000
-_WRAPPERS = (partial, property, cached_property, type(cache(len)))
+_WRAPPERS = (property, cached_property, type(cache(len)))
 _CHANGED = re.compile(
-    r"(\w+)(?:\[.*\])? [-+*/|]= |\.(\w+) = |(\w+)\[.*\] = |(?:global|nonlocal) (\w+)"
+    r"(\w+)(?:\[.*\])? [-+*/|]= |(\w+)\[.*\] = |(?:global|nonlocal) (\w+)"
     r"|(\w+)\.(?:append|add|update|setdefault|pop|extend|clear|remove|insert)\("
 )
 
@@ -66,15 +71,17 @@ class _Reach:
 
     def facts(self) -> list[str]:
         """The code and its constants. What the code changes as it runs is no constant."""
-        running = (code for f, code in self._sources.items() if f.__name__ != "__init__")
-        state = {name for found in _CHANGED.findall("\n".join(running)) for name in found}
+        code = "\n".join(text for f, text in self._sources.items() if f.__name__ != "__init__")
+        state = {name for found in _CHANGED.findall(code) for name in found}
+        assigned = set(re.findall(r"\.(\w+) = ", code))
         constants = {
             f"{name} {text}"
-            for (name, _), value in self._values.items()
+            for (name, owner), value in self._values.items()
             for text in _plain(value)
-            if name not in state
+            if name not in state and not (name in assigned and owner in self._owners)
         }
-        return [*self._sources.values(), *constants]
+        imported = set(re.findall(r"^ *(?:from|import) (\w+)", code, re.MULTILINE))
+        return [*self._sources.values(), *constants, *map(_users_module_source, imported)]
 
     def _note(self, name: str, owner: Any, value: Any) -> None:
         if value is not None and (name, id(owner)) not in self._values:
@@ -83,7 +90,7 @@ class _Reach:
 
     def _visit(self, value: Any) -> None:
         for _, each in _leaves(value):
-            for wrapped in ("func", "fget", "__wrapped__"):  # partials, properties and caches
+            for wrapped in ("func", "fget", "__wrapped__"):  # properties and caches
                 each = getattr(each, wrapped, each) if isinstance(each, _WRAPPERS) else each
             if (function := _users_function(each)) and function not in self._sources:
                 self._sources[function] = _source(function)
@@ -92,11 +99,13 @@ class _Reach:
                 scope = {**function.__globals__, **inspect.getclosurevars(function).nonlocals}
                 for name in names:
                     self._note(name, function, scope.get(name))
-            elif isinstance(each, ModuleType) or _has_users_methods(each):
+            elif isinstance(each, ModuleType | SimpleNamespace) or _is_of_users_class(each):
                 self._owners.setdefault(id(each), each)
 
 
 def _leaves(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, partial):
+        value = [value.func, value.args, value.keywords]
     if not isinstance(value, dict | list | tuple) or depth == _DEEPEST or len(value) > _LONGEST:
         yield path, value
         return
@@ -109,6 +118,8 @@ def _plain(value: Any) -> Iterator[str]:
     for path, leaf in _leaves(value):
         if isinstance(leaf, int | float | str) and not PurePath(str(leaf)).is_absolute():
             yield f"{path} {leaf!r}"
+        elif isinstance(leaf, np.ndarray | np.generic) and not leaf.dtype.hasobject:
+            yield f"{path} {zlib.crc32(leaf.tobytes())}"
 
 
 def _users_function(value: Any) -> FunctionType | None:
@@ -121,9 +132,18 @@ def _is_users_module(module: ModuleType) -> bool:
     return bool(file := vars(module).get("__file__")) and is_users(str(file))
 
 
-def _has_users_methods(value: Any) -> bool:
-    members = vars(value if isinstance(value, type) else type(value)).values()
-    return any(isinstance(each, FunctionType) and _users_function(each) for each in members)
+def _is_of_users_class(value: Any) -> bool:
+    kind = value if isinstance(value, type) else type(value)
+    module = sys.modules.get(kind.__module__)  # a script that was run by path has none
+    return module is None or kind.__module__ == "__main__" or _is_users_module(module)
+
+
+def _users_module_source(name: str) -> str:
+    """For an import inside a function, which may not have happened yet."""
+    spec = PathFinder.find_spec(name)
+    file = spec and spec.origin
+    is_theirs = file and file.endswith(".py") and is_users(file)
+    return ast.unparse(ast.parse(Path(str(file)).read_bytes())) if is_theirs else ""
 
 
 def _source(function: FunctionType) -> str:

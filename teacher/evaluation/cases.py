@@ -112,8 +112,9 @@ def plan_cases(
     share = max(validation or 0, _HELD_SHARE)
     is_held = _sides(subdomains, lists, whole, share, learned)
     held = [{each.content for each in found if is_held[each.content]} for found in lists]
-    if _fresh_instances(subdomains, whole, held) < LEAST_FRESH:
-        held = [contents if len(contents) >= LEAST_FRESH else set() for contents in held]
+    least = MIN_PAIRS if noise == "none" else LEAST_FRESH  # with no seeds, each gives one pair
+    if _fresh_instances(subdomains, whole, held) < least:
+        held = [contents if len(contents) >= least else set() for contents in held]
         # What one subdomain now learns on is not fresh in another.
         while shared := set().union(*held) & {
             each.content

@@ -17,34 +17,35 @@ from teacher.stats.verdict import (
     judge,
     replaces,
     round_level,
+    stands,
 )
 from teacher.storage.records import BASELINE, Block, Conclusion
 
 _MORE_CASES_HELP = ("too_few", "noise", "suspect", "bound_unshown")
-_DISPROVED = ("loss", "harm", "bound_broken", "failures", "risk", "rejected")
 
 
 def conclude(view: View, pick: int) -> Conclusion:
     """A pick becomes the best once it is shown to be better, and is ahead of any earlier best."""
-    setup, history, earlier = view.setup, view.history, view.conclusion
-    if setup.validation == 0:
+    history, earlier = view.history, view.conclusion
+    if view.setup.validation == 0:
         return Conclusion(pick, pick)
-    best = BASELINE if earlier.best in history.rejected else earlier.best
+    is_proved = earlier.verdict == "better" and earlier.best not in history.rejected
+    best = earlier.best if is_proved and stands(_with_risk(view, earlier.best)) else BASELINE
     if pick == BASELINE:
         verdict = ("inconclusive", "baseline") if best == BASELINE else ("better", "earlier_best")
         return Conclusion(pick, best, *verdict, tests=earlier.tests)
     evidence = _with_risk(view, pick)
     found = judgement(view, pick, evidence)
-    if best == pick and found.reason not in _DISPROVED:
+    if best == pick:
         found = Judgement("better", "gain")  # a later round's stricter level does not undo a proof
-    elif best == pick:
-        best = BASELINE
-    if best not in (BASELINE, pick):
+    elif best != BASELINE:
         duel = evidence_for(history, history.validated([best, pick]))
         if found.verdict != "better" or not replaces(duel.subdomains):
-            found = Judgement("better", "earlier_best") if earlier.verdict == "better" else found
-    is_needed = best == BASELINE and _only_it_keeps_the_bounds(view, evidence, found)
-    best = pick if found.reason == "gain" or is_needed else best
+            found = Judgement("better", "earlier_best")
+    if found.reason == "gain":
+        best = pick
+    elif best == BASELINE:  # which may be outside a bound
+        best = next((c for c in (pick, earlier.best) if _is_needed_for_bounds(view, c)), BASELINE)
     needed = _needed(view, evidence) if found.reason in _MORE_CASES_HELP else {}
     return Conclusion(pick, best, *found[:3], evidence.risk, needed, earlier.tests + 1)
 
@@ -73,9 +74,12 @@ def _with_risk(view: View, pick: int) -> Evidence:
     return evidence._replace(risk=unseen_risk(view, pick, list(evidence.subdomains.values())))
 
 
-def _only_it_keeps_the_bounds(view: View, evidence: Evidence, found: Judgement) -> bool:
-    if all(bound.admits_baseline for bound in view.setup.bounds) or found.reason == "rejected":
+def _is_needed_for_bounds(view: View, candidate: int) -> bool:
+    """Whether it is shown to keep a bound that the baseline breaks, and all the others."""
+    history = view.history
+    if all(bound.admits_baseline for bound in view.setup.bounds) or candidate in history.rejected:
         return False
+    evidence = evidence_for(history, history.validated([BASELINE, candidate]))
     baselines, own = evidence.failures
     return own <= baselines and all(row["status"] == "held" for row in bound_rows(evidence.bounds))
 

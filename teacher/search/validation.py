@@ -34,8 +34,11 @@ def validate(view: View, pick: int, runs: int) -> list[Block]:
         share = (setup.validation or 0) * view.total
         size = max(_least_runs(view) * (_SPARE if rivals else len(field) / 2), share / 3)
     else:
-        size = max(sum(block.runs for block in planned) / 3, view.width)
-    runs = int(min(runs, size))
+        size = max(_runs_in(planned) / 3, view.width)
+    if setup.validation and not (view.round.seconds or view.round.effort):
+        # Runs that the search has left do not raise a share that was given.
+        size = min(size, round(_share_needed(view, pick) * view.total) - _runs_in(planned))
+    runs = int(max(0, min(runs, size)))
     spare = max(0, runs - max(2, len(field)) * max(MIN_PAIRS, len(setup.subdomains)))
     rival_cases = min(runs // 3, spare) // len(rivals) if rivals else 0
     had = [0] * len(setup.subdomains)
@@ -95,6 +98,10 @@ def needs_baseline(view: View) -> bool:
 
 def _is_open(view: View, pick: int) -> bool:
     return pick not in (BASELINE, view.conclusion.best) and not judgement(view, pick).is_settled
+
+
+def _runs_in(blocks: list[Block]) -> int:
+    return sum(block.runs for block in blocks)
 
 
 def _least_runs(view: View) -> float:

@@ -15,6 +15,7 @@ SHOWN = 0.1  # the one-sided level at which each subdomain must be inside
 TOLERANCE = 0.05  # of a bound that leaves no slack, which a heuristic just as good cannot prove
 _FAR = 0.1  # a mean so far past its limit, as a share of it, is suspect however noisy it is
 _STATUSES = ("held", "unclear", "suspect", "broken")  # the first and the last are beyond noise
+_MANY = 5
 _ROUNDING = 1e-9
 _LEAST_UNITS = 3  # two counts are too often off by the same amount, which looks like no noise
 
@@ -153,9 +154,18 @@ def _standings(measurements: Measurements, level: float) -> dict[Bound, tuple[st
         known = {name: values for name, values in subdomains.items() if len(values.base)}
         each = {n: _standing(bound, [v], least, level / tests) for n, v in known.items()}
         pooled = _standing(bound, [*known.values()], least, level / len(measurements))
+        if len(known) >= _MANY and _is_usually_shown(bound, [*known.values()], least):
+            inside = (n for n, v in known.items() if bound.excess(*v[:2]).mean() < bound.tolerance)
+            each |= {name: "held" for name in inside if each[name] == "unclear"}
         statuses = [*each.values(), "broken" if pooled == "broken" else "held"]
         found[bound] = max(statuses, key=_STATUSES.index) if known else "unclear", each
     return found
+
+
+def _is_usually_shown(bound: Bound, subdomains: Sequence[Measured], least_units: int) -> bool:
+    """Whether the average subdomain is. Among many, some would fail their own test by chance."""
+    margin = _margin(bound, _excess(bound, subdomains, least_units))
+    return margin._replace(error=margin.error * len(subdomains) ** 0.5).chance < SHOWN / 2
 
 
 def _standing(bound: Bound, subdomains: Sequence[Measured], least_units: int, level: float) -> str:

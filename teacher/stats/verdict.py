@@ -71,23 +71,27 @@ def judge(evidence: Evidence, least_gain: float, level: float) -> Judgement:
         return Judgement("inconclusive", "too_few", (), False)
     if loss.chance < LEVEL / 2:
         return Judgement("worse", "loss", (), loss.anytime_chance < LEVEL / 2)
+    if _fails_more(*evidence.failures):
+        return Judgement("inconclusive", "failures")
     if gain.chance >= level * (1 - _EARLY):
         is_small = _reversed(gain).anytime_chance < LEVEL or not gain.error
         reason = "small_gain" if is_small and least_gain else "noise"
         return Judgement("inconclusive", reason, (), is_small)
     if suspect and len(pairs) > 1:
         return Judgement("inconclusive", "suspect", suspect, False)
-    if _fails_more(*evidence.failures):
-        return Judgement("inconclusive", "failures")
-    at_risk = [
-        each._replace(new=each.new + _CAUTION * evidence.risk * abs(each.new)) for each in pairs
-    ]
-    if scaled_gain(at_risk, least_gain).mean <= 0:
+    if not _outweighs_risk(evidence, least_gain):
         return Judgement("inconclusive", "risk", (), False)
     if bounds - {"held"}:
         return Judgement("inconclusive", "bound_unshown", (), False)
     is_plain = all(m.anytime_chance < LEVEL for m in margins(evidence.bounds))
     return Judgement("better", "gain", (), is_plain and gain.anytime_chance < level * _EARLY)
+
+
+def stands(evidence: Evidence) -> bool:
+    """Whether a proof of an earlier round still holds: all that is known now is on its side."""
+    is_broken = any(row["status"] in ("broken", "suspect") for row in bound_rows(evidence.bounds))
+    is_doubted = is_broken or any(_harm(evidence.subdomains)) or _fails_more(*evidence.failures)
+    return _outweighs_risk(evidence, 0.0) and not is_doubted
 
 
 def replaces(subdomains: Mapping[str, Pairs]) -> bool:
@@ -122,6 +126,12 @@ def instance_share(subdomains: Sequence[Pairs]) -> float:
     # The two differ by the covariance of one instance's seeds, which is what seeds cannot remove.
     lasting = (by_instance - by_case) * len(units) / (len(units) - instances)
     return float(np.clip(lasting / by_instance, 0, 1)) if 0 < by_instance < math.inf else 0.0
+
+
+def _outweighs_risk(evidence: Evidence, least_gain: float) -> bool:
+    added = _CAUTION * evidence.risk
+    at_risk = [p._replace(new=p.new + added * abs(p.new)) for p in evidence.subdomains.values()]
+    return scaled_gain(at_risk, least_gain).mean > 0
 
 
 def _surest_gain(pairs: Sequence[Pairs], least: float) -> Estimate:

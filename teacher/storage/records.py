@@ -27,8 +27,10 @@ class SubdomainRecord(NamedTuple):
 
     @property
     def is_fresh(self) -> bool:
-        """Whether validation meets instances here that the search never saw."""
-        return self.role == "test" or bool(self.held_back if self.instances else not self.repeats)
+        """Whether validation speaks of instances here that are new, to the search and to itself."""
+        return (
+            self.held_back > 0 and len(self.instances) > 1 if self.instances else not self.repeats
+        )
 
 
 @dataclass

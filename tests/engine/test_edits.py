@@ -8,8 +8,12 @@ from teacher import InputError, Learner, learn
 
 SOURCE = """
 import random
+from functools import partial
+from types import SimpleNamespace
+import numpy as np
 from teacher import Problem, Real, Space, Subdomain
 SLOPE, TABLE, calls = 1, {"offset": 2}, []
+WEIGHTS, OPTIONS, SHIFTED = np.array([8.0]), SimpleNamespace(extra=11), partial(max, 12)
 
 class Engine:
     def cost(self, x):
@@ -28,7 +32,7 @@ class Mine(Problem):
         calls.append(seed)
         self.count += 1  # state, not a setting
         cost = SLOPE * self.engine.cost(h["x"]) ** self.power + TABLE["offset"] + 7
-        return cost * self.scale + random.random()
+        return cost * self.scale + random.random() + WEIGHTS[0] + SHIFTED(OPTIONS.extra)
 """
 
 
@@ -37,7 +41,9 @@ def problem_from(source, folder, name):
     return runpy.run_path(folder / name)["Mine"]()
 
 
-@pytest.mark.parametrize("old", ["1, {", '": 2', "* 3", "% 4", '", 5', ", 6", "+ 7"])
+@pytest.mark.parametrize(
+    "old", ["1, {", '": 2', "* 3", "% 4", '", 5', ", 6", "+ 7", "[8.", "=11", ", 12"]
+)
 def test_any_edit_to_a_timed_solver_is_refused(old, tmp_path):
     learn(problem_from(SOURCE, tmp_path, "a.py"), budget=20, n_jobs=1, path=tmp_path)
     new = "".join("9" if character.isdigit() else character for character in old)

@@ -12,7 +12,7 @@ from teacher import InputError, Learner, Outcome, Problem, Subdomain, learn
 class Steps(Problem):
     """The baseline takes about 9 steps, and the best about 1."""
 
-    space, cutoff = SQUARE, 200
+    space, cutoff, power = SQUARE, 200, 4
 
     def __init__(self, **settings):
         vars(self).update(settings)
@@ -22,7 +22,9 @@ class Steps(Problem):
         return [Subdomain(name, lambda seed: seed) for name in "ab"]
 
     def solve(self, heuristic, instance, seed, cap):
-        steps = bowl(heuristic) ** 4 * random.Random(f"{seed} {heuristic}").lognormvariate(0, 0.3)
+        steps = bowl(heuristic) ** self.power * random.Random(f"{seed} {heuristic}").lognormvariate(
+            0, 0.3
+        )
         self.spent.append(min(steps, cap))
         return steps if steps < cap else Outcome(cap, status="censored")
 
@@ -59,9 +61,12 @@ def test_more_effort_extends_a_study_and_less_is_refused(tmp_path):
 
 
 def test_caps_stop_runs_of_evolution_only_and_can_be_switched_off():
-    capped = [run for run in learn(Steps(), budget=300, n_jobs=1).runs if run.cause == "capped"]
-    assert capped and all(run.step == "evolve" and run.value == run.cap < 200 for run in capped)
-    assert not learn(Steps(capping=False), budget=300, n_jobs=1).summary.capped
+    steep = Steps(power=12, cutoff=10**5)
+    capped = [run for run in learn(steep, budget=300, n_jobs=1).runs if run.cause == "capped"]
+    assert capped and all(run.step == "evolve" and run.value == run.cap < 10**5 for run in capped)
+    assert not learn(
+        Steps(power=12, cutoff=10**5, capping=False), budget=300, n_jobs=1
+    ).summary.capped
 
 
 @pytest.mark.parametrize("seed", range(2))

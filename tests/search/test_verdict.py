@@ -189,3 +189,40 @@ def test_a_held_out_copy_is_refused_but_different_functions_are_not_copies():
 def test_a_generator_of_few_instances_speaks_of_those():
     assert run(Made(homes=[Subdomain("a", lambda seed: seed % 9)]), 40).scope == "these instances"
     assert run(Made(homes=ENDLESS), 40).scope == "new instances"
+
+
+def test_an_earlier_best_is_dropped_once_it_is_seen_to_hang(tmp_path):
+    calls = Counter()
+
+    def solve(h, home, luck):
+        calls[home, h["x"]] += 1
+        return (
+            300
+            if (home, h["x"]) == ("b", 0.6) and calls[home, 0.6] % 30 == 0
+            else halving(h, home, luck)
+        )
+
+    problem = solving(solve, LINE, [named("a"), named("b", role="test")])
+    first = run(problem, 150, path=tmp_path, method=Scripted(0.6, 0.11))
+    assert first.best["x"] == 0.6
+    assert run(problem, 900, path=tmp_path, method=Scripted(0.6, 0.11)).best["x"] != 0.6
+
+
+@pytest.mark.parametrize("count", [16, 19])
+def test_exact_instances_too_few_for_ten_pairs_are_not_held_back(count):
+    homes = [Subdomain("all", [1.0 + n for n in range(count)])]
+    assert run(Made(homes=homes, noise="none", spread=0), 250).verdict == "better"
+
+
+def test_a_slack_bound_holds_in_many_subdomains():
+    def solve(h, _, luck):
+        return {"time": halving(h, _, luck), "memory": luck.lognormvariate(0, 0.1)}
+
+    homes = [Subdomain(str(n), lambda seed: seed) for n in range(30)]
+    problem = solving(solve, LINE, homes, objective="time", at_most={"memory": 1.2})
+    assert run(problem, 500, method=Scripted(0.9)).verdict == "better"
+
+
+def test_a_given_share_is_a_cap_even_if_runs_are_left():
+    study = run(solving(halving, LINE), 400, validation=0.05, method=Scripted(0.101))
+    assert study.summary.steps["validate"] == 20

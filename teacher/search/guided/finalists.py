@@ -7,7 +7,7 @@ import numpy as np
 from teacher.formula import Expression
 from teacher.search.guided.centres import centres
 from teacher.search.guided.surrogate import Surrogate
-from teacher.search.models.scores import gather, standard_scores, undamped
+from teacher.search.models.scores import gather, standard_scores
 from teacher.search.parsimony import changed_parameters
 from teacher.search.shortening import shorter_forms
 from teacher.search.view import View
@@ -16,7 +16,6 @@ from teacher.storage.records import BASELINE, Candidate, State
 
 _LARGEST_POOL = 40
 _APART = 0.15  # generalists nearer than this, in the model's lengths, are not worth two places
-_RESETS_SCORE, _RESETS_SHARE = 0.05, 0.01  # what resets may cost: a score, or a share of the gain
 _RESET_PASSES, _RESET_TRIALS = 3, 12
 _CUTS = (1, 0.7, 0.5, 0.35)  # the best shortening within each share of the length is raced
 
@@ -67,16 +66,17 @@ def minimal(surrogate: Surrogate, candidate: Candidate) -> Candidate:
     if candidate.origin in ("baseline", "start"):
         return candidate
     defaults = {name: gene.default for name, gene in space.items()}
-    own, baselines = surrogate.scores([heuristic, space.default])
-    limit = own + max(_RESETS_SCORE, _RESETS_SHARE * undamped(baselines - own))
+    (own,) = surrogate.scores([heuristic])
+    limit = own + surrogate.reset_tolerance(own)
     for _ in range(_RESET_PASSES):
         names = changed_parameters(space, heuristic)
+        if not names:
+            break
         idlest = [names[index] for index in surrogate.reset_scores(heuristic, names).argsort()]
         counts = np.unique(np.linspace(1, len(names), min(len(names), _RESET_TRIALS), dtype=int))
         resets = ({name: defaults[name] for name in idlest[:count]} for count in counts)
         options = [h for reset in resets if (h := space.admit({**defaults, **heuristic, **reset}))]
-        affordable = np.flatnonzero(surrogate.scores(options) <= limit) if options else []
-        if not len(affordable):
+        if not options or not len(affordable := np.flatnonzero(surrogate.scores(options) <= limit)):
             break
         heuristic = options[affordable[-1]]
     return candidate._replace(heuristic=heuristic)

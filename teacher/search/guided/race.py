@@ -51,8 +51,11 @@ def leader(surrogate: Surrogate, field: list[int]) -> int:
     An earlier round's pick stays until it is beaten, so that its validation adds up.
     """
     view = surrogate.view
+    field = sorted(field, key=lambda c: len(changed_parameters(view.space, view.heuristic(c))))
     costs = [view.history.costs(block) for block in racing.race_blocks(view, field, view.picking)]
     weights, merits = view.setup.weights(view.picking), -_scores(surrogate, field)
+    if np.isnan(np.hstack(costs)).all():  # the race has had no time
+        return field[merits.argmax()]
     ahead = field[choose(costs, weights, merits, has_baseline=False)]
     holder = view.conclusion.pick
     if holder != BASELINE and holder in field and not racing.has_beaten(view, ahead, holder, 0.2):
@@ -98,4 +101,7 @@ def _scores(surrogate: Surrogate, field: list[int]) -> np.ndarray:
     view, heuristics = surrogate.view, surrogate.view.heuristics(field)
     is_centre = np.array([view.candidates[number].origin == "centre" for number in field])
     changes = np.array([len(changed_parameters(view.space, h)) for h in heuristics])
-    return surrogate.scores(heuristics) - _CENTRE_CREDIT * is_centre + CHANGE * changes
+    scores = surrogate.scores(heuristics)
+    # Or the leader as it was would always look better than what `minimal` has made of it.
+    charge = CHANGE + 2 * surrogate.reset_tolerance(scores.min()) / max(changes.max(), 1)
+    return scores - _CENTRE_CREDIT * is_centre + charge * changes

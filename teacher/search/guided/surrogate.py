@@ -8,7 +8,7 @@ import numpy as np
 from teacher.search.models.constraints import Constraint
 from teacher.search.models.hazards import Region, hazardous_regions, losses_in, region_of
 from teacher.search.models.model import Model, Observations
-from teacher.search.models.scores import damped, gather, standard_scores
+from teacher.search.models.scores import damped, gather, standard_scores, undamped
 from teacher.search.parsimony import length_charge
 from teacher.search.validation import most_pairs
 from teacher.search.view import View
@@ -18,6 +18,7 @@ from teacher.storage.records import BASELINE, State
 # The cost of a model grows with the cube of what it sees, so it sees the latest entries only.
 WINDOW = 800
 HAZARD_WINDOW = 4000
+_RESETS_SCORE, _RESETS_SHARE = 0.05, 0.01  # a score, or else a share of the gain
 _DISASTER = 20  # times the usual cost, if the run did finish
 
 
@@ -65,13 +66,18 @@ class Surrogate:
         points = self._catalogue.points(heuristics)
         return self._scores(points, self.mix) + length_charge(heuristics)
 
+    def reset_tolerance(self, score: float) -> float:
+        """What a heuristic with this score may lose by keeping more of the defaults."""
+        (baselines,) = self.scores([self.view.space.default])
+        return max(_RESETS_SCORE, _RESETS_SHARE * undamped(baselines - score))
+
     def reset_scores(self, heuristic: Heuristic, names: list[str]) -> np.ndarray:
         """Its score with each of these parameters in turn at its default."""
         space, genes = self.view.space, self._catalogue.genes
         defaults = Heuristic({name: gene.default for name, gene in space.items()})
         own, default = self._catalogue.points([heuristic, defaults])
         number = {name: index for index, name in enumerate(space.parameters)}
-        is_reset = np.array([number[name] for name in names], int)[:, None] == genes
+        is_reset: np.ndarray = np.array([number[name] for name in names], int)[:, None] == genes
         return self._scores(np.where(is_reset, default, own), self.mix)
 
     def bound_penalties(self, heuristics: Sequence[Heuristic]) -> np.ndarray:
