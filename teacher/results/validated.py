@@ -53,7 +53,7 @@ def _compare(history: History, block: Block) -> tuple[Row, Pairs]:
         "baseline_failed": int((severity[0] == FAILED).sum()),
         "instances": len(set(map(cases.instance, block.cases))),
     }
-    figures = gain_figures([pairs._replace(base=both[0], new=both[1], units=units[have_values])])
+    figures = gain_figures([pairs])  # unlike the means, with the runs that gave no result
     return row | {key: figures[key] for key in ("ratio", "ratio_low", "ratio_high")}, pairs
 
 

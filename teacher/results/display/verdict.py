@@ -97,7 +97,7 @@ def _scope(study: Findings) -> str:
         return ""
     return (
         f"This speaks of these instances only: in {brief(met)}, the test used "
-        f"{'new seeds on ' * study.setup.is_seeded}the instances that were learned on."
+        f"{'new seeds on ' * study.setup.is_seeded}instances that were learned on, or are too few."
     )
 
 

@@ -67,7 +67,7 @@ def minimal(surrogate: Surrogate, candidate: Candidate) -> Candidate:
         return candidate
     defaults = {name: gene.default for name, gene in space.items()}
     (own,) = surrogate.scores([heuristic])
-    limit = own + surrogate.reset_tolerance(own)
+    tolerance, changes = surrogate.reset_tolerance(own), len(changed_parameters(space, heuristic))
     for _ in range(_RESET_PASSES):
         names = changed_parameters(space, heuristic)
         if not names:
@@ -76,9 +76,12 @@ def minimal(surrogate: Surrogate, candidate: Candidate) -> Candidate:
         counts = np.unique(np.linspace(1, len(names), min(len(names), _RESET_TRIALS), dtype=int))
         resets = ({name: defaults[name] for name in idlest[:count]} for count in counts)
         options = [h for reset in resets if (h := space.admit({**defaults, **heuristic, **reset}))]
-        if not options or not len(affordable := np.flatnonzero(surrogate.scores(options) <= limit)):
+        # The model errs on each parameter, and those errors add up as the root of their number.
+        kept = np.array([len(changed_parameters(space, option)) for option in options])
+        limits = own + tolerance * np.sqrt((changes - kept).clip(0))
+        if not options or not (is_affordable := surrogate.scores(options) <= limits).any():
             break
-        heuristic = options[affordable[-1]]
+        heuristic = options[np.flatnonzero(is_affordable)[-1]]
     return candidate._replace(heuristic=heuristic)
 
 

@@ -103,5 +103,5 @@ def _scores(surrogate: Surrogate, field: list[int]) -> np.ndarray:
     changes = np.array([len(changed_parameters(view.space, h)) for h in heuristics])
     scores = surrogate.scores(heuristics)
     # Or the leader as it was would always look better than what `minimal` has made of it.
-    charge = CHANGE + 2 * surrogate.reset_tolerance(scores.min()) / max(changes.max(), 1)
+    charge = CHANGE + 1.5 * surrogate.reset_tolerance(scores.min()) / max(changes.max(), 1) ** 0.5
     return scores - _CENTRE_CREDIT * is_centre + charge * changes

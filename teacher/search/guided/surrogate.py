@@ -69,7 +69,7 @@ class Surrogate:
     def reset_tolerance(self, score: float) -> float:
         """What a heuristic with this score may lose by keeping more of the defaults."""
         (baselines,) = self.scores([self.view.space.default])
-        return max(_RESETS_SCORE, _RESETS_SHARE * undamped(baselines - score))
+        return max(_RESETS_SCORE, _RESETS_SHARE * undamped(float(baselines - score)))
 
     def reset_scores(self, heuristic: Heuristic, names: list[str]) -> np.ndarray:
         """Its score with each of these parameters in turn at its default."""
@@ -77,7 +77,7 @@ class Surrogate:
         defaults = Heuristic({name: gene.default for name, gene in space.items()})
         own, default = self._catalogue.points([heuristic, defaults])
         number = {name: index for index, name in enumerate(space.parameters)}
-        is_reset: np.ndarray = np.array([number[name] for name in names], int)[:, None] == genes
+        is_reset = np.equal.outer([number[name] for name in names], genes)
         return self._scores(np.where(is_reset, default, own), self.mix)
 
     def bound_penalties(self, heuristics: Sequence[Heuristic]) -> np.ndarray:

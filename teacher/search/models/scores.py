@@ -119,7 +119,7 @@ def damped(gaps: np.ndarray) -> np.ndarray:
 
 
 def undamped(score: float) -> float:
-    return _KNEE * float(np.sinh(min(score / _KNEE, 100)))
+    return _KNEE * float(np.sinh(np.clip(score / _KNEE, -100, 100)))
 
 
 def _recent(latest_first: np.ndarray) -> np.ndarray:
