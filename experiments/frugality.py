@@ -96,7 +96,10 @@ def main():
     print("| problem | search | held-out gain | ours minus this | nodes in the formula |")
     print("|---" * 5 + "|")
     for name in options.problems:
-        jobs = (delayed(replicate)(PROBLEMS[name](), s, options) for s in range(options.seeds))
+        jobs = (
+            delayed(replicate)(PROBLEMS[name](objective="nodes"), s, options)
+            for s in range(options.seeds)
+        )
         labels, gains, sizes = zip(*Parallel(options.jobs)(jobs), strict=True)
         gains = np.transpose(gains)
         for label, gain, size in zip(labels[0], gains, np.mean(sizes, axis=0), strict=True):

@@ -109,7 +109,10 @@ def main():
     parser.add_argument("--jobs", type=int, default=-1, help="seeds at a time")
     options = parser.parse_args()
     for name in options.problems:
-        jobs = (delayed(replicate)(PROBLEMS[name](), s, options) for s in range(options.seeds))
+        jobs = (
+            delayed(replicate)(PROBLEMS[name](objective="nodes"), s, options)
+            for s in range(options.seeds)
+        )
         replicates = Parallel(options.jobs)(jobs)
         print(f"\n{name}: means over {options.seeds} seeds, with 95% intervals\n")
         print_table(replicates)

@@ -39,7 +39,7 @@ def constant():
 def set_up(name):
     """The problem, its twin, DEAP's primitives, and an instance of each learning subdomain."""
     kind, twin = PROBLEMS[name]
-    problem = kind()
+    problem = kind(objective="nodes")
     [formula] = problem.space.values()
     primitives = textbook.primitive_set(formula.variables)
     primitives.addEphemeralConstant("constant", constant)

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from teacher.search.paper.method import Paper
     from teacher.search.proposers.genetic import Genetic
     from teacher.search.proposers.proposer import Proposer
+    from teacher.search.proposers.steering import Steered
     from teacher.storage.records import Block, Candidate
 
 # These need scipy, DEAP, numba or psutil, which take longer to import than everything above.
@@ -45,6 +46,7 @@ _ON_DEMAND = {
     "Command": "teacher.external.command",
     "GaussianProcess": "teacher.search.models.gaussian_process",
     "Genetic": "teacher.search.proposers.genetic",
+    "Steered": "teacher.search.proposers.steering",
     "Guided": "teacher.search.guided.method",
     "Method": "teacher.search.method",
     "Block": "teacher.storage.records",
@@ -104,6 +106,7 @@ __all__ = [
     "SolverError",
     "Space",
     "Status",
+    "Steered",
     "StorageError",
     "Study",
     "Subdomain",

@@ -1,32 +1,46 @@
-"""What the branch-and-bound problems share: a cost in nodes, and a limit on it."""
+"""What the branch-and-bound problems share: a cost in work or nodes, and a limit on nodes."""
 
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
-from teacher import InputError, Outcome, Problem, Subdomain
+from teacher import Expression, InputError, Outcome, Problem, Subdomain
 
 SOLVING_PATIENCE = 4000  # turns the milliseconds that a run gets in learning into half a minute
 LARGE_PATIENCE = 40
 
 
+class Tally(NamedTuple):
+    """What every search counts."""
+
+    nodes: int
+    decisions: int  # calls of the formula
+    options: int  # that it scored
+
+
 class BranchAndBound(Problem):
-    """An exact solver, costed in nodes expanded.
+    """An exact solver, costed in `work` or, with `objective="nodes"`, in nodes expanded.
+
+    Work is the solver's steps and the formula's, each at its usual time in microseconds. So it
+    follows CPU time, and is the same in every run and on every machine.
 
     Without a `node_limit`, each instance brings its own. No one number would do: a limit that lets
     the baseline finish large instances lets a terrible formula waste minutes on the small ones.
     """
 
-    objective = "nodes"
+    objective = "work"
     budget = 12_000
     maximizes_value = False
+    prices: ClassVar[Sequence[float]]  # in nanoseconds, of each kind of step that `solve` counts
 
-    def __init__(self, node_limit: int | None = None) -> None:
+    def __init__(self, node_limit: int | None = None, objective: str = "work") -> None:
         if node_limit is not None and not (isinstance(node_limit, Integral) and node_limit >= 1):
             raise InputError(f"node_limit must be a whole number of at least 1, not {node_limit!r}")
-        self.node_limit = node_limit
+        if objective not in ("work", "nodes"):
+            raise InputError(f'objective must be "work" or "nodes", not {objective!r}')
+        self.node_limit, self.objective = node_limit, objective
         self.patience = 1
 
     def for_solving(self) -> Self:
@@ -39,9 +53,17 @@ class BranchAndBound(Problem):
     def limit_for(self, instance: Any) -> int:
         return min(int(self.node_limit or self.patience * instance.node_limit), 2**62)
 
-    def outcome(self, nodes: int, is_complete: bool, value: float | None, solution: Any) -> Outcome:
+    def effort(self, formula: Expression, tally: Tally, *steps: int) -> dict[str, float]:
+        """The measures of a search that made so many steps of each priced kind."""
+        own = sum(count * price for count, price in zip((*tally, *steps), self.prices, strict=True))
+        work = own + formula.price(tally.decisions, tally.options)
+        return {"work": round(work / 1000, 3), "nodes": tally.nodes}
+
+    def outcome(
+        self, effort: dict[str, float], is_complete: bool, value: float | None, solution: Any
+    ) -> Outcome:
         """The result of a search; `value` and `solution` are None if it found nothing."""
-        measures = {"nodes": nodes, "value": value}
+        measures = {**effort, "value": value}
         is_solving = self.objective == "value"
         if not is_complete:
             is_empty_handed = is_solving and value is None

@@ -12,7 +12,7 @@ from teacher.formula import codegen, printing, watching
 from teacher.formula.calling import keyword_binder
 from teacher.formula.latex import latex
 from teacher.formula.operators import REDUCTIONS
-from teacher.formula.program import Program, Step, encode, lower
+from teacher.formula.program import Program, Step, encode, lower, price
 from teacher.formula.tree import Tree, size
 
 if TYPE_CHECKING:
@@ -79,6 +79,16 @@ class Expression:
     def variables_read(self) -> tuple[int, ...]:
         """The positions of the variables that `program` reads."""
         return tuple(np.flatnonzero(self.program.uses).tolist())
+
+    @cached_property
+    def reads(self) -> frozenset[str]:
+        """The variables that the result depends on."""
+        return frozenset(step for step in self.steps if isinstance(step, str))
+
+    def price(self, calls: int, options: int) -> float:
+        """About the nanoseconds that so many calls of `evaluate_formula` take, with so many options
+        among them all. It is the same on any machine, so a measure of work can include it."""
+        return price(self.steps, calls, options)
 
     @cached_property
     def size(self) -> int:

@@ -11,7 +11,7 @@ from teacher.formula.parsing import check_function, check_names, parse_macro, pa
 from teacher.formula.program import lower
 from teacher.formula.tree import MAX_NODES, Macro
 
-DEFAULT_OPERATORS = ("+", "-", "*", "/", "min", "max")
+DEFAULT_OPERATORS = ("+", "-", "*", "/", "min", "max", "sqrt", "log")
 USES = ("value", "rank", "choice")
 MAX_OWN_OPERATORS = 50
 
@@ -30,7 +30,7 @@ class Formula:
         < > <= >= == != if`, and your own, such as `"aq(a, b) = a / sqrt(1 + b*b)"`. A choice may
         also use `mean least most spread rank`, over the options of the decision.
     max_size
-        The most variables, constants and operators in a learned formula: 25, or twice the
+        The most variables, constants and operators in a learned formula: 40, or twice the
         default's if that is more.
     use
         `"choice"` if one call scores all the options of a decision, and the highest is taken;
@@ -61,7 +61,7 @@ class Formula:
         self.bounds = None if bounds is None else _checked_bounds(bounds)
         self.limits = self.bounds or (-sys.float_info.max, sys.float_info.max)
         self.default = self.check(default)
-        roomy = min(MAX_NODES, max(25, 2 * self.default.size))
+        roomy = min(MAX_NODES, max(40, 2 * self.default.size))
         self.max_size = roomy if max_size is None else whole("max_size", max_size)
         if self.max_size > MAX_NODES:
             raise InputError(f"max_size={max_size} is past the limit of {MAX_NODES}")

@@ -15,6 +15,12 @@ LOAD, CONSTANT = 0, 1
 OPCODES = {name: code for code, name in enumerate([*OPERATORS, *REDUCTIONS], start=2)}
 FIRST_REDUCTION = min(map(OPCODES.__getitem__, REDUCTIONS))
 
+# In nanoseconds, by experiments/prices.py: a call, a step of it, and a step for each option. Then
+# what the dearer operators add for each option, and `rank` for each pair.
+_CALL, _STEP, _STEP_AN_OPTION, _PAIR = 90.0, 3.5, 0.25, 0.85
+_DEARER = {"sqrt": 0.3, "log": 5, "exp": 5, "sin": 11, "cos": 11, "tanh": 17, "pow": 23}
+_DEARER |= dict.fromkeys(REDUCTIONS, 1)
+
 # A variable's name, a constant, or (operator, *numbers of earlier steps).
 Step: TypeAlias = Tree
 
@@ -53,6 +59,13 @@ def lower(tree: Tree, macros: Mapping[str, Macro]) -> list[Step]:
 
     result = visit(tree, {})
     return list(numbers)[: result + 1]
+
+
+def price(steps: Sequence[Step], calls: int, options: int) -> float:
+    names = [step[0] for step in steps if isinstance(step, tuple)]
+    each = _STEP_AN_OPTION * len(steps) + sum(_DEARER.get(name, 0) for name in names)
+    pairs = names.count("rank") * options**2 / max(1, calls)
+    return (_CALL + _STEP * len(steps)) * calls + each * options + _PAIR * pairs
 
 
 def encode(steps: Sequence[Step], variables: Sequence[str], bounds: tuple[float, float]) -> Program:

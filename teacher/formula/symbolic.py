@@ -1,9 +1,8 @@
-"""Formulas in sympy: for the user to work with, and for shortening."""
+"""Formulas in sympy, for the user to work with."""
 
 import operator
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,17 +10,13 @@ import sympy
 
 from teacher.formula.operators import OPERATORS, REDUCTIONS
 from teacher.formula.program import Step
-from teacher.formula.tree import Tree, is_within_limits
 
-_ARITHMETIC: dict[str, Callable[..., Any]] = {
+_ORDINARY: dict[str, Callable[..., Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
     "/": operator.truediv,
     "neg": operator.neg,
-}
-_ORDINARY: dict[str, Callable[..., Any]] = {
-    **_ARITHMETIC,
     "min": lambda a, b: sympy.Min(a, b, evaluate=a.is_Number and b.is_Number),
     "max": lambda a, b: sympy.Max(a, b, evaluate=a.is_Number and b.is_Number),
     "abs": lambda a: sympy.Abs(a, evaluate=False),
@@ -85,62 +80,6 @@ def to_sympy(steps: Sequence[Step], bounds: tuple[float, float] | None, protecte
     return result
 
 
-def rewritings(tree: Tree) -> Iterator[Tree]:
-    """Forms of the tree that ordinary algebra holds equal. Protected operators may disagree."""
-    expression = _to_algebra(tree)
-    if expression.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo):
-        return
-    forms = [expression, sympy.factor_terms(expression)]
-    if sympy.count_ops(expression) <= 15:  # expansion is exponential in the worst case
-        forms.append(sympy.expand(expression))
-    yield from filter(is_within_limits, map(_from_algebra, forms))
-
-
 def _number(value: float) -> Any:
     is_whole = value.is_integer() and abs(value) < 2**53
     return sympy.Integer(int(value)) if is_whole else sympy.Float(value)
-
-
-def _to_algebra(tree: Tree) -> Any:
-    if isinstance(tree, tuple):
-        apply = _ARITHMETIC.get(tree[0]) or sympy.Function(tree[0])
-        return apply(*map(_to_algebra, tree[1:]))
-    return sympy.Symbol(tree) if isinstance(tree, str) else _number(tree)
-
-
-def _from_algebra(expression: Any) -> Tree:
-    if expression.is_Number:
-        return float(f"{float(expression):.12g}")
-    if expression.is_Symbol:
-        return expression.name
-    if expression.is_Add:
-        first, *rest = sorted(expression.as_ordered_terms(), key=_is_negative)
-        tree = _from_algebra(first)
-        for term in rest:
-            sign, size = ("-", -term) if _is_negative(term) else ("+", term)
-            tree = (sign, tree, _from_algebra(size))
-        return tree
-    if expression.is_Mul or expression.is_Pow:
-        return _from_product(expression)
-    return (expression.func.__name__, *map(_from_algebra, expression.args))
-
-
-def _from_product(expression: Any) -> Tree:
-    coefficient, rest = expression.as_coeff_Mul()
-    above = [] if abs(float(coefficient)) == 1 else [_from_algebra(coefficient)]
-    below: list[Tree] = []
-    for factor in rest.as_ordered_factors():
-        base, power = factor.as_base_exp()
-        (above if power > 0 else below).extend([_from_algebra(base)] * abs(int(power)))
-    tree = _product(above)
-    if float(coefficient) == -1:
-        tree = ("neg", tree) if above else -1.0
-    return ("/", tree, _product(below)) if below else tree
-
-
-def _product(factors: list[Tree]) -> Tree:
-    return reduce(lambda left, right: ("*", left, right), factors) if factors else 1.0
-
-
-def _is_negative(term: Any) -> bool:
-    return bool(term.as_coeff_Mul()[0] < 0)

@@ -1,17 +1,24 @@
 """What formulas do, on inputs like those that the solver gives them. This costs no solver run."""
 
 import hashlib
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from teacher.formula import Expression, Formula
-from teacher.formula.tree import Tree, replace, size, subtrees
+from teacher.formula.tree import Tree, is_within_limits, replace, size, subtrees
 from teacher.formula.watching import Decisions
 from teacher.search.probes import Probes
+from teacher.search.sums import rounded, sum_of, tidied, weighted_terms
+from teacher.search.terms import Terms
 
-_FEATURES = 192
+FEATURES = 64
+_WAVENUMBER = 1.2  # of a feature, for each standard deviation of a variable
+_SMOOTH, _ROUGH = 1.5, 0.3  # the sizes of its wave, and of noise that parts any two behaviours
+_SOFTNESS = 0.8  # of a choice, in gaps between its best option and its third
+_LEAST_ODDS = 0.03  # an option that is less likely to be chosen is left out of the sums
 
 
 class Profile(NamedTuple):
@@ -20,38 +27,85 @@ class Profile(NamedTuple):
 
 
 class Behaviour:
-    """Probes one gene's formulas on sampled decisions, or on made-up ones if there are too few."""
+    """One gene's formulas, as the probes show them."""
 
     def __init__(self, formula: Formula, runs: list[Decisions]) -> None:
         self.formula, self.probes = formula, Probes(formula, runs)
-        self.basis = (
-            np.random.default_rng(0).normal(size=(len(self.probes), _FEATURES)).astype(np.float32)
-        )
-        self.basis /= np.sqrt(
-            _FEATURES * (len(self.probes.sizes) if self.probes.are_choices else len(self.probes))
-        )
+        self.is_value = formula.use == "value"
+        self._basis = _basis(self.probes, self.is_value)
         self._typical = float(np.median(np.abs(self.probes.scores(formula.default.tree)))) or 1.0
         self.profile = lru_cache(20_000)(self._profile)
         self.spread = lru_cache(20_000)(self._spread)
-        self.effect = lru_cache(300)(self._effect)
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms(self.formula, self.probes)
 
     def simplified(self, expression: Expression) -> Expression:
-        """The shortest formula in reach that behaves the same: by sympy, and by pruning."""
-        from teacher.formula.symbolic import rewritings
-
+        """The shortest formula in reach that behaves the same."""
         tree, identity = expression.tree, self.profile(expression.tree).identity
         while True:
-            forms = sorted([*rewritings(tree), *prunings(tree)], key=_length)
+            terms = weighted_terms(tree)
+            units = [1.0] if self.is_value else [abs(weight) for weight in terms.values() if weight]
+            forms = [sum_of({t: w / unit for t, w in terms.items()}, 3) for unit in units]
+            forms += [tidied(tree, digits) for digits in (2, 12)] + [self._folded(tree)]
+            forms = sorted([*filter(is_within_limits, forms), *prunings(tree)], key=_length)
             shorter = (form for form in forms if _length(form) < _length(tree))
             same = next((form for form in shorter if self.profile(form).identity == identity), None)
             if same is None:
                 return self.formula.parse(str(Expression(self.formula, tree)))
             tree = same
 
-    def _effect(self, tree: Tree) -> np.ndarray:
-        """The scores on the probes; if only their order matters, less each decision's mean."""
-        scores = self.probes.scores(tree)
-        return scores if self.formula.use == "value" else self.probes.centred(scores)
+    def _folded(self, tree: Tree) -> Tree:
+        """With a number for each part that has no variable."""
+        if not isinstance(tree, tuple):
+            return tree
+        tree = (tree[0], *map(self._folded, tree[1:]))
+        is_constant = all(isinstance(operand, float) for operand in tree[1:])
+        return rounded(self.probes.scores(tree, is_bounded=False)[0], 12) if is_constant else tree
+
+    def linearised(self, scores: np.ndarray, changes: np.ndarray) -> tuple[np.ndarray, ...]:
+        """What small changes to these scores would do; a row of `changes` for each.
+
+        The size of each one's effect on behaviour, and for effects of size 1, their inner products
+        and how they move the features.
+        """
+        if self.is_value:
+            slope = np.hypot(scores, self._typical) * np.hypot(
+                np.arcsinh(scores / self._typical), 1
+            )
+            effects, basis = changes / (slope * np.sqrt(len(scores))), self._basis
+        else:
+            effects, basis = self._on_soft_choices(scores, changes)
+        sizes = np.sqrt(np.einsum("ij,ij->i", effects, effects))
+        sizes[~(sizes > 1e-7)] = np.inf
+        effects = (effects / sizes[:, None]).astype(np.float32)
+        effects[np.isinf(sizes)] = 0
+        return sizes, (effects @ effects.T).astype(float), effects @ basis
+
+    def _on_soft_choices(self, scores: np.ndarray, changes: np.ndarray) -> tuple[np.ndarray, ...]:
+        """A hard choice has no slope, so take a softmax; for an order, all options alike."""
+        probes = self.probes
+        behind = scores[probes.chosen(scores)][probes.decision] - scores
+        is_filling = np.diff(probes.options, prepend=-1) == 0
+        ordered = np.sort(np.where(is_filling, np.inf, behind[probes.options]))
+        gaps = ordered[np.arange(len(ordered)), np.minimum(probes.sizes - 1, 2)]
+        usual = np.median(gaps[gaps > 0]) if gaps.any() else behind.mean() or 1.0
+        temperature = (_SOFTNESS * (gaps + usual) / 2)[probes.decision]
+        odds = np.exp(-behind / temperature * probes.are_choices)
+        live = np.flatnonzero(
+            odds > _LEAST_ODDS * np.add.reduceat(odds, probes.starts)[probes.decision]
+        )
+        decision, odds = probes.decision[live], odds[live]
+        odds /= np.bincount(decision, odds)[decision]
+        effects = np.vstack([behind[live], changes.take(live, axis=1)])
+        starts = np.flatnonzero(np.diff(decision, prepend=-1))
+        effects -= np.add.reduceat(effects * odds, starts, axis=1).take(decision, axis=1)
+        root = np.sqrt(odds / len(starts))
+        effects *= root / temperature[live]
+        own, effects = effects[0], effects[1:]
+        effects -= np.outer(effects @ own / (own @ own or 1), own)  # a change of scale is none
+        return effects, self._basis[live] * root[:, None].astype(np.float32)
 
     def _profile(self, tree: Tree) -> Profile:
         probes = self.probes
@@ -59,19 +113,49 @@ class Behaviour:
         scores = (((probes.scores(tree) + 0.0).view(np.int64) + 2**13) & -(2**14)).view(float)
         if probes.are_choices:
             chosen = probes.chosen(scores)
-            return Profile(_digest(chosen), self.basis.take(chosen, axis=0).sum(axis=0))
-        if self.formula.use == "value":
+            ones = np.ones(len(chosen), np.float32)
+            return Profile(_digest(chosen), ones @ self._basis.take(chosen, axis=0))
+        if self.is_value:
             exact, shape = scores, np.arcsinh(np.arcsinh(scores / self._typical))
         else:
             exact, decision = _mid_ranks(scores), probes.decision
             within = _mid_ranks(decision * len(scores) + exact) - probes.starts[decision]
             # Most solvers compare within a decision, but some queue scores across decisions.
             shape = 3 * (within / probes.sizes[decision] + exact / len(scores) / 4)
-        return Profile(_digest(exact), shape.astype(np.float32) @ self.basis)
+        return Profile(_digest(exact), shape.astype(np.float32) @ self._basis)
 
     def _spread(self, tree: Tree) -> float:
         """The size of the formula's effect: what a term added to it must be measured against."""
-        return float(np.abs(self.effect(tree)).mean())
+        scores = self.probes.scores(tree)
+        return float(np.abs(scores if self.is_value else self.probes.centred(scores)).mean())
+
+
+def prunings(tree: Tree) -> list[Tree]:
+    """The tree with one operator replaced by an operand, or by an operand of an operand."""
+    found = (
+        replace(tree, position, part)
+        for position, subtree in subtrees(tree)
+        for inner, part in subtrees(subtree)
+        if 1 <= len(inner) <= 2
+    )
+    return list(dict.fromkeys(found))
+
+
+def _basis(probes: Probes, is_value: bool) -> np.ndarray:
+    """Random smooth functions of an option's variables, with a row for each option.
+
+    A formula's features are their means over the options that it favours. To first order its cost
+    is linear in those, being the sum of what each choice gains or loses.
+    """
+    rng, count = np.random.default_rng(0), len(probes)
+    normal = ndtri(np.array(list(map(_mid_ranks, probes.table))) / count)
+    waves = rng.normal(size=(FEATURES, len(normal))) / np.sqrt(len(normal)) * _WAVENUMBER
+    basis = np.cos((waves @ normal + rng.uniform(0, 2 * np.pi, (FEATURES, 1))).astype(np.float32))
+    basis = basis if is_value else probes.centred(basis)
+    basis /= np.sqrt((basis**2).sum() / count) or 1
+    each = len(probes.sizes) if probes.are_choices else count
+    rough = rng.normal(size=basis.shape) / np.sqrt(FEATURES * each) * _ROUGH
+    return np.ascontiguousarray((basis / each * _SMOOTH + rough).T, np.float32)
 
 
 def _digest(values: np.ndarray) -> bytes:
@@ -89,13 +173,3 @@ def _mid_ranks(values: np.ndarray) -> np.ndarray:
     ordered, ranks = values[order], np.empty(len(values))
     ranks[order] = (ordered.searchsorted(ordered) + ordered.searchsorted(ordered, "right")) / 2
     return ranks
-
-
-def prunings(tree: Tree) -> list[Tree]:
-    """The tree with one operator replaced by one of its operands."""
-    return [
-        replace(tree, position, operand)
-        for position, subtree in subtrees(tree)
-        if isinstance(subtree, tuple)
-        for operand in subtree[1:]
-    ]

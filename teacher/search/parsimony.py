@@ -1,19 +1,21 @@
 """Of two heuristics that do as well, the simpler is preferred. Scores gain these charges."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
 
-from teacher.formula import Expression
 from teacher.space import Heuristic, Space
 
-NODE = 0.015  # the score that a node of a formula must earn
-CHANGE = 0.01  # and a parameter that differs from its default
-_READABLE, _SURCHARGE = 9, 3  # past so many nodes, each must earn so many times that on top
+# What a formula must earn to be e times as long: so many times the noise in a mean of all the runs.
+_LENGTH, _MOST_FOR_LENGTH = 4.0, 0.2
+CHANGE = 0.01  # what a parameter must earn to differ from its default
 
 
-def length_charge(heuristics: Iterable[Heuristic]) -> np.ndarray:
-    return NODE * np.array([sum(map(_charged_nodes, h.formulas.values())) for h in heuristics])
+def length_charge(heuristics: Iterable[Heuristic], runs: float = 1) -> np.ndarray:
+    """By the logarithm: where many terms have proved their worth, one more is less suspect."""
+    logs = [sum(math.log(each.size) for each in h.formulas.values()) for h in heuristics]
+    return min(_LENGTH / max(runs, 1) ** 0.5, _MOST_FOR_LENGTH) * np.array(logs)
 
 
 def changed_parameters(space: Space, heuristic: Heuristic) -> list[str]:
@@ -21,7 +23,11 @@ def changed_parameters(space: Space, heuristic: Heuristic) -> list[str]:
     return [name for name, gene in genes if heuristic.get(name, gene.default) != gene.default]
 
 
-def _charged_nodes(expression: Expression) -> int:
-    """Noise grows a formula by a term at a time, so nodes past a readable size cost more."""
-    readable = max(_READABLE, expression.formula.default.size)
-    return expression.size + _SURCHARGE * max(0, expression.size - readable)
+def best_by_length(best_first: Iterable[Heuristic], ids: Iterable[int]) -> list[int]:
+    """The best, and then each that is the best of all with clearly shorter formulas."""
+    found, most = [], np.inf
+    for heuristic, number in zip(best_first, ids, strict=True):
+        if 0 < heuristic.nodes <= most:
+            found.append(number)
+            most = 0.75 * heuristic.nodes
+    return found

@@ -9,12 +9,12 @@ from teacher.formula.operators import REDUCTIONS
 from teacher.formula.program import BLOCK, encode, lower
 from teacher.formula.tree import Tree
 from teacher.formula.watching import WIDTH, Decisions
-from teacher.search.models.scores import X
 
 _PROBES = 512
 # A decision tells only which option was taken, so it takes many to part two formulas.
-_CHOICE_PROBES, _MOST_DECISIONS = int(X("PROBES", 4000)), int(X("DECISIONS", 600))
+_CHOICE_PROBES, _MOST_DECISIONS = 3000, 500
 _ENOUGH_PROBES = 64
+_HUGE = 1e100  # so that squares and sums do not overflow
 
 
 class Probes:
@@ -51,13 +51,15 @@ class Probes:
     def __len__(self) -> int:
         return len(self.decision)
 
-    def scores(self, tree: Tree) -> np.ndarray:
+    def scores(self, tree: Tree, is_bounded: bool = True) -> np.ndarray:
         formula = self._formula
         steps = lower(tree, formula.macros)
         is_relative = any(isinstance(step, tuple) and step[0] in REDUCTIONS for step in steps)
-        program = encode(steps, formula.variables, formula.limits)
+        program = encode(
+            steps, formula.variables, formula.limits if is_bounded else (-_HUGE, _HUGE)
+        )
         scores = self._run(program, self.table, self._edges if is_relative else self._blocks)
-        return scores.clip(-1e100, 1e100, out=scores)
+        return scores.clip(-_HUGE, _HUGE, out=scores)
 
     def chosen(self, scores: np.ndarray) -> np.ndarray:
         """The option that each decision takes."""
@@ -73,7 +75,7 @@ def _groups_of_run(decisions: Decisions, rng: np.random.Generator) -> list[np.nd
     singles = [rows[0] for rows in decisions if len(rows) == 1]
     groups = [rows for rows in decisions if len(rows) > 1]
     groups += [singles[start : start + WIDTH] for start in range(0, len(singles), WIDTH)]
-    return [np.array(groups[index]).clip(-1e100, 1e100) for index in rng.permutation(len(groups))]
+    return [np.array(groups[index]).clip(-_HUGE, _HUGE) for index in rng.permutation(len(groups))]
 
 
 def _groups(runs: list[Decisions], variables: int, wanted: int) -> list[np.ndarray]:

@@ -56,8 +56,11 @@ class View:
         return [self.candidates[candidate].heuristic for candidate in candidates]
 
     def starters(self) -> list[int]:
-        """The baseline and the heuristics to start from."""
-        return list(range(BASELINE + 1 + len(self.setup.start)))
+        """The baseline and the heuristics to start from; of those that behave alike, the first."""
+        first: dict[Hashable, int] = {}
+        for number in range(BASELINE + 1 + len(self.setup.start)):
+            first.setdefault(self.catalogue.identity(self.heuristic(number)), number)
+        return list(first.values())
 
     def enter(self, candidate: Candidate) -> int:
         """The id of the known candidate that behaves as this one does, or else a new id."""

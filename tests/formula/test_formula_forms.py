@@ -14,8 +14,6 @@ import sympy
 
 from teacher import Expression, Formula, InputError
 from teacher.formula import watching
-from teacher.formula.symbolic import rewritings
-from teacher.formula.tree import size
 
 LARGEST = sys.float_info.max
 OWN = ["aq(a, b) = a / sqrt(1 + b*b)", "first(a, b) = a", "step(x) = aq(x, 2) if x > 0 else -1"]
@@ -211,19 +209,3 @@ def test_unprotected_sympy_is_ordinary_algebra():
 def test_an_export_refuses_a_name_that_would_not_compile(name):
     with pytest.raises(InputError, match="name of an exported function"):
         XYZ.default.c(name)
-
-
-def test_rewritings_are_always_valid_formulas():
-    nested = XYZ.parse("x + y / (" * 45 + "z" + ")" * 45)
-    overflowing = XYZ.parse("1e200 * x * 1e200")
-    for formula in [nested, overflowing, *FORMULAS[:400], *random_formulas(5, WILD, sizes=[200])]:
-        for tree in rewritings(formula.tree):
-            assert formula.formula.parse(str(Expression(formula.formula, tree))).tree == tree
-
-
-def test_rewritings_keep_the_value_and_find_shorter_forms():
-    formula = XYZ.parse("x * y / y + 2 * (z - x) - z / (y * y) + min(z, 1) * 1")
-    trees = list(rewritings(formula.tree))
-    assert min(map(size, trees)) < formula.size
-    for tree in trees:
-        assert Expression(XYZ, tree).function(3, 5, 7) == pytest.approx(formula.function(3, 5, 7))

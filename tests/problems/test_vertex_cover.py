@@ -171,3 +171,15 @@ def test_written_graphs_read_back(tmp_path_factory, edges, separator):
 @given(shared.damaged(PATH))
 def test_damage_never_crashes_the_reader(tmp_path_factory, text):
     shared.assert_solved_or_refused(PROBLEM, tmp_path_factory.getbasetemp(), text)
+
+
+def test_work_prices_variables_and_operators_that_change_no_choice():
+    graph = random_graph(60, 0.2, 10_000, seed=0)
+    texts = ["l", "log(l)", "l + 0 * n", "l + 0 * triangles"]
+    heuristics = [PROBLEM.space.heuristic({"priority": text}) for text in texts]
+    measures = [PROBLEM.solve(heuristic, graph, 0).value for heuristic in heuristics]
+    assert len({each["nodes"] for each in measures}) == 1
+    assert np.diff([each["work"] for each in measures]).min() > 0
+    watched = {"priority": heuristics[0]["priority"].watched()}
+    assert PROBLEM.solve(watched, graph, 0).value == measures[0]
+    assert (PROBLEM.objective, VertexCover(objective="nodes").objective) == ("work", "nodes")

@@ -37,13 +37,14 @@ NODE_LIMIT = 300_000
 class Knapsack(BranchAndBound):
     """The 0/1 knapsack by branch and bound: which item to branch on."""
 
-    space = Space({"priority": Formula(VARIABLES, default="p / w", use="rank")})
+    space = Space({"priority": Formula(VARIABLES, default="p / w", use="choice")})
     # Neither the paper nor the default study found anything better than the baseline.
     # Learned with teacher 0.1.0 (commit 3365d97) by
     # teacher learn knapsack --seed 0
     heuristics = {"paper": {"priority": "p / w"}, "learned": {"priority": "p / w"}}
     noise = "none"
     maximizes_value = True
+    prices = (0, 130, 1.5, 160, 9)
 
     def subdomains(self) -> list[Subdomain]:
         usual = generated(random_items, "{}-n{}", LEARNING, HELD_OUT, LARGE, NODE_LIMIT)
@@ -54,15 +55,16 @@ class Knapsack(BranchAndBound):
         from teacher_problems.knapsack.search import search
 
         order = instance.by_falling_rate()
-        nodes, is_complete, profit, is_packed = search(
+        tally, visited, is_complete, profit, is_packed = search(
             heuristic["priority"].program,
             instance.profits[order],
             instance.weights[order],
             instance.capacity,
             self.limit_for(instance),
         )
+        effort = self.effort(heuristic["priority"], tally, len(order), visited)
         value = profit if instance.profit_scale == 1 else profit / instance.profit_scale
-        return self.outcome(nodes, is_complete, value, np.sort(order[is_packed == 1]).tolist())
+        return self.outcome(effort, is_complete, value, np.sort(order[is_packed == 1]).tolist())
 
     def read(self, path: Path) -> list[Items] | dict[str, Items]:
         return read_items(path)

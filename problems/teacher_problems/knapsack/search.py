@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from teacher import Program, evaluate_formula, kernel
+from teacher_problems.branching import Tally
 from teacher_problems.kernels import first_highest, subroutine
 
 PROFIT, WEIGHT, RATE, ROOM, LEFTOVER, SLACK = range(6)
@@ -32,8 +33,9 @@ class Pool(NamedTuple):
 @kernel
 def search(
     program: Program, profits: np.ndarray, weights: np.ndarray, capacity: int, node_limit: int
-) -> tuple[int, bool, int, np.ndarray]:
-    """The nodes expanded, whether that was all, the best profit, and a 1 for each item in it."""
+) -> tuple[Tally, int, bool, int, np.ndarray]:
+    """The tally, the free items of all nodes, whether the search was complete, the best profit,
+    and a 1 for each item in it."""
     size = len(profits)
     pool = Pool(
         profits=profits,
@@ -53,10 +55,10 @@ def search(
     for item in range(size):
         tolerance += ROUNDING * profits[item]
 
-    nodes, open_count, best_profit = 0, 0, 0
+    nodes = decisions = options = visited = open_count = best_profit = 0
     state = (0, 0, capacity)
     while nodes < node_limit:
-        nodes += 1
+        nodes, visited = nodes + 1, visited + size - state[0]
         _, profit, room = state
         critical, prefix_profit, leftover, greedy_profit = _fill(pool, room)
         if profit + greedy_profit > best_profit:
@@ -69,6 +71,7 @@ def search(
             if slack + tolerance >= 0:
                 state, count = _fix(pool, state, critical, rate, slack + tolerance, candidates)
         if count:
+            decisions, options = decisions + 1, options + count
             for i in range(count):
                 table[PROFIT, i], table[WEIGHT, i] = profits[candidates[i]], weights[candidates[i]]
                 table[RATE, i], table[ROOM, i] = rate, state[2]
@@ -84,8 +87,8 @@ def search(
             state = _undo(pool, state, place)
             state = _decide(pool, state, pool.decided[place], not pool.is_taken[place])
         else:
-            return nodes, True, best_profit, best
-    return nodes, False, best_profit, best
+            return Tally(nodes, decisions, options), visited, True, best_profit, best
+    return Tally(nodes, decisions, options), visited, False, best_profit, best
 
 
 @subroutine

@@ -42,6 +42,7 @@ class TravellingSalesman(BranchAndBound):
         "learned": {"cost": "exits * tree - 12 * support"},
     }
     noise = "none"
+    prices = (180, 10, 27, 1.0, 0.6)
 
     def subdomains(self) -> list[Subdomain]:
         return generated(random_map, "{}-n{}-p{}", LEARNING, HELD_OUT, LARGE, node_limit=200_000)
@@ -49,16 +50,19 @@ class TravellingSalesman(BranchAndBound):
     def solve(self, heuristic: Heuristic, instance: RoadMap, seed: int) -> Outcome:
         from teacher_problems.tsp.search import search
 
-        nodes, is_complete, length, tour = search(
-            heuristic["cost"].program,
+        formula = heuristic["cost"]
+        tally, bounded, decided, is_complete, length, tour = search(
+            formula.program,
             instance.distances,
             instance.penalties,
             instance.support,
             self.limit_for(instance),
         )
+        trees = decided * ("tree" in formula.reads)
+        effort = self.effort(formula, tally, bounded, trees)
         if length == np.inf:
-            return self.outcome(nodes, is_complete, None, None)
-        return self.outcome(nodes, is_complete, int(length), tour.tolist())
+            return self.outcome(effort, is_complete, None, None)
+        return self.outcome(effort, is_complete, int(length), tour.tolist())
 
     def read(self, path: Path) -> list[RoadMap]:
         return [read_tsplib(path)]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from teacher import Program, evaluate_formula, kernel
+from teacher_problems.branching import Tally
 from teacher_problems.kernels import subroutine
 from teacher_problems.tsp.bound import HOME, find_links, penalise, spanning_tree, two_nearest
 
@@ -16,8 +17,9 @@ def search(
     penalties: np.ndarray,
     support: np.ndarray,
     node_limit: int,
-) -> tuple[int, bool, float, np.ndarray]:
-    """The nodes expanded, whether that was all, the best tour's length (or infinity), the tour."""
+) -> tuple[Tally, int, int, bool, float, np.ndarray]:
+    """The tally, the pairs of unvisited cities in all bounds and in all decisions, whether the
+    search was complete, the best tour's length (or infinity), and the tour."""
     size = len(distances)
     path, best_tour = np.zeros(size, np.uintp), np.zeros(size, np.uintp)
     lengths = np.zeros(size)
@@ -33,7 +35,8 @@ def search(
     for city in range(size):
         _count_exits(distances[city], exits, 1)
 
-    nodes, depth, best_length = 0, 0, np.inf
+    nodes = decisions = options = bounded = decided = depth = 0
+    best_length, is_complete = np.inf, False
     while nodes < node_limit:
         nodes += 1
         here = path[depth]
@@ -41,16 +44,18 @@ def search(
         for city in range(1, size):
             unvisited[left] = city
             left += 1 - is_visited[city]
-        count = _branch(
+        count, is_bounded = _branch(
             distances, penalties, prices, here, lengths[depth], best_length, exits,
             unvisited, left, costs, children[depth], bounds[depth],
         )  # fmt: skip
+        bounded += is_bounded * left * left
         if count and left == 1:  # the bound on the last step is the length of the tour
             path[size - 1], count = children[depth, 0], 0
             for i in range(size):
                 best_tour[i] = path[i]
             best_length = bounds[depth, 0] - _untangle(distances, best_tour)
         if count > 1:
+            decisions, options, decided = decisions + 1, options + count, decided + left * left
             if program.uses[TREE_DEGREE]:
                 find_links(prices, unvisited, left, costs, links)
                 _count_degrees(unvisited, links, left, tree_degrees)
@@ -76,13 +81,16 @@ def search(
                 _count_exits(distances[path[depth]], exits, 1)
                 depth -= 1
             else:
-                return nodes, True, best_length, best_tour
+                is_complete = True
+                break
+        if is_complete:
+            break
         city = children[depth, waiting[depth]]
         lengths[depth + 1] = lengths[depth] + distances[path[depth], city]
         depth += 1
         path[depth], is_visited[city] = city, 1
         _count_exits(distances[city], exits, -1)
-    return nodes, False, best_length, best_tour
+    return Tally(nodes, decisions, options), bounded, decided, is_complete, best_length, best_tour
 
 
 @subroutine
@@ -99,9 +107,10 @@ def _branch(
     costs: np.ndarray,
     children: np.ndarray,
     bounds: np.ndarray,
-) -> int:
-    """List the cities that may come next in a better tour, with their bounds; return how many.
+) -> tuple[int, bool]:
+    """List the cities that may come next in a better tour, with their bounds.
 
+    Return how many, and whether it took a spanning tree to tell.
     The rest of a tour spans the unvisited cities and then goes home, so one tree bounds them all.
     """
     stranded = 0  # a city with fewer than two ways in and out must be entered from here, now
@@ -110,7 +119,7 @@ def _branch(
         stranded += exits[unvisited[i]] < 2
         refund += 2 * penalties[unvisited[i]]
     if stranded > 1:
-        return 0
+        return 0, False
     shared = length + spanning_tree(prices, unvisited, left, costs) - refund
     nearest, homeward, _, second_homeward = two_nearest(distances[HOME], penalties, unvisited, left)
     count = 0
@@ -121,7 +130,7 @@ def _branch(
         if _may_improve(bound, best_length) and (not stranded or exits[city] < 2):
             children[count], bounds[count] = city, bound
             count += 1
-    return count
+    return count, True
 
 
 @subroutine

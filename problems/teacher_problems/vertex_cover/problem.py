@@ -28,13 +28,14 @@ LARGE = [(130, 0.06), (110, 0.15), (130, 0.3), (190, 0.5)]
 class VertexCover(BranchAndBound):
     """Minimum vertex cover by branch and bound: which vertex to branch on."""
 
-    space = Space({"priority": Formula(VARIABLES, default="l", use="rank")})
+    space = Space({"priority": Formula(VARIABLES, default="l", use="choice")})
     heuristics = {
         "paper": {"priority": "1000 * l + n - delta_l"},
         # Learned with teacher 0.1.0 (commit 3365d97) by
         # teacher learn vertex-cover --seed 0
         "learned": {"priority": "(2.8 * (l / clique) - n_min - n) / clique"},
     }
+    prices = (0, 0, 24, 3.2, 7.9, 26, 1.2, 0.8)
 
     def subdomains(self) -> list[Subdomain]:
         return generated(random_graph, "n{}-p{}", LEARNING, HELD_OUT, LARGE, node_limit=20_000)
@@ -43,12 +44,23 @@ class VertexCover(BranchAndBound):
         from teacher_problems.vertex_cover.search import search
 
         ranks = instance.ranks(seed)
-        program, limit = heuristic["priority"].program, self.limit_for(instance)
-        nodes, is_complete, kept_out = search(program, instance.edges, ranks, limit)
+        formula, limit = heuristic["priority"], self.limit_for(instance)
+        found = search(formula.program, instance.edges, ranks, limit)
+        tally, visited, neighbours, is_complete, kept_out = found
+        words, reads = (instance.vertices + 63) // 64, formula.reads
+        effort = self.effort(
+            formula,
+            tally,
+            visited * words,
+            tally.options * len(reads & {"clique", "lateness", "delta_l"}),
+            tally.options * bool(reads & {"n", "n_min", "triangles"}),
+            neighbours * bool(reads & {"n", "n_min", "triangles"}),
+            neighbours * words * ("triangles" in reads),
+        )
         is_covering = np.ones(instance.vertices, bool)
         is_covering[kept_out] = False
         cover = is_covering[ranks].nonzero()[0].tolist()
-        return self.outcome(nodes, is_complete, len(cover), cover)
+        return self.outcome(effort, is_complete, len(cover), cover)
 
     def read(self, path: Path) -> list[Graph]:
         return [read_graph(path)]

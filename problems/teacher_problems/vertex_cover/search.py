@@ -11,6 +11,7 @@ import numpy as np
 
 from teacher import Program, evaluate_formula, kernel
 from teacher_problems.bitsets import add, count_common, discard, lowest
+from teacher_problems.branching import Tally
 from teacher_problems.kernels import first_highest, subroutine
 
 DEGREE, MEAN_DEGREE, LOST_DEGREE, LEAST_DEGREE, TRIANGLES, CLIQUE_SIZE, LATENESS = range(7)
@@ -33,8 +34,9 @@ class Workspace(NamedTuple):
 @kernel
 def search(
     program: Program, edges: np.ndarray, ranks: np.ndarray, node_limit: int
-) -> tuple[int, bool, np.ndarray]:
-    """The nodes expanded, whether that was all, and the ranks of the vertices kept out."""
+) -> tuple[Tally, int, int, bool, np.ndarray]:
+    """The tally, the live vertices of all nodes and the neighbours of all options, whether the
+    search was complete, and the ranks of the vertices kept out."""
     vertices = len(ranks)
     words = (vertices + 63) // 64
     work = Workspace(
@@ -57,7 +59,7 @@ def search(
     _load(edges, ranks, work.adjacent, lives[0], parent_lives[0])
     newly_kept[0] = NOBODY
 
-    nodes, top, best_count = 0, 0, 0
+    nodes = decisions = options = visited = neighbours = top = best_count = 0
     while top >= 0 and nodes < node_limit:
         nodes += 1
         live, kept_count = lives[top], kept_counts[top]
@@ -65,6 +67,7 @@ def search(
             kept[kept_count] = newly_kept[top]
             kept_count += 1
         kept_count, count = _reduce(work, live, kept, kept_count)
+        visited += count
         if kept_count > best_count:
             best_count = kept_count
             for i in range(kept_count):
@@ -74,7 +77,10 @@ def search(
             top -= 1
             continue
 
-        _describe(work, live, parent_lives[top], count, clique_count, program.uses, table)
+        decisions, options = decisions + 1, options + count
+        neighbours += _describe(
+            work, live, parent_lives[top], count, clique_count, program.uses, table
+        )
         evaluate_formula(program, table, count, scores)
         vertex = work.candidates[first_highest(scores, count)]
         for word in range(words):
@@ -86,7 +92,7 @@ def search(
         kept_counts[top] = kept_counts[top + 1] = kept_count
         newly_kept[top], newly_kept[top + 1] = vertex, NOBODY
         top += 1
-    return nodes, top < 0, best[:best_count]
+    return Tally(nodes, decisions, options), visited, neighbours, top < 0, best[:best_count]
 
 
 @subroutine
@@ -170,12 +176,14 @@ def _describe(
     clique_count: int,
     uses: np.ndarray,
     table: np.ndarray,
-) -> None:
-    """Fill in the variables that the formula uses, for each candidate."""
+) -> int:
+    """Fill in the variables that the formula uses. Return the sum of the candidates' degrees."""
+    degrees = 0
     for i in range(count):
         vertex = np.uintp(work.candidates[i])
         degree, neighbours = work.degrees[vertex], work.adjacent[vertex]
         table[DEGREE, i] = degree
+        degrees += degree
         if uses[CLIQUE_SIZE]:
             table[CLIQUE_SIZE, i] = work.clique_sizes[np.uintp(work.cliques[vertex])]
         if uses[LATENESS]:
@@ -187,6 +195,7 @@ def _describe(
             table[MEAN_DEGREE, i] = total / degree
             table[LEAST_DEGREE, i] = least
             table[TRIANGLES, i] = shared // 2
+    return degrees
 
 
 @subroutine

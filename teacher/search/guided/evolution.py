@@ -3,12 +3,13 @@
 import heapq
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from teacher.search.guided.surrogate import WINDOW, Surrogate
+from teacher.search.parsimony import best_by_length
 from teacher.search.proposers.genetic import Breeder
 from teacher.search.proposers.proposer import Parents, Proposer, proposals
 from teacher.search.view import View
@@ -18,6 +19,8 @@ from teacher.storage.records import BASELINE, Block
 HEAT = 20  # rivals on one case; one run's worth of each goes on its block effect
 BROOD = 400
 _SINGLE_RUNS = 1600  # beyond so many runs, more replicates do more than more candidates
+# Formulas take longer to breed, and one case may favour a whole kind of them.
+_FORMULA_HEAT, _FORMULA_BROOD, _SINGLE_FORMULA_RUNS = 10, 210, 1000
 _LEAST_GENERATION = 12
 _OPENING = 0.1
 _REPLAYS = 3  # one heat in so many meets a case that some candidates have failed on
@@ -36,7 +39,8 @@ def is_opening(view: View) -> bool:
 
 def generation_size(view: View, runs_left: int, generations: int) -> Size:
     capacity = max(view.setup.cases[s].learning_capacity for s in view.learning)
-    replicates = round(min(capacity, max(1, (view.total / _SINGLE_RUNS) ** 0.75)))
+    single = _SINGLE_FORMULA_RUNS if view.space.formulas else _SINGLE_RUNS
+    replicates = round(min(capacity, max(1, (view.total / single) ** 0.75)))
     runs = min(view.total / generations, WINDOW / 2 * replicates)
     runs = max(runs, _LEAST_GENERATION, min(view.width, view.total / 4))
     is_first = not view.round.stage and not view.round.number
@@ -48,7 +52,7 @@ def generation_size(view: View, runs_left: int, generations: int) -> Size:
     if view.setup.start and is_first:
         # Every given heuristic gets a run, though each heat gives places to the baseline.
         candidates = max(candidates, min(int(1.25 * len(view.setup.start)) + 3, runs_left // 2))
-        runs = min(runs_left, max(runs, candidates + 2 * candidates // HEAT))
+        runs = min(runs_left, max(runs, candidates + 2 * candidates // _heat(view)))
     return Size(runs, candidates)
 
 
@@ -59,8 +63,10 @@ def next_homes(view: View, mix: np.ndarray, candidates: int) -> list[int]:
     """
     # A bound is relative to the baseline, which more heats measure more often.
     wanted = candidates if view.setup.bounds else len(view.learning)
-    count = max(1, candidates // HEAT, min(wanted, 2 * candidates // HEAT))
-    recent = islice(view.history.latest_blocks(), max(WINDOW // HEAT, 2 * len(view.learning)))
+    count = max(1, candidates // _heat(view), min(wanted, 2 * candidates // _heat(view)))
+    recent = islice(
+        view.history.latest_blocks(), max(WINDOW // _heat(view), 2 * len(view.learning))
+    )
     had = Counter(block.subdomain for block in recent if len(block.candidates) > 1)
     return take_turns({s: mix[s] for s in view.learning}, had, count)
 
@@ -72,6 +78,7 @@ def first_generation(
     given = Parents(view, view.starters())
     near = view.novel(c for each in proposers for c in proposals(each, given, 2 * count + 20, rng))
     near = [near[index] for index in rng.permutation(len(near))]
+    near.sort(key=lambda candidate: candidate.heuristic.nodes)
     far = view.novel(Breeder(given).random(2 * count + 20, rng))
     # In a large space, a random point is seldom a match for the defaults' neighbours.
     mutants = int(count * (0.5 if view.space.formulas or len(view.space) > 12 else 1 / 6))
@@ -92,15 +99,15 @@ def next_generation(
     view, subdomains = surrogate.view, list(dict.fromkeys(homes))
     overall = surrogate.ranking(surrogate.known_scores())
     size = int(np.clip(len(overall) // (12 if view.space.formulas else 5), 4, 40))
-    brood, offspring = (
-        max(min(BROOD, 15 * count), 2 * count) // len(subdomains) // len(proposers) + 1,
-        [],
-    )
+    short = best_by_length(view.heuristics(overall), overall)
+    usual = _FORMULA_BROOD if view.space.formulas else BROOD
+    brood = max(min(usual, 15 * count), 2 * count) // len(subdomains) // len(proposers) + 1
+    offspring = []
     for subdomain in subdomains:
         # Migration: the best over all subdomains live beside the subdomain's own best.
         own = surrogate.ranking(surrogate.known_scores(subdomain))
-        by_rank = (member for pair in zip(overall, own, strict=True) for member in pair)
-        parents = Parents(view, list(dict.fromkeys(by_rank))[:size])
+        by_rank = (m for each in zip_longest(overall, own, short) for m in each if m is not None)
+        parents = Parents(view, list(dict.fromkeys(by_rank))[:size], surrogate.slopes)
         offspring += [c for each in proposers for c in proposals(each, parents, brood, rng)]
     new = view.novel(offspring)
     veterans = overall[: max(size, count // 4, count - len(new))]
@@ -120,7 +127,7 @@ def deal(
     blocks = []
     for turn, subdomain in enumerate(homes):
         field = members[turn :: len(homes)] if len(members) >= 4 * len(homes) else members
-        if len(field) >= HEAT / 2:
+        if len(field) >= _heat(view) / 2:
             others = [member for member in field if member not in anchors]
             field = [*anchors, *others[: len(field) - len(anchors)]]
         field = list(dict.fromkeys(field if len(field) > 1 else [*anchors, *field]))
@@ -163,3 +170,7 @@ def take_turns(shares: dict[int, float], had: Counter[int], count: int) -> list[
         heapq.heapreplace(queue, (due + 1 / shares[subdomain], priority, subdomain))
         turns.append(subdomain)
     return turns
+
+
+def _heat(view: View) -> int:
+    return _FORMULA_HEAT if view.space.formulas else HEAT

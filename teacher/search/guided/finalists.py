@@ -4,20 +4,17 @@ from itertools import chain, islice
 
 import numpy as np
 
-from teacher.formula import Expression
 from teacher.search.guided.centres import centres
+from teacher.search.guided.polishing import polished
 from teacher.search.guided.surrogate import Surrogate
 from teacher.search.models.scores import gather, standard_scores
 from teacher.search.parsimony import changed_parameters
-from teacher.search.shortening import shorter_forms
 from teacher.search.view import View
-from teacher.space import Heuristic
 from teacher.storage.records import BASELINE, Candidate, State
 
 _LARGEST_POOL = 40
 _APART = 0.15  # generalists nearer than this, in the model's lengths, are not worth two places
 _RESET_PASSES, _RESET_TRIALS = 3, 12
-_CUTS = (1, 0.7, 0.5, 0.35)  # the best shortening within each share of the length is raced
 
 
 def specialists(surrogate: Surrogate, runners_up: int) -> dict[str, list[int]]:
@@ -44,7 +41,7 @@ def choose_pool(
         leader,
         known[best_known],
         known[given[surrogate.scores(view.heuristics(given)).argmin()]],
-        *shortenings(surrogate, best_known),
+        *(polished(surrogate, rng) if view.space.formulas else ()),
         *others[:1],
         *(known[best[0]] for best in state.specialists.values()),
         *others[1:],
@@ -106,31 +103,3 @@ def generalists(
         if (np.linalg.norm(points[apart] - point, axis=1) > _APART).all():
             apart.append(index)
     return [middles[index] for index in apart[:wanted]]
-
-
-def shortenings(surrogate: Surrogate, candidate: int) -> list[Candidate]:
-    """Cut a candidate's formulas down, always where the model minds least. Some forms on the way.
-
-    The model underrates what is far from its evidence, so deep cuts get places of their own.
-    """
-    view, met = surrogate.view, dict[Heuristic, float]()
-    heuristic = whole = view.heuristic(candidate)
-    while options := [
-        Heuristic({**heuristic, name: Expression(behaviour.formula, tree)})
-        for name, behaviour in view.catalogue.behaviours.items()
-        if name in heuristic
-        for tree in shorter_forms(behaviour, heuristic[name].tree)
-    ]:
-        scores = surrogate.scores(options)
-        heuristic = options[scores.argmin()]
-        if _fits(heuristic):
-            met[heuristic] = scores.min()
-    best_first = sorted(met, key=met.__getitem__)
-    within = ([f for f in best_first if f.nodes <= share * whole.nodes] for share in _CUTS)
-    return [Candidate(forms[0], "offspring", (candidate,)) for forms in within if forms]
-
-
-def _fits(heuristic: Heuristic) -> bool:
-    """A default may be past its size limit, but nothing that is made from it may."""
-    formulas = heuristic.formulas.values()
-    return all(f.size <= f.formula.max_size or f == f.formula.default for f in formulas)

@@ -1,7 +1,7 @@
 """The guided method: DEAP breeds far more than can be run, and one model chooses what to run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from teacher.search.models.gaussian_process import GaussianProcess
 from teacher.search.models.model import Model
 from teacher.search.proposers.genetic import Genetic
 from teacher.search.proposers.proposer import Proposer
+from teacher.search.proposers.steering import Steered
 from teacher.search.validation import needs_baseline
 from teacher.search.view import View
 from teacher.storage.records import BASELINE, Block, State
@@ -22,6 +23,9 @@ from teacher.storage.records import BASELINE, Block, State
 _VERIFY_SHARE = 0.04
 _USUAL_POOL = 8
 _RUNS_TO_VERIFY = 1200  # for each subdomain; with fewer, its share cannot part four candidates
+# Noise easily passes for a short length among formulas, and steering needs the trend.
+_FOR_FORMULAS = GaussianProcess(prior_mean=1.5, shared_luck=0.6, shortest=1.6)
+_FORMULA_PROPOSERS: Sequence[Proposer] = (Genetic(), Genetic(), Steered())
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,8 @@ class Guided(Method):
     model
         Predicts scores from runs. By default a Gaussian process.
     proposers
-        The sources of candidates, which share each brood equally.
+        The sources of candidates, which share each brood equally. By default `Genetic`, and for
+        formulas also `Steered`.
     race_share
         Of the runs for learning, those for the race that picks.
     generations
@@ -43,7 +48,7 @@ class Guided(Method):
     """
 
     model: Model | None = None
-    proposers: Sequence[Proposer] = field(default_factory=lambda: [Genetic()])
+    proposers: Sequence[Proposer] | None = None
     race_share: float = 0.15
     generations: int | None = None
     boldness: float | None = None
@@ -54,7 +59,8 @@ class Guided(Method):
                 f"model needs a method fit(observations, state), unlike {self.model!r}"
             )
         given = self.proposers if is_list(self.proposers) else ()
-        if not given or not all(_has_method(each, "propose") for each in given):
+        are_valid = given and all(_has_method(each, "propose") for each in given)
+        if self.proposers is not None and not are_valid:
             raise InputError("proposers must list objects with propose(parents, count, rng)")
         if not (is_finite(self.race_share) and 0 <= self.race_share <= 0.9):
             raise InputError(f"race_share must be from 0 to 0.9, not {self.race_share!r}")
@@ -70,8 +76,7 @@ class Guided(Method):
         return Shares(min(_VERIFY_SHARE * _can_verify(view), most / 4), min(self.race_share, most))
 
     def step(self, view: View, state: State, runs: int, rng: np.random.Generator) -> Decision:
-        # A pruned formula is far from all runs and often no worse, so formulas get no pessimism.
-        model = self.model or (GaussianProcess(0.0) if view.space.formulas else GaussianProcess())
+        model = self.model or (_FOR_FORMULAS if view.space.formulas else GaussianProcess())
         surrogate = Surrogate(view, model, state)
         state.memory["models"] = surrogate.states
         step = {"evolve": self.evolve, "verify": self.verify, "generalize": self.generalize}
@@ -89,14 +94,15 @@ class Guided(Method):
         size = evolution.generation_size(
             view, runs, self.generations or (30 if has_formulas else 25)
         )
+        proposers = self.proposers or (_FORMULA_PROPOSERS if has_formulas else [Genetic()])
         homes = evolution.next_homes(view, surrogate.mix, size.candidates)
         if surrogate.known and not evolution.is_opening(view):
-            boldness = self.boldness or (1.0 if has_formulas else 2)
+            boldness = self.boldness or (1.5 if has_formulas else 2)
             members = evolution.next_generation(
-                surrogate, self.proposers, homes, size.candidates, boldness, rng
+                surrogate, proposers, homes, size.candidates, boldness, rng
             )
         else:
-            members = evolution.first_generation(view, self.proposers, size.candidates, rng)
+            members = evolution.first_generation(view, proposers, size.candidates, rng)
         anchors = list(dict.fromkeys([state.pick, *[BASELINE] * needs_baseline(view)]))
         return [
             with_caps(view, b) for b in evolution.deal(view, members, anchors, homes, size.runs)

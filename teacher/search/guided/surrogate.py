@@ -19,6 +19,7 @@ from teacher.storage.records import BASELINE, State
 WINDOW = 800
 HAZARD_WINDOW = 4000
 _RESETS_SCORE, _RESETS_SHARE = 0.05, 0.01  # a score, or else a share of the gain
+_STEP = 0.05  # of a difference quotient: long enough to see the trend and not the roughness
 _DISASTER = 20  # times the usual cost, if the run did finish
 
 
@@ -30,6 +31,7 @@ class Surrogate:
 
     def __init__(self, view: View, model: Model, state: State) -> None:
         self.view, self._catalogue = view, view.catalogue
+        self._runs = max(view.total, view.history.runs)
         heats = gather(view.history, view.history.latest_blocks(), WINDOW)
         scores = standard_scores(heats, view.setup.cutoff)
         # The candidates that the evidence speaks of.
@@ -64,7 +66,17 @@ class Surrogate:
 
     def scores(self, heuristics: Sequence[Heuristic]) -> np.ndarray:
         points = self._catalogue.points(heuristics)
-        return self._scores(points, self.mix) + length_charge(heuristics)
+        return self._scores(points, self.mix) + length_charge(heuristics, self._runs)
+
+    def slopes(self, heuristic: Heuristic) -> dict[str, np.ndarray]:
+        """For each formula, the gradient of the model's score in the features of its behaviour."""
+        (point,), genes = self._catalogue.points([heuristic]), self._catalogue.genes
+        slopes = {}
+        for gene, name in enumerate(self.view.space.formulas, len(self.view.space.parameters)):
+            steps = _STEP * (np.flatnonzero(genes == gene)[:, None] == np.arange(len(point)))
+            ends = self._posterior.mean(np.vstack([point + steps, point - steps]), self.mix)
+            slopes[name] = np.subtract(*ends.reshape(2, -1)) / (2 * _STEP)
+        return slopes
 
     def reset_tolerance(self, score: float) -> float:
         """What a heuristic with this score may lose by keeping more of the defaults."""
@@ -97,7 +109,7 @@ class Surrogate:
         points = self._catalogue.points(heuristics)
         mean = self._posterior.mean(points, self.mix)
         draws = self._posterior.sample(points, self.mix, min(count, len(points)), rng)
-        expected = mean + self._penalties(points, self.mix) + length_charge(heuristics)
+        expected = mean + self._penalties(points, self.mix) + length_charge(heuristics, self._runs)
         chosen: list[int] = []
         for draw in expected + boldness * (draws - mean):
             draw[chosen] = np.inf
@@ -117,7 +129,8 @@ class Surrogate:
 
     @cached_property
     def _known_charges(self) -> np.ndarray | float:
-        return length_charge(self.view.heuristics(self.known)) if self.view.space.formulas else 0.0
+        known = self.view.heuristics(self.known)
+        return length_charge(known, self._runs) if self.view.space.formulas else 0.0
 
     @cached_property
     def _hazards(self) -> tuple[list[Region], np.ndarray]:

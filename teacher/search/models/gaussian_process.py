@@ -22,6 +22,7 @@ from teacher.search.models.scores import Scores
 _VARIANCES = (1.5, 0.06, 0.02, 0.4)
 _VARIANCE_SPREAD, _COMMON_SPREAD, _LONGER, _SHORTER = 1.5, 0.7, 1.0, 0.6
 _LENGTH = 0.25  # times the root of the number of genes
+_LUCK_DECAY = 3  # shared luck fades with distance so many times faster than the score changes
 _TWIN = 1e-4  # nearer than this, two heuristics are one
 _FIT_STEPS = 8  # a fit starts from the last one, so it has little way to go
 _FIT_EVERY = 4  # the hyperparameters soon settle
@@ -39,11 +40,18 @@ class GaussianProcess:
         The variance of what the entries of one heat have in common.
     fit_window
         The latest entries to which the hyperparameters are fitted.
+    shared_luck
+        The share of a run's noise that near neighbours in its heat have too. Formulas that mostly
+        choose alike take much the same course on one case, and are then one piece of evidence.
+    shortest
+        The least that a gene's length may become, as a multiple of the usual one.
     """
 
     prior_mean: float = 2
     block_effect: float = 1.0
     fit_window: int = 300
+    shared_luck: float = 0.0
+    shortest: float = float(np.exp(-4))
 
     def fit(self, observations: Observations, state: Any) -> "FittedProcess":
         scores, points, genes = observations.scores, observations.points, observations.genes
@@ -51,13 +59,23 @@ class GaussianProcess:
         if fits < _FIT_EVERY or not fits % _FIT_EVERY:
             data = points[: self.fit_window], genes, scores.latest(self.fit_window)
             usual, options = prior_logs(genes[-1] + 1), {"maxfun": _FIT_STEPS, "ftol": 1e-3}
+            lowest = np.append(usual[:4] - 4, usual[4:] + np.log(self.shortest))
             logs = minimize(
                 self.negative_log_posterior, logs, data, "L-BFGS-B", jac=True,
-                bounds=np.column_stack([usual - 4, usual + 4]), options=options,
+                bounds=np.column_stack([lowest, usual + 4]), options=options,
             ).x  # fmt: skip
         fitted = FittedProcess(self, observations, np.array(logs))
         fitted.state = [fits + 1, np.array(logs).tolist()]
         return fitted
+
+    def luck(self, distance: np.ndarray, scores: Scores) -> tuple[Any, Any, np.ndarray]:
+        """In one run's noise: what entries share, its slope in the lengths, and their own."""
+        alone = (1 - self.shared_luck) / scores.runs
+        if not self.shared_luck:
+            return 0.0, 0.0, alone
+        shares = (self.shared_luck / scores.runs).astype(np.float32)
+        decay = _same(scores.heat) * shares * np.exp(-_LUCK_DECAY * distance)
+        return (1 + _LUCK_DECAY * distance) * decay, _LUCK_DECAY**2 * decay, alone
 
     def negative_log_posterior(
         self, logs: np.ndarray, points: np.ndarray, genes: np.ndarray, scores: Scores
@@ -69,7 +87,9 @@ class GaussianProcess:
         decay, twins = np.exp(-distance), (distance < _TWIN).astype(np.float32)
         smooth, height = (1 + distance) * decay, shared + own * same_subdomain
         covariance = height * smooth + nugget * twins + self.block_effect * _same(scores.heat)
-        root = _cholesky(covariance, noise / scores.runs)
+        luck, by_luck, alone = self.luck(distance, scores)
+        covariance += noise * luck
+        root = _cholesky(covariance, noise * alone)
         residuals = (scores.score - self.prior_mean).astype(np.float32)
         weights, precision = spotrs(root, residuals, lower=True)[0], spotri(root, lower=True)[0]
         # The gradient in a log is half the sum of `slope` times the covariance's own gradient.
@@ -79,9 +99,10 @@ class GaussianProcess:
             shared * np.vdot(slope, smooth),
             own * np.vdot(slope, smooth * same_subdomain),
             nugget * np.vdot(slope, twins),
-            noise * (slope.diagonal() / scores.runs).sum(),
+            noise * ((slope * luck).sum() + slope.diagonal() @ alone),
         ]
-        by_pair, points = slope * height * decay, (points - points.mean(axis=0)).astype(np.float32)
+        by_pair = slope * (height * decay + noise * by_luck)
+        points = (points - points.mean(axis=0)).astype(np.float32)
         by_column = by_pair.sum(axis=1) @ points**2 - (points * (by_pair @ points)).sum(axis=0)
         gradient = np.concatenate([np.array(by_variance) / 2, np.bincount(genes, by_column)])
         prior, prior_gradient = _negative_log_prior(logs)
@@ -100,7 +121,10 @@ class FittedProcess(Posterior):
         self._pending = observations.pending
         covariance = self._covariance(self._points, self._points, _same(scores.subdomain))
         covariance += model.block_effect * _same(scores.heat)
-        self._root = _cholesky(covariance, self.noise / scores.runs)
+        distance = _distances(self._points, self._points) if model.shared_luck else np.empty(0)
+        luck, _, alone = model.luck(distance, scores)
+        covariance += self.noise * luck
+        self._root = _cholesky(covariance, self.noise * alone)
         residuals = (scores.score - model.prior_mean).astype(np.float32)
         if len(censored := np.flatnonzero(scores.is_censored)):
             residuals = _imputed(self._root, residuals, censored)

@@ -5,9 +5,9 @@ import random
 
 from teacher.formula import Expression
 from teacher.formula.tree import Tree, depth, replace, size, subtrees
-from teacher.search.behaviour import Behaviour, prunings
+from teacher.search.behaviour import Behaviour
 from teacher.search.proposers.deap_operators import TreeOperators
-from teacher.search.shortening import refitted, rounded
+from teacher.search.sums import rounded
 from teacher.syntax import MAX_DEPTH
 
 _ATTEMPTS = 10
@@ -20,11 +20,13 @@ class FormulaBreeder:
         self._deap = TreeOperators(formula)
         self._signs = [sign for sign in "+-" if sign in formula.arities and "*" in formula.arities]
         self._mutations = {
-            self._add_term: 5 if self._signs else 0,
-            self._tune_constant: 3,
-            self._prune: 3,
-            self._deap.insert_operator: 2,
+            self._add_term: 2 if self._signs else 0,
+            self._add_factors: 4 if {"*", "/"} <= formula.arities.keys() else 0,
+            self._tune_constant: 1,
+            self._prune: 2,
+            self._deap.insert_operator: 3,
             self._deap.regrow_subtree: 2,
+            self._swap_variable: 4,
             self._deap.replace_node: 1,
         }
 
@@ -64,6 +66,17 @@ class FormulaBreeder:
             term = ("*", weight, term)
         return (random.choice(self._signs), tree, term)
 
+    def _add_factors(self, tree: Tree) -> Tree:
+        """Multiply or divide by a variable or two. Such rules hold on instances of any scale."""
+        position, part = random.choice([((), tree), random.choice(list(subtrees(tree)))])
+        for sign in random.choice(["*", "/", "*/"]):
+            part = (sign, part, random.choice(self._formula.variables))
+        return replace(tree, position, part)
+
+    def _swap_variable(self, tree: Tree) -> Tree:
+        positions = [at for at, node in subtrees(tree) if isinstance(node, str)] or [()]
+        return replace(tree, random.choice(positions), random.choice(self._formula.variables))
+
     def _tune_constant(self, tree: Tree) -> Tree:
         constants = [(at, node) for at, node in subtrees(tree) if isinstance(node, float)]
         if not constants:
@@ -74,5 +87,6 @@ class FormulaBreeder:
         return replace(tree, position, rounded(tuned, digits=2 if width > 0.1 else 4))
 
     def _prune(self, tree: Tree) -> Tree:
-        pruned = random.choice(prunings(tree) or [tree])
-        return min(refitted(self._behaviour, pruned, tree), pruned, key=size)
+        parts = [(at, part) for at, part in subtrees(tree) if at]
+        position, operand = random.choice(parts or [((), tree)])
+        return replace(tree, position[:-1], operand)

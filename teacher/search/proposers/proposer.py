@@ -1,22 +1,26 @@
 """What the guided method asks of a source of candidates."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
 
 from teacher.errors import InputError, unknown
+from teacher.search.behaviour import FEATURES
 from teacher.search.view import View
 from teacher.space import Heuristic
 from teacher.storage.records import Candidate
+
+Slopes = Callable[[Heuristic], dict[str, np.ndarray]]
 
 
 class Parents(list[Heuristic]):
     """A population, the best first. It also has the `space`, and each member's number in `ids`."""
 
-    def __init__(self, view: View, ids: list[int]) -> None:
+    def __init__(self, view: View, ids: list[int], slopes: Slopes | None = None) -> None:
         super().__init__(view.heuristics(ids))
         self.ids, self.space, self.behaviours = ids, view.space, view.catalogue.behaviours
+        self.slopes = slopes or (lambda _: dict.fromkeys(self.behaviours, np.zeros(FEATURES)))
 
 
 class Proposer(Protocol):

@@ -1,0 +1,93 @@
+"""Changing and shortening formulas without running the solver."""
+
+import numpy as np
+import pytest
+
+from teacher import Expression, Formula, Heuristic
+from teacher.formula.tree import subtrees
+from teacher.search.behaviour import FEATURES, Behaviour
+from teacher.search.proposers.steering import steered
+from teacher.search.sums import logarithm, tidied, with_weights
+
+RUNS = (np.random.default_rng(0).uniform(1, 5, (4, 50, 6, 3)) * [1, 1000, 0.01]).tolist()
+
+
+def behaviour_of(runs=RUNS, **options):
+    return Behaviour(Formula(["a", "b", "c"], default="a", **options), runs)
+
+
+@pytest.mark.parametrize(
+    ("use", "long", "short"),
+    [
+        ("rank", "3 * a - b - 0.5 * (b - 6 * a) + 7", "a - 0.25 * b"),
+        ("choice", "(a / c) * b / b + mean(a)", "a / c"),
+        ("value", "3 * a - b - 0.5 * (b - 6 * a) + 7", "6 * a + 7 - 1.5 * b"),
+        ("value", "min(a, b) + c - c + min(a, b)", "2 * a"),
+    ],
+)
+def test_a_formula_is_simplified_as_far_as_it_behaves_the_same(use, long, short):
+    behaviour = behaviour_of(use=use)
+    parse = behaviour.formula.parse
+    found = behaviour.simplified(parse(long))
+    assert found.size == parse(short).size
+    assert behaviour.profile(found.tree).identity == behaviour.profile(parse(long).tree).identity
+
+
+@pytest.mark.parametrize(("use", "are_one"), [("choice", True), ("rank", False)])
+def test_formulas_that_choose_alike_are_one(use, are_one):
+    behaviour = behaviour_of(use=use)
+    trees = [behaviour.formula.parse(text).tree for text in ("a", "max(a, 1.2)")]
+    assert (len({behaviour.profile(tree).identity for tree in trees}) == 1) == are_one
+
+
+def test_options_that_were_scored_one_by_one_are_not_taken_for_decisions():
+    singles = [[[option] for rows in run for option in rows] for run in RUNS]
+    assert not behaviour_of(singles, use="choice").probes.are_choices
+
+
+@pytest.mark.parametrize("text", ["-(2 * a - b / 4) * c + 3", "log(a + 2) - 1 / (2 * b)", "a / 0"])
+def test_rewriting_as_sums_keeps_the_value(text):
+    gene = behaviour_of().formula
+    formula = gene.parse(text)
+    again = Expression(gene, tidied(with_weights(formula.tree), digits=12))
+    assert again(a=2, b=3, c=5) == pytest.approx(formula(a=2, b=3, c=5))
+    assert again.size <= formula.size
+
+
+def test_a_product_becomes_a_sum_of_logarithms():
+    gene = behaviour_of().formula
+    found = Expression(gene, tidied(logarithm(gene.parse("-3 * a * a / sqrt(b)").tree)))
+    assert str(found) == "0.5 * log(b) - 2 * log(a)"
+
+
+def climb(behaviour, target, rounds=12):
+    """The distances to a target's behaviour, when the slope always points away from it."""
+    goal = behaviour.profile(behaviour.formula.parse(target).tree).features
+    best, rng, distances = Heuristic({"f": behaviour.formula.default}), np.random.default_rng(0), []
+
+    def gap(heuristic):
+        return behaviour.profile(heuristic["f"].tree).features - goal
+
+    for _ in range(rounds):
+        distances.append(np.linalg.norm(gap(best)))
+        children = steered({"f": behaviour}, best, {"f": gap(best)}, 8, 0.0, rng)
+        best = min([best, *children], key=lambda heuristic: np.linalg.norm(gap(heuristic)))
+    return distances
+
+
+@pytest.mark.parametrize("use", ["choice", "rank", "value"])
+def test_steering_finds_terms_and_weights_on_any_scale(use):
+    distances = climb(behaviour_of(use=use), "a + 0.002 * b - 90 * c")
+    assert distances[-1] < distances[0] / 4
+
+
+@pytest.mark.parametrize("operators", [["+", "max"], ["*"], ["+", "-", "*"]])
+def test_steering_keeps_to_the_operators_and_the_size(operators):
+    behaviour = behaviour_of(operators=operators, max_size=9, use="choice")
+    rng = np.random.default_rng(0)
+    heuristic = Heuristic({"f": behaviour.formula.default})
+    for _ in range(20):
+        (heuristic,) = steered({"f": behaviour}, heuristic, {"f": np.zeros(FEATURES)}, 1, 1.0, rng)
+        used = {node[0] for _, node in subtrees(heuristic["f"].tree) if isinstance(node, tuple)}
+        assert used <= {*operators, "neg"}
+        assert heuristic.nodes <= 9
