@@ -33,9 +33,9 @@ class VertexCover(BranchAndBound):
         "paper": {"priority": "1000 * l + n - delta_l"},
         # Learned with teacher 0.1.0 (commit 3365d97) by
         # teacher learn vertex-cover --seed 0
-        "learned": {"priority": "(2.8 * (l / clique) - n_min - n) / clique"},
+        "learned": {"priority": "l / clique"},
     }
-    prices = (0, 0, 24, 3.2, 7.9, 26, 1.2, 0.8)
+    prices = (0, 0, 24, 3.2, 1.8, 24, 1.2, 0.8)
 
     def subdomains(self) -> list[Subdomain]:
         return generated(random_graph, "n{}-p{}", LEARNING, HELD_OUT, LARGE, node_limit=20_000)
