@@ -14,7 +14,7 @@ from teacher.search.proposers.proposer import Parents
 from teacher.space import Categorical
 from teacher.storage.records import Candidate
 
-_MOST_RESETS = 0.3  # the share of a child's parameters that may go back to their defaults
+_MOST_RESETS = 0.15  # the share of a child's parameters that may go back to their defaults
 
 
 @dataclass(frozen=True)
@@ -87,9 +87,8 @@ class Breeder:
 
     def _genomes(self, rng: np.random.Generator) -> list[Genome]:
         positions, is_active = parameter_positions(self._space, self._parents)
-        # A gene that was off has learned nothing, so it wakes up at its default or anywhere.
-        keeps = is_active | (rng.random(positions.shape) < 0.5)
-        positions = np.where(keeps, positions, rng.random(positions.shape))
+        # A gene that was off has learned nothing, so it wakes up anywhere.
+        positions = np.where(is_active, positions, rng.random(positions.shape))
         is_ordered = np.isin(list(self._space.parameters), self._ordered)
         return [
             Genome(
