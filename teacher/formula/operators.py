@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from teacher.formula.tree import Macro
-
 MATH = {name: getattr(math, name) for name in ("sqrt", "log", "exp", "sin", "cos", "tanh")}
 _OPERAND = re.compile(r"\b[abc]\b")
 
@@ -86,7 +84,7 @@ REDUCTIONS = {
     "rank": Reduction(Operator("a + 1.0 if b < c else a"), averages=True),
 }
 _DEVIATION = ("-", "a", ("mean", "a"))
-SPREAD = Macro(("a",), ("sqrt", ("mean", ("*", _DEVIATION, _DEVIATION))))
+SPREAD = ("sqrt", ("mean", ("*", _DEVIATION, _DEVIATION)))
 ACROSS = (*REDUCTIONS, "spread")
 
 # Every formula ends with this, so its result is finite and in bounds. NaN becomes the lowest score.

@@ -41,9 +41,9 @@ class Program(NamedTuple):
 def lower(tree: Tree, macros: Mapping[str, Macro]) -> list[Step]:
     """The steps that compute the tree, each distinct one once. The last gives the result."""
     numbers: dict[Step, int] = {}
-    visits, macros = 0, {"spread": SPREAD, **macros}
+    visits = 0
 
-    def visit(node: Tree, bound: Mapping[str, int]) -> int:
+    def visit(node: Tree, bound: Mapping[str, int], own: Mapping[str, Macro]) -> int:
         nonlocal visits
         visits += 1
         if visits > MAX_STEPS:
@@ -51,13 +51,15 @@ def lower(tree: Tree, macros: Mapping[str, Macro]) -> list[Step]:
         if isinstance(node, str) and node in bound:
             return bound[node]
         if isinstance(node, tuple):
-            operands = [visit(operand, bound) for operand in node[1:]]
-            if macro := macros.get(node[0]):
-                return visit(macro.body, dict(zip(macro.parameters, operands, strict=True)))
+            operands = [visit(operand, bound, own) for operand in node[1:]]
+            if macro := own.get(node[0]):
+                return visit(macro.body, dict(zip(macro.parameters, operands, strict=True)), own)
+            if node[0] == "spread":  # its `mean` is ours, though the user may have one too
+                return visit(SPREAD, {"a": operands[0]}, {})
             node = (node[0], *operands)
         return numbers.setdefault(node, len(numbers))
 
-    result = visit(tree, {})
+    result = visit(tree, {}, macros)
     return list(numbers)[: result + 1]
 
 

@@ -39,4 +39,5 @@ class Terms:
 
 
 def _is_allowed(formula: Formula, tree: Tree) -> bool:
-    return all(node[0] in formula.arities for _, node in subtrees(tree) if isinstance(node, tuple))
+    calls = (node for _, node in subtrees(tree) if isinstance(node, tuple))
+    return all(formula.arities.get(name) == len(operands) for name, *operands in calls)

@@ -147,3 +147,22 @@ def test_a_formula_that_the_baseline_switches_off(method):
     )
     assert all(("f" in r.heuristic) == r.heuristic["on"] for r in study.runs)
     assert error(study.pick["f"], A + B) < 0.5
+
+
+def test_a_choice_is_learned_through_choose_with_inputs_from_better_rules_too():
+    class Choosing(Busy):
+        operators = ["+", "-", "*", "/", "rank", "spread", "mean(a, b) = (a + b) / 2"]
+        gene = Formula(["rank", "time"], default="rank", operators=operators, use="choice")
+        space, heuristics = Space({"priority": gene}), {}
+
+        def solve(self, heuristic, instance, seed):
+            waiting, clock, cost = instance.T.tolist(), 0.0, 0.0
+            while waiting:
+                weight, time = waiting.pop(heuristic["priority"].choose(waiting))
+                clock += time
+                cost += weight * clock
+            return cost
+
+    study = run(Choosing(), 300)
+    assert str(study.pick["priority"]) == "rank / time"
+    assert len(study.history.samples) > len(runs_in(study, "survey"))

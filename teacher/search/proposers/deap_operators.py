@@ -59,6 +59,7 @@ class TreeOperators:
         self._set = gp.PrimitiveSet("formula", 0)
         for name, arity in formula.arities.items():
             self._set.addPrimitive(name, arity, name)
+            self._set.context.pop(name)  # only for `compile`; a variable may have the same name
         for name in (*formula.variables, _NEW_CONSTANT):
             self._set.addTerminal(name, name)
 
