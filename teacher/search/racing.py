@@ -6,7 +6,7 @@ import numpy as np
 
 from teacher.search.feasibility import within_bounds
 from teacher.search.view import View
-from teacher.stats.comparison import scaled_gain, shared_pairs
+from teacher.stats.comparison import Estimate, scaled_gain, shared_pairs
 from teacher.storage.records import BASELINE, Block
 
 _BEATEN = 0.01  # the level at which a paired test against the leader ends a candidate's race
@@ -56,9 +56,14 @@ def reliable(view: View, field: list[int], pool: list[int]) -> list[int]:
     return within_bounds(view, [c for c in sound if c in field], view.picking, sound)
 
 
+def gain_over(view: View, candidate: int, rival: int) -> Estimate:
+    """In the race so far."""
+    costs = list(map(view.history.costs, race_blocks(view, [rival, candidate], view.picking)))
+    return scaled_gain(shared_pairs(costs, view.setup.weights(view.picking), 0, 1))
+
+
 def has_beaten(view: View, leader: int, rival: int, level: float = _BEATEN) -> bool:
-    costs = list(map(view.history.costs, race_blocks(view, [rival, leader], view.picking)))
-    gain = scaled_gain(shared_pairs(costs, view.setup.weights(view.picking), 0, 1))
+    gain = gain_over(view, leader, rival)
     return gain.mean > 0 and gain.p_value < level
 
 

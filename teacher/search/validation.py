@@ -15,7 +15,7 @@ from teacher.stats.verdict import Evidence, growth_needed, round_level
 from teacher.storage.records import BASELINE, Block
 
 CEILING = 0.35  # of a round's runs, unless the caller gives a share
-_SPARE = 1.5  # times the least sample, for a result that is closer than the search expected
+_SPARE = 1.3  # times the least sample, for a result that is closer than the search expected
 
 
 def validate(view: View, pick: int, runs: int) -> list[Block]:

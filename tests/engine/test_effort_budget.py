@@ -6,7 +6,9 @@ import pytest
 
 from observing import outcome_of
 from planted import SQUARE, Made, bowl
-from teacher import InputError, Learner, Outcome, Problem, Subdomain, learn
+from teacher import InputError, Learner, Outcome, Problem, Real, Space, Subdomain, learn
+
+CENTRED = Space({name: Real(0, 1, default=0.5) for name in "xy"})
 
 
 class Steps(Problem):
@@ -61,12 +63,11 @@ def test_more_effort_extends_a_study_and_less_is_refused(tmp_path):
 
 
 def test_caps_stop_runs_of_evolution_only_and_can_be_switched_off():
-    steep = Steps(power=12, cutoff=10**5)
+    settings = {"power": 12, "cutoff": 10**5, "space": CENTRED}
+    steep = Steps(**settings)
     capped = [run for run in learn(steep, budget=300, n_jobs=1).runs if run.cause == "capped"]
     assert capped and all(run.step == "evolve" and run.value == run.cap < 10**5 for run in capped)
-    assert not learn(
-        Steps(power=12, cutoff=10**5, capping=False), budget=300, n_jobs=1
-    ).summary.capped
+    assert not learn(Steps(**settings, capping=False), budget=300, n_jobs=1).summary.capped
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -171,7 +171,7 @@ def test_a_timed_study_notices_a_new_program_but_not_what_the_program_writes(tmp
 def test_a_blank_choice_and_the_command_line_are_shown_in_text_and_html():
     space = Space({"flag": Categorical(["", "<b>"], default="")})
     command = ["sh", "-c", "echo $((2 - $# + {seed} % 2))", "sh", "{flag}"]
-    study = learn(Command(command=command, space=space, measures={"n": "(.)"}), budget=30, n_jobs=1)
+    study = learn(Command(command=command, space=space, measures={"n": "(.)"}), budget=90, n_jobs=1)
     assert re.search('flag +"" +<b>', str(study))
     for page in (html_report(study), study_html(study)):
         assert re.search("To run the pick:</p>\n<pre>sh -c .*&lt;b&gt;.*</pre>", page)

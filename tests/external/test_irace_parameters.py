@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -37,7 +38,8 @@ def start(tmp_path_factory):
 
 
 def sample(space, count):
-    breeder, rng, bred = Breeder(space, {}), np.random.default_rng(1), []
+    parents = SimpleNamespace(space=space, behaviours={})
+    breeder, rng, bred = Breeder(parents), np.random.default_rng(1), []
     while len(bred) < count:
         bred += breeder.random(count, rng)
     return [candidate.heuristic for candidate in bred[:count]]

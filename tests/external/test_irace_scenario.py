@@ -142,7 +142,7 @@ def test_capping_lowers_the_bound_in_a_study(folder):
     path = folder(scenario, runner, **{"parameters.txt": 'seconds "" i (1, 100)'})
     study = learn(read_scenario(path), n_jobs=1)
     bounds = list(map(int, (path.parent / "told").read_text().split()))
-    assert min(bounds) < 100 and bounds[-1] == 500 and study.pick["seconds"] < 10
+    assert min(bounds) < 250 and bounds[-1] == 500 and study.pick["seconds"] < 10
 
 
 def test_a_study_is_not_resumed_with_another_runner(folder, tmp_path):

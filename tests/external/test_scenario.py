@@ -31,7 +31,7 @@ FILES = ("a/1 $(x).txt", "a/deep/2.txt", "a/README", "a/.hidden", "b/3.txt", "lo
 def scenario(tmp_path):
     for name in FILES:
         (file := tmp_path / "data [1]" / name).parent.mkdir(parents=True, exist_ok=True)
-        file.write_text("4")
+        file.write_text("4" + "\n" * FILES.index(name))  # or they would be one instance
     (tmp_path / "empty").mkdir()
     (tmp_path / "solve it").write_text(SOLVER)
     (tmp_path / "solve it").chmod(0o755)

@@ -134,7 +134,7 @@ def test_only_newcomers_are_capped_and_above_the_leaders_long_runs():
     view = planted([[1, 2, 4, 4, 4], [9] * 5], "evolve")
     view.setup.cutoff, view.setup.capping = 100, 2
     new = view.enter(Candidate(LINE.heuristic({"x": 0.77}), "random"))
-    assert with_caps(view, Block(0, [0, 1, new], [9])).caps == [None, None, 8]
+    assert with_caps(view, Block(0, [0, 1, new], [9])).caps == [None, None, 2 * 4 * (1 + 4 / 25)]
 
 
 def test_offspring_take_after_the_better_parents():

@@ -1,6 +1,7 @@
 """Who goes on from evolution: each subdomain's specialists, and the pool for the race."""
 
-from itertools import chain, islice
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -37,23 +38,21 @@ def choose_pool(
     scores, given = surrogate.known_scores(), view.starters()
     best_known = surrogate.ranking(scores)[0]
     leader, *others = generalists(surrogate, scores, 3 + int(runs**0.5 / 5), rng)
-    entrants = [
-        leader,
-        known[best_known],
-        known[given[surrogate.scores(view.heuristics(given)).argmin()]],
-        *(polished(surrogate, rng) if view.space.formulas else ()),
-        *others[:1],
-        *(known[best[0]] for best in state.specialists.values()),
-        *others[1:],
-    ]
+    reduced = partial(minimal, surrogate)
+    entrants = chain(
+        # The first two also run as they are, in case the model has underrated one of their changes.
+        [reduced(leader), reduced(known[best_known]), leader, known[best_known]],
+        [known[given[surrogate.scores(view.heuristics(given)).argmin()]]],
+        map(reduced, polished(surrogate, rng) if view.space.formulas else ()),
+        map(reduced, others[:1]),
+        (known[best[0]] for best in state.specialists.values()),
+        map(reduced, others[1:]),
+    )
     pool = dict.fromkeys([BASELINE, view.conclusion.pick, view.conclusion.best, *_best_given(view)])
-    room = int(np.clip(runs // len(view.picking) // 3, 2, _LARGEST_POOL)) + len(pool) - 1
-    # The leader also runs as it is, in case the model has underrated one of its changes.
-    reduced = (minimal(surrogate, entrant) for entrant in entrants)
-    for entrant in chain(islice(reduced, 2), [leader], reduced):
+    cases = sum(min(3, view.setup.cases[subdomain].learning_capacity) for subdomain in view.picking)
+    room = int(np.clip(runs // cases, 2, _LARGEST_POOL)) + len(pool) - 1
+    while len(pool) < room and (entrant := next(entrants, None)):
         pool[view.simplified(view.enter(entrant))] = None
-        if len(pool) >= room:
-            break
     return list(pool)
 
 
@@ -64,7 +63,7 @@ def minimal(surrogate: Surrogate, candidate: Candidate) -> Candidate:
         return candidate
     defaults = {name: gene.default for name, gene in space.items()}
     (own,) = surrogate.scores([heuristic])
-    tolerance, changes = surrogate.reset_tolerance(own), len(changed_parameters(space, heuristic))
+    changes = len(changed_parameters(space, heuristic))
     for _ in range(_RESET_PASSES):
         names = changed_parameters(space, heuristic)
         if not names:
@@ -73,9 +72,8 @@ def minimal(surrogate: Surrogate, candidate: Candidate) -> Candidate:
         counts = np.unique(np.linspace(1, len(names), min(len(names), _RESET_TRIALS), dtype=int))
         resets = ({name: defaults[name] for name in idlest[:count]} for count in counts)
         options = [h for reset in resets if (h := space.admit({**defaults, **heuristic, **reset}))]
-        # The model errs on each parameter, and those errors add up as the root of their number.
         kept = np.array([len(changed_parameters(space, option)) for option in options])
-        limits = own + tolerance * np.sqrt((changes - kept).clip(0))
+        limits = own + surrogate.reset_tolerance(own, changes - kept)
         if not options or not (is_affordable := surrogate.scores(options) <= limits).any():
             break
         heuristic = options[np.flatnonzero(is_affordable)[-1]]

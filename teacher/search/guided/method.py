@@ -42,7 +42,7 @@ class Guided(Method):
     race_share
         Of the runs for learning, those for the race that picks.
     generations
-        A generation has about so many-th of the budget. By default 40, or 30 with formulas.
+        The budget over a generation's runs. By default 25, or 30 with formulas.
     boldness
         Multiplies the model's uncertainty when it chooses what to run.
     """

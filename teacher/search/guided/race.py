@@ -56,7 +56,7 @@ def leader(surrogate: Surrogate, field: list[int]) -> int:
     weights, merits = view.setup.weights(view.picking), -_scores(surrogate, field)
     if np.isnan(np.hstack(costs)).all():  # the race has had no time
         return field[merits.argmax()]
-    ahead = field[choose(costs, weights, merits, has_baseline=False)]
+    ahead = field[choose(costs, weights, merits, has_baseline=field[0] == BASELINE)]
     holder = view.conclusion.pick
     if holder != BASELINE and holder in field and not racing.has_beaten(view, ahead, holder, 0.2):
         return holder
@@ -77,8 +77,10 @@ def survivors(surrogate: Surrogate, state: State, field: list[int], runs: int) -
         ]
     room = max(2, math.ceil(len(state.pool) * (1 - seen) ** 2))
     best = [rivals[row] for row in _scores(surrogate, rivals).argsort()[:room]] if rivals else []
+    # The model may be blind to one that is unlike its neighbours, so the race has a say too.
+    ahead = sorted(rivals, key=lambda rival: -racing.gain_over(view, rival, state.pick).mean)[:1]
     holder = {view.conclusion.pick} & set(rivals)
-    return list(dict.fromkeys([BASELINE, state.pick, *best, *holder]))
+    return list(dict.fromkeys([BASELINE, state.pick, *best, *ahead, *holder]))
 
 
 def next_heat(surrogate: Surrogate, field: list[int], leader: int, runs: int) -> list[Block]:
@@ -103,5 +105,5 @@ def _scores(surrogate: Surrogate, field: list[int]) -> np.ndarray:
     changes = np.array([len(changed_parameters(view.space, h)) for h in heuristics])
     scores = surrogate.scores(heuristics)
     # Or the leader as it was would always look better than what `minimal` has made of it.
-    charge = CHANGE + 1.5 * surrogate.reset_tolerance(scores.min()) / max(changes.max(), 1) ** 0.5
-    return scores - _CENTRE_CREDIT * is_centre + charge * changes
+    credit = 1.2 * surrogate.reset_tolerance(scores.min(), changes.max() - changes)
+    return scores - _CENTRE_CREDIT * is_centre - credit + CHANGE * changes

@@ -21,6 +21,7 @@ HAZARD_WINDOW = 4000
 _RESETS_SCORE, _RESETS_SHARE = 0.05, 0.01  # a score, or else a share of the gain
 _STEP = 0.05  # of a difference quotient: long enough to see the trend and not the roughness
 _MOST_STAKE = 3.0  # so that a large constant in its costs cannot silence a subdomain
+_MOST_RESETS = 9
 _DISASTER = 20  # times the usual cost, if the run did finish
 
 
@@ -77,10 +78,14 @@ class Surrogate:
             slopes[name] = np.subtract(*ends.reshape(2, -1)) / (2 * _STEP)
         return slopes
 
-    def reset_tolerance(self, score: float) -> float:
-        """What a heuristic with this score may lose by keeping more of the defaults."""
+    def reset_tolerance(self, score: float, resets: np.ndarray) -> np.ndarray:
+        """What a heuristic with this score may lose by keeping so many more of the defaults.
+
+        The model errs on each parameter, and those errors add up as the root of their number.
+        """
         (baselines,) = self.scores([self.view.space.default])
-        return max(_RESETS_SCORE, _RESETS_SHARE * undamped(float(baselines - score)))
+        each = max(_RESETS_SCORE, _RESETS_SHARE * undamped(float(baselines - score)))
+        return damped(each * np.sqrt(resets.clip(0, _MOST_RESETS)))
 
     def reset_scores(self, heuristic: Heuristic, names: list[str]) -> np.ndarray:
         """Its score with each of these parameters in turn at its default."""
