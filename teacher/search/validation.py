@@ -10,11 +10,12 @@ from teacher.search.conclusion import evidence_for, judgement
 from teacher.search.racing import race_blocks
 from teacher.search.view import View
 from teacher.stats.bounds import Measured
-from teacher.stats.comparison import MIN_PAIRS, MIN_UNITS, Pairs, scaled_gain
+from teacher.stats.comparison import MIN_PAIRS, Pairs, scaled_gain
 from teacher.stats.verdict import Evidence, growth_needed, round_level
 from teacher.storage.records import BASELINE, Block
 
 CEILING = 0.35  # of a round's runs, unless the caller gives a share
+_LEAST_PAIRS = 3  # to guess the noise from
 _SPARE = 1.3  # times the least sample, for a result that is closer than the search expected
 
 
@@ -120,7 +121,7 @@ def _runs_to_prove(view: View, leader: int) -> float:
         evidence, doubt = _leaders_evidence(view), 0.7
     pairs = sum(len(each.base) for each in evidence.subdomains.values())
     level = round_level(view.conclusion.tests)
-    if pairs < MIN_UNITS:
+    if pairs < _LEAST_PAIRS:
         return math.inf
     return 2 * pairs * growth_needed(evidence, view.setup.min_gain, level, doubt)
 

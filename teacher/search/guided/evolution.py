@@ -114,7 +114,11 @@ def next_generation(
     if len(new) < count:  # the space is small, so even one that has left the window must be tried
         veterans += _forgotten(surrogate)[:count]
     options = [*view.heuristics(veterans), *(candidate.heuristic for candidate in new)]
-    chosen = surrogate.most_promising(options, count, boldness, rng)
+    # A user's proposer may know what no model can, so each gets one place for certain.
+    users = {c.origin: n for n, c in enumerate(new, len(veterans)) if not c.parents}
+    certain = [n for origin, n in users.items() if origin != "random"][: count // 2]
+    chosen = [*dict.fromkeys(certain + surrogate.most_promising(options, count, boldness, rng))]
+    del chosen[count:]
     return [
         veterans[i] if i < len(veterans) else view.enter(new[i - len(veterans)]) for i in chosen
     ]
