@@ -14,6 +14,7 @@ from teacher.search.guided.centres import centres
 from teacher.search.guided.finalists import minimal
 from teacher.search.guided.surrogate import Surrogate
 from teacher.search.models.scores import gather, standard_scores
+from teacher.search.proposers.proposer import Parents
 from teacher.search.view import View
 from teacher.storage.records import Batch, Candidate, State
 
@@ -138,6 +139,12 @@ def test_only_newcomers_are_capped_and_above_the_leaders_long_runs():
 
 
 def test_offspring_take_after_the_better_parents():
+    parents = Parents(planted(noisy(*[5] * 9), "evolve"), list(range(9)))
+    children = Genetic(random_share=0).propose(parents, 400, np.random.default_rng(0))
+    assert np.mean([number for child in children for number in child.parents]) < 3.2
+
+
+def test_the_population_closes_in_on_the_optimum():
     study = run(Made(), 300)
     tried = [bowl(r.heuristic) for r in runs_in(study, "evolve")]
     assert np.median(tried[-60:]) < 1.03 < 1.1 < np.median(tried[:30])
