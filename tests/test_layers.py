@@ -19,8 +19,6 @@ ORDER = [
     "evaluation", "storage", "results", "search", "engine", "analysis", "multistart", "report",
     "cli", "__main__",
 ]  # fmt: skip
-# A formula's value names its gene, for the type checker alone.
-ALLOWED_BACK = {("teacher.formula.expression", "teacher.formula.gene")}
 SQL = re.compile(
     r"\b(SELECT\b.*\bFROM|(INSERT|REPLACE)\b.*\bINTO|UPDATE \w+ SET|DELETE FROM|PRAGMA"
     r"|(CREATE|ALTER|DROP) (TABLE|INDEX|VIEW))\b",
@@ -66,8 +64,6 @@ def check_for_circles(modules):
         return next((option for option in options if option in modules), None)
 
     needs = {module: {*map(home, imports(module, ast.parse(t)))} for module, t in modules.items()}
-    for module, needed in ALLOWED_BACK:
-        needs.get(module, set()).discard(needed)
     TopologicalSorter(needs).prepare()
 
 

@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from teacher.engine.limits import checked_limits
 from teacher.engine.setup import Settings, check_same_study, completed, make_setup
@@ -74,10 +75,21 @@ def _resumed(writer: Writer, wanted: Setup, settings: Settings) -> Setup:
         for name in ("validation", "width")
         if getattr(settings, name) is None
     }
+    if stored.version is None and _formulas_as_set(stored) == _formulas_as_set(wanted):
+        own["genes"] = stored.genes  # a Formula's default operators and size were others then
     check_same_study(setup, replace(wanted, **own), writer.folder)
     if setup != stored:
         writer.write({"setup": asdict(setup)})
     return setup
+
+
+def _formulas_as_set(setup: Setup) -> dict[str, Any]:
+    """The space, less what a `Formula` may have left to its defaults."""
+    genes = {
+        name: {key: value for key, value in gene.items() if key not in ("operators", "max_size")}
+        for name, gene in setup.genes["genes"].items()
+    }
+    return setup.genes | {"genes": genes}
 
 
 def _is_edited(writer: Writer, digests: dict[str, str], can_check: bool) -> bool:

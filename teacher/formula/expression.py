@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import starmap
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 
 import numpy as np
 
@@ -13,10 +13,18 @@ from teacher.formula.calling import keyword_binder
 from teacher.formula.latex import latex
 from teacher.formula.operators import REDUCTIONS
 from teacher.formula.program import Program, Step, encode, lower, price
-from teacher.formula.tree import Tree, size
+from teacher.formula.tree import Macro, Tree, size
 
-if TYPE_CHECKING:
-    from teacher.formula.gene import Formula
+
+class Gene(Protocol):
+    """What an expression needs of the `Formula` that it is a value of."""
+
+    variables: tuple[str, ...]
+    macros: dict[str, Macro]
+    bounds: tuple[float, float] | None
+    limits: tuple[float, float]
+    use: str
+    max_size: int
 
 
 class Expression:
@@ -26,7 +34,7 @@ class Expression:
     returns a float for scalars; for arrays, a fresh array of the shape that they broadcast to.
     """
 
-    def __init__(self, formula: "Formula", tree: Tree) -> None:
+    def __init__(self, formula: Gene, tree: Tree) -> None:
         self.formula = formula
         self.tree = tree
 

@@ -60,7 +60,8 @@ def reserve(view: View, leader: int) -> float:
     earlier = 1.0 if view.round.reserve is None else view.round.reserve
     if view.step in ("survey", "evolve") or view.round.reserve is None:
         return _share_needed(view, leader)
-    if view.step == "generalize" and view.round.stage and leader != BASELINE:
+    is_racing = view.step == "generalize" and view.round.stage and (view.pending or view.width == 1)
+    if is_racing and leader != BASELINE:
         return min(earlier, _share_needed(view, leader))  # the race can use what is to spare
     return earlier
 

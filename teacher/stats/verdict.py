@@ -159,7 +159,9 @@ def _harm(subdomains: Mapping[str, Pairs]) -> tuple[list[str], list[str]]:
             continue
         # Seeds are evidence here, since a loss on the instances at hand is a loss.
         loss = _reversed(scaled_gain([pairs._replace(units=None)]))
-        usual = -ndtri(level) * noise / math.sqrt(len(pairs.base))
+        # Where a few hard instances rule the means, there are as good as few cases.
+        cases = np.abs(pairs.base).sum() ** 2 / (np.square(pairs.base).sum() or 1)
+        usual = -ndtri(level) * noise / math.sqrt(max(cases, 1))
         if loss.chance < level and (len(pairs.base) > 2 or pairs.is_exact):
             harmed.append(name)
         elif math.log1p(behind / (size or behind)) > usual:

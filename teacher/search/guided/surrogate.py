@@ -94,7 +94,7 @@ class Surrogate:
         own, default = self._catalogue.points([heuristic, defaults])
         number = {name: index for index, name in enumerate(space.parameters)}
         is_reset = np.equal.outer([number[name] for name in names], genes)
-        return self._scores(np.where(is_reset, default, own), self.mix)
+        return self._scores(own + is_reset * (default - own), self.mix)
 
     def bound_penalties(self, heuristics: Sequence[Heuristic]) -> np.ndarray:
         return self._bound_penalties(self._catalogue.points(heuristics), self.mix)

@@ -1,6 +1,5 @@
 """Runs of all subdomains on one scale, so that they can be modelled together."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -14,10 +13,6 @@ from teacher.storage.records import Block
 
 _KNEE = 2.0
 _RECENT = 30  # the fewest latest results from which a subdomain's unit is taken
-
-
-def X(name: str, default: float) -> float:
-    return float(os.environ.get("X_" + name, default))
 
 
 class Heat(NamedTuple):
