@@ -65,7 +65,7 @@ def minimal(surrogate: Surrogate, candidate: Candidate) -> Candidate:
     (own,) = surrogate.scores([heuristic])
     changes = len(changed_parameters(space, heuristic))
     for _ in range(_RESET_PASSES):
-        names = changed_parameters(space, heuristic)
+        names = [n for n in changed_parameters(space, heuristic) if n in surrogate.safe_defaults]
         if not names:
             break
         idlest = [names[index] for index in surrogate.reset_scores(heuristic, names).argsort()]

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from teacher.search.models.constraints import Constraint
+from teacher.search.models.features import parameter_positions
 from teacher.search.models.hazards import Region, hazardous_regions, losses_in, region_of
 from teacher.search.models.model import Model, Observations
 from teacher.search.models.scores import Scores, damped, gather, standard_scores, undamped
@@ -13,6 +14,7 @@ from teacher.search.parsimony import length_charge
 from teacher.search.validation import most_pairs
 from teacher.search.view import View
 from teacher.space import Heuristic
+from teacher.stats.costs import FINISHED
 from teacher.storage.records import BASELINE, State
 
 # The cost of a model grows with the cube of what it sees, so it sees the latest entries only.
@@ -21,6 +23,7 @@ HAZARD_WINDOW = 4000
 _RESETS_SCORE, _RESETS_SHARE = 0.05, 0.01  # a score, or else a share of the gain
 _STEP = 0.05  # of a difference quotient: long enough to see the trend and not the roughness
 _MOST_STAKE = 3.0  # so that a large constant in its costs cannot silence a subdomain
+_BEST, _NEAR, _IN_USE = 60, 0.12, 0.2
 _MOST_RESETS = 9
 _DISASTER = 20  # times the usual cost, if the run did finish
 
@@ -42,6 +45,7 @@ class Surrogate:
         self.states = dict(state.memory.get("models", {}))
         if not self.known:
             return
+        self._has_troubles = any((heat.severity > FINISHED).any() for heat in heats)
         self._unit = float(np.median(scores.unit))
         points_of = self._catalogue.known_points
         points, pending = points_of(scores.candidate), points_of(view.pending)
@@ -86,6 +90,22 @@ class Surrogate:
         (baselines,) = self.scores([self.view.space.default])
         each = max(_RESETS_SCORE, _RESETS_SHARE * undamped(float(baselines - score)))
         return damped(each * np.sqrt(resets.clip(0, _MOST_RESETS)))
+
+    @cached_property
+    def safe_defaults(self) -> set[str]:
+        """The parameters that may be reset.
+
+        A change may only guard against rare timeouts or crashes, which the model hardly sees. Where
+        those occur, a default must be in use among the best candidates.
+        """
+        space, best = self.view.space, self.ranking(self.known_scores())[:_BEST]
+        positions, _ = parameter_positions(space, self.view.heuristics([BASELINE, *best]))
+        in_use = (abs(positions[1:] - positions[0]) < _NEAR).mean(axis=0) >= _IN_USE
+        return {
+            n
+            for n, is_used in zip(space.parameters, in_use, strict=True)
+            if is_used or not self._has_troubles
+        }
 
     def reset_scores(self, heuristic: Heuristic, names: list[str]) -> np.ndarray:
         """Its score with each of these parameters in turn at its default."""
