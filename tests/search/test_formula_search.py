@@ -138,8 +138,9 @@ def test_parameters_and_several_formulas_are_learned_together():
 
 @both_methods
 def test_a_formula_that_the_baseline_switches_off(method):
+    formula = Formula(["a", "b"], default="a", operators=["+", "-", "*", "/"])
     space = Space(
-        {"on": Categorical([False, True], default=False), "f": Formula(["a", "b"], default="a")},
+        {"on": Categorical([False, True], default=False), "f": formula},
         conditions={"f": "on == True"},
     )
     study = run(
