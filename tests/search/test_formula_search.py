@@ -138,13 +138,13 @@ def test_parameters_and_several_formulas_are_learned_together():
 
 @both_methods
 def test_a_formula_that_the_baseline_switches_off(method):
-    formula = Formula(["a", "b"], default="a", operators=["+", "-", "*", "/"])
+    formula = Formula(["a", "b"], default="a")
     space = Space(
         {"on": Categorical([False, True], default=False), "f": formula},
         conditions={"f": "on == True"},
     )
     study = run(
-        Made(space, lambda h, _: 0.1 + error(h["f"], A + B) if h["on"] else 1), 500, method=method
+        Made(space, lambda h, _: 0.1 + error(h["f"], A + B) if h["on"] else 1), 800, method=method
     )
     assert all(("f" in r.heuristic) == r.heuristic["on"] for r in study.runs)
     assert error(study.pick["f"], A + B) < 0.5

@@ -226,3 +226,16 @@ def test_a_slack_bound_holds_in_many_subdomains():
 def test_a_given_share_is_a_cap_even_if_runs_are_left():
     study = run(solving(halving, LINE), 400, validation=0.05, method=Scripted(0.101))
     assert study.summary.steps["validate"] == 20
+
+
+def test_a_pool_that_is_lost_to_a_late_crash_gives_way_to_safe_candidates():
+    def solve(h, instance, luck):
+        calls.append(instance)
+        if len(calls) == 430:  # in the race
+            fatal.append(instance)
+        return 1 / 0 if h["x"] < 30 and instance in fatal else h["x"] + 10
+
+    calls, fatal = [], []
+    study = run(solving(solve, Space({"x": Integer(1, 100, default=60)})), 550)
+    assert {r.step for r in study.runs if r.status == "failed"} == {"generalize"}
+    assert 30 <= study.best["x"] < 45

@@ -137,6 +137,8 @@ class Guided(Method):
             )
             if blocks := race.first_heat(surrogate.view, state.pool, runs):
                 return blocks
+        if race.awaits_latecomers(surrogate.view, state.memory["finalists"]):
+            return []
         field = race.standings(surrogate, state.memory["finalists"], state.pool)
         state.pick = race.leader(surrogate, field)
         field = state.memory["finalists"] = race.survivors(surrogate, state, field, runs)

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from itertools import takewhile
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from teacher.storage.records import BASELINE, Block, State
 
 _FIRST_CASES = 5  # enough to see whether the subdomains want different picks
 _FIRST_SHARE = 0.55  # the most of the race's runs that those cases may take
-_HEATS = 8
+_HEATS, _RUNGS = 8, 12
 _CENTRE_CREDIT = 0.15  # the model flatters the points that it was fitted to; a centre is not one
 _LATEST_ENTRY = 0.3  # with less of the race left, too few runs could vouch for a latecomer
 
@@ -30,6 +31,13 @@ def first_heat(view: View, pool: list[int], runs: int) -> list[Block]:
         cases = [*telling_cases(view, block.subdomain)[: (len(block.cases) + 1) // 2], *block.cases]
         block.cases[:] = list(dict.fromkeys(cases))[: len(block.cases)]
     return blocks
+
+
+def awaits_latecomers(view: View, field: list[int]) -> bool:
+    """Whether some of a field that has lost its pool to failures are yet to show how they fare."""
+    blocks = racing.race_blocks(view, field, view.picking)
+    is_unmet = np.isnan(np.hstack(list(map(view.history.costs, blocks)))).all(axis=1)
+    return bool(view.history.failures and view.pending and view.round.stage > 1 and is_unmet.any())
 
 
 def standings(surrogate: Surrogate, field: list[int], pool: list[int]) -> list[int]:
@@ -54,6 +62,8 @@ def leader(surrogate: Surrogate, field: list[int]) -> int:
     field = sorted(field, key=lambda c: len(changed_parameters(view.space, view.heuristic(c))))
     costs = [view.history.costs(block) for block in racing.race_blocks(view, field, view.picking)]
     weights, merits = view.setup.weights(view.picking), -_scores(surrogate, field)
+    if view.history.failures and field[0] == BASELINE:
+        merits[0] = -np.inf  # the model blames a safe candidate for its neighbours' failures
     if np.isnan(np.hstack(costs)).all():  # the race has had no time
         return field[merits.argmax()]
     ahead = field[choose(costs, weights, merits, has_baseline=field[0] == BASELINE)]
@@ -69,12 +79,8 @@ def survivors(surrogate: Surrogate, state: State, field: list[int], runs: int) -
     planned = sum(block.runs for block in view.history.blocks_of(view.round.number, view.step))
     seen = max(0, planned - len(view.pending)) / max(1, planned + runs)
     rivals = [c for c in field if c != BASELINE and not racing.has_beaten(view, state.pick, c)]
-    if not rivals and runs > _LATEST_ENTRY * (planned + runs):
-        # The model has now seen where the pool fails.
-        ranked = map(view.simplified, surrogate.ranking(surrogate.known_scores()))
-        rivals = [
-            next((candidate for candidate in ranked if candidate not in state.pool), BASELINE)
-        ]
+    if not rivals and (latecomers := _latecomers(surrogate, state.pool, runs, planned)):
+        return [BASELINE, *latecomers]
     room = max(2, math.ceil(len(state.pool) * (1 - seen) ** 2))
     best = [rivals[row] for row in _scores(surrogate, rivals).argsort()[:room]] if rivals else []
     # The model may be blind to one that is unlike its neighbours, so the race has a say too.
@@ -89,6 +95,16 @@ def next_heat(surrogate: Surrogate, field: list[int], leader: int, runs: int) ->
     if view.round.stage > 3 * _HEATS or racing.is_decided(view, field, leader):
         return []
     so_far = racing.race_blocks(view, field, view.picking)
+    planned = view.history.blocks_of(view.round.number, view.step)
+    met = {(b.subdomain, case) for b in planned if {*field} <= {*b.candidates} for case in b.cases}
+    unmet = (
+        Block(s, field, [case])
+        for s in view.picking
+        for case in telling_cases(view, s)[:1]
+        if (s, case) not in met
+    )
+    if len(field) <= runs and (block := next(unmet, None)):
+        return [block]
     wanted = max(runs / max(1, _HEATS // 2 - view.round.stage), view.width, len(field))
     turns = take_turns(
         {block.subdomain: surrogate.mix[block.subdomain] for block in so_far},
@@ -96,6 +112,24 @@ def next_heat(surrogate: Surrogate, field: list[int], leader: int, runs: int) ->
         int(min(runs, wanted) // len(field)),
     )
     return [Block(s, field, view.next_cases(s, n)) for s, n in Counter(turns).items()]
+
+
+def _latecomers(surrogate: Surrogate, pool: list[int], runs: int, planned: int) -> list[int]:
+    """For a race that has only the baseline left: the best outside the pool, by what is known now.
+
+    If the pool was lost to failures, its neighbours will be too. Then a ladder from the best to the
+    baseline meets the cases that they failed on.
+    """
+    view = surrogate.view
+    ranked = surrogate.ranking(surrogate.known_scores())
+    hopeful = [c for c in takewhile(lambda c: c != BASELINE, ranked) if c not in pool]
+    if any(
+        view.history.lone_failures(racing.race_blocks(view, [BASELINE, c], view.picking))[1]
+        for c in pool
+    ):
+        rungs = min(_RUNGS, len(hopeful), runs // 2)
+        return [view.simplified(hopeful[n * len(hopeful) // rungs]) for n in range(rungs)]
+    return list(map(view.simplified, hopeful[: runs > _LATEST_ENTRY * (planned + runs)]))
 
 
 def _scores(surrogate: Surrogate, field: list[int]) -> np.ndarray:
