@@ -19,7 +19,7 @@ from teacher.storage.records import BASELINE, Block
 _RECENT = 100  # the entries from which the unit and the doubt are taken
 _PRIOR_MEAN = 1.5  # far from all runs, expect to be outside
 STIFFNESS = 3  # or a steep objective would buy its way past the bound
-_ROOM = 3.3  # standard errors of validation that a pick should stay inside its bound
+_ROOM = 4.0  # standard errors of validation that a pick should stay inside its bound
 
 
 class Constraint:
