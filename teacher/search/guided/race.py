@@ -18,6 +18,7 @@ from teacher.storage.records import BASELINE, Block, State
 _FIRST_CASES = 5  # enough to see whether the subdomains want different picks
 _FIRST_SHARE = 0.55  # the most of the race's runs that those cases may take
 _HEATS, _RUNGS = 8, 12
+_HOPELESS = STIFFNESS * math.log(1000)  # the penalty at one chance in a thousand of being inside
 _CENTRE_CREDIT = 0.15  # the model flatters the points that it was fitted to; a centre is not one
 _LATEST_ENTRY = 0.3  # with less of the race left, too few runs could vouch for a latecomer
 
@@ -43,6 +44,9 @@ def awaits_latecomers(view: View, field: list[int]) -> bool:
 def standings(surrogate: Surrogate, field: list[int], pool: list[int]) -> list[int]:
     """Those of the field that may be the pick. The baseline is among them only if it may."""
     view = surrogate.view
+    if view.setup.bounds:  # one that left early had too few cases to be seen past a bound
+        penalties = surrogate.bound_penalties(view.heuristics(pool))
+        pool = [c for c, penalty in zip(pool, penalties, strict=True) if penalty < _HOPELESS]
     field = [c for c in racing.reliable(view, field, pool) if not racing.trails_baseline(view, c)]
     if view.setup.bounds and field:
         # The best on the objective tends to be the furthest past a bound, so the model must agree.
