@@ -124,6 +124,14 @@ def test_what_does_not_help_is_reset():
     }
 
 
+def test_a_huge_gain_does_not_pay_for_a_reset_that_the_model_minds():
+    view = planted(noisy(5, 5, 5, 5, 5), "evolve", SQUARE)
+    surrogate = Surrogate(
+        view, Known(lambda p: 15 * (p[:, 0] < 0.2) + 1.5 * (p[:, 1] > 0.8)), State()
+    )
+    assert minimal(surrogate, view.candidates[4]).heuristic == {"x": 0.5, "y": 0.5}
+
+
 def test_a_pick_changes_only_what_matters():
     space = Space({**SQUARE, **{f"idle{n}": Real(0, 1, default=0.5) for n in range(8)}})
     study = run(Made(space), 400)

@@ -41,7 +41,7 @@ def choose_pool(
     reduced = partial(minimal, surrogate)
     entrants = chain(
         # The first two also run as they are, in case the model has underrated one of their changes.
-        [reduced(leader), reduced(known[best_known]), leader, known[best_known]],
+        [reduced(leader), leader, reduced(known[best_known]), known[best_known]],
         [known[given[surrogate.scores(view.heuristics(given)).argmin()]]],
         map(reduced, polished(surrogate, rng) if view.space.formulas else ()),
         map(reduced, others[:1]),

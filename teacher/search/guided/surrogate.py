@@ -24,7 +24,7 @@ _RESETS_SCORE, _RESETS_SHARE = 0.05, 0.01  # a score, or else a share of the gai
 _STEP = 0.05  # of a difference quotient: long enough to see the trend and not the roughness
 _MOST_STAKE = 3.0  # so that a large constant in its costs cannot silence a subdomain
 _BEST, _NEAR, _IN_USE = 60, 0.12, 0.2
-_MOST_RESETS = 9
+_MOST_RESETS, _MOST_RESETS_SCORE = 9, 0.6
 _DISASTER = 20  # times the usual cost, if the run did finish
 
 
@@ -89,7 +89,8 @@ class Surrogate:
         """
         (baselines,) = self.scores([self.view.space.default])
         each = max(_RESETS_SCORE, _RESETS_SHARE * undamped(float(baselines - score)))
-        return damped(each * np.sqrt(resets.clip(0, _MOST_RESETS)))
+        # Far from its runs the model expects only its prior mean, however large the true loss is.
+        return damped(each * np.sqrt(resets.clip(0, _MOST_RESETS))).clip(max=_MOST_RESETS_SCORE)
 
     @cached_property
     def safe_defaults(self) -> set[str]:
