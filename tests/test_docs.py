@@ -18,9 +18,10 @@ from teacher.cli.problems import installed_problems
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"(?:^ *|&& )teacher (.*?)(?= [|>&]|$)", re.MULTILINE)
-PATHS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PAGES = {page.name: BLOCK.findall(page.read_text(encoding="utf-8")) for page in PATHS}
-TUTORIAL = "tutorial.md"
+PATHS = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+NAMES = [page.relative_to(ROOT).as_posix() for page in PATHS]
+PAGES = {name: BLOCK.findall((ROOT / name).read_text(encoding="utf-8")) for name in NAMES}
+TUTORIAL = "docs/tutorial.md"
 
 
 def code(page, language):
@@ -73,7 +74,7 @@ def anchors(path):
     return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("page", PATHS, ids=lambda path: path.name)
+@pytest.mark.parametrize("page", PATHS, ids=NAMES)
 def test_the_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
     for name, anchor in re.findall(r"\]\((?!http)([^#)]*)#?([^)]*)\)", prose):
