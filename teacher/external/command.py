@@ -1,5 +1,6 @@
 """A problem that is described, not programmed: a command line, and where its results are."""
 
+import logging
 import math
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
@@ -11,15 +12,19 @@ from typing import Any
 from teacher import data
 from teacher.effort import CLOCKS, USUAL_CAPPING, USUAL_PENALTY, Effort
 from teacher.errors import InputError, is_finite, is_list, positive, unknown
-from teacher.external.inputs import Inputs
-from teacher.external.instances import find_subdomains, is_instance
+from teacher.external.features import FeatureTable, printed_features
+from teacher.external.inputs import Inputs, items_of
+from teacher.external.instances import find_subdomains, is_instance, path_at
 from teacher.external.measures import Measure, Reader, pattern
-from teacher.external.problem import External, bad_ending, digest, find_program
+from teacher.external.problem import External, OutputError, bad_ending, digest, find_program
 from teacher.external.process import Ended, Launch
-from teacher.external.settings import SettingError, setting, table
+from teacher.external.settings import SettingError, setting, table, text
+from teacher.external.template import Template, instance_fields
 from teacher.outcome import Cause, Outcome
 from teacher.problem import Problem, Subdomain, is_set
 from teacher.space import Heuristic, Space
+
+log = logging.getLogger("teacher")
 
 # In place of a run's own values, where a heuristic is shown.
 _SHOWN = {"instance": "INSTANCE", "seed": "SEED", "scratch": "SCRATCH", "folder": "."}
@@ -38,6 +43,8 @@ class Command(External):
     measures: Mapping[str, str | Mapping[str, str] | Reader] = {}
     exit_codes: Sequence[int] = (0,)  # those that mean success
     unsolved: str | None = None  # a pattern of output that says no solution was found
+    feature_file: str | PathLike[str] | None = None  # a CSV table with a row for each instance
+    feature_command: Sequence[str] = ()  # prints the features of an {instance}
 
     def __init__(self, **settings: Any) -> None:
         vars(self).update(table(settings, SETTINGS))
@@ -51,7 +58,8 @@ class Command(External):
         self._set_measures()
         self._set_limits()
         with setting("command"):
-            self._program = self._find_program()
+            self._program = self._find_program(self.command[0])
+        self._set_features()
         if not is_set(self, "noise"):
             is_timed = self.penalty or {*self._bounded, self.objective} & {*CLOCKS}
             self.noise = (
@@ -69,6 +77,9 @@ class Command(External):
             if self.instances is None:
                 return [Subdomain("all", ["none"])]
             found = find_subdomains(self.instances, self._folder)
+        listed = (each for subdomain in found for each in data.listed_in(subdomain))
+        for note in self._table.notes(listed) if self._table else ():
+            log.warning("%s", note)
         # Without the setting, only the roles that `instances` gives can be at fault.
         with setting("hold_out" if self.hold_out != () else "instances"):
             if not (is_list(self.hold_out) or isinstance(self.hold_out, str | float)):
@@ -81,6 +92,18 @@ class Command(External):
         if not is_instance(path):
             raise InputError("not an instance, to judge by its name")
         return [path.absolute()]
+
+    def features(self, instance: Any) -> dict[str, float]:
+        """Those of `feature_file` and `feature_command`; InputError if that command fails."""
+        known = self._table.of(instance) if self._table else {}
+        if not self._feature_arguments:
+            return known
+        values = {"instance": instance, "folder": self._folder}
+        command = [self._feature_program, *(part.fill(values) for part in self._feature_arguments)]
+        found = self.run(partial(Launch, command), _features_printed)
+        if not isinstance(found.value, Mapping):
+            raise InputError(f"feature_command failed:\n{found.error}")
+        return known | dict(found.value)
 
     def solve(
         self, heuristic: Heuristic, instance: Any, seed: int, cap: float = math.inf
@@ -173,6 +196,19 @@ class Command(External):
         ):
             raise SettingError(("exit_codes",), "must be a list of numbers, such as [10, 20]")
 
+    def _set_features(self) -> None:
+        self._table, self._feature_arguments = None, list[Template]()
+        if self.feature_file is not None:
+            with setting("feature_file"):
+                self._table = FeatureTable(path_at(self.feature_file, self._folder))
+        if self.feature_command:
+            with setting("feature_command"):
+                program, *rest = items_of(self.feature_command)
+                self._feature_program = self._find_program(program)
+                self._feature_arguments = [Template(text(part), instance_fields()) for part in rest]
+                if not any("instance" in part.names for part in self._feature_arguments):
+                    raise InputError("it needs an {instance}")
+
     def _set_limits(self) -> None:
         with setting("cutoff"):
             if self.cutoff is not None or self.penalty or "cutoff" in self._inputs.names:
@@ -198,8 +234,7 @@ class Command(External):
             )
         return factor
 
-    def _find_program(self) -> str:
-        name = self.command[0]
+    def _find_program(self, name: Any) -> str:
         name = str(name).replace("{folder}", ".") if isinstance(name, str | PathLike) else "{"
         if "{" in name or not name:
             raise InputError("it must start with a program, whose only placeholder can be {folder}")
@@ -211,6 +246,15 @@ class Command(External):
             is_new = not (hasattr(Command, name) or callable(value) or name.startswith("_"))
             if is_new and name != "space" and get_close_matches(name, SETTINGS, cutoff=0.85):
                 raise unknown("setting", name, SETTINGS)
+
+
+def _features_printed(ended: Ended, scratch: Path) -> Outcome:
+    if ended.code:
+        raise bad_ending(ended)
+    try:
+        return Outcome(printed_features(ended.output))
+    except InputError as error:
+        raise OutputError(str(error)) from None
 
 
 _INHERITED = (name for name in Problem.__annotations__ if name != "writes")  # it needs a method

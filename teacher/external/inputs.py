@@ -39,7 +39,7 @@ class Inputs:
         with setting("files"):
             self._files = {name: self._file(name, given) for name, given in table(files).items()}
         with setting("command"):
-            groups = [self._group(item) for item in _items(command)]
+            groups = [self._group(item) for item in items_of(command)]
         with setting("switch"):
             rest = [self._switch(switch, name) for name in space if name not in self.names]
         # A group of arguments is left out together if it names an inactive parameter.
@@ -158,7 +158,7 @@ class Inputs:
                 )
 
 
-def _items(command: Any) -> list[Any]:
+def items_of(command: Any) -> list[Any]:
     if isinstance(command, str):
         example = ", ".join(f'"{part}"' for part in command.split()[:3])
         raise InputError(f"must be a list, because no shell splits it: [{example}, ...]")

@@ -26,7 +26,7 @@ def find_subdomains(instances: Any, folder: Path) -> list[Subdomain]:
     """`instances` maps names to places, or is one place, whose subfolders are the subdomains."""
     if isinstance(instances, Mapping):
         return [_subdomain(name, given, folder) for name, given in instances.items()]
-    root = _path(instances, folder) if not is_list(instances) else None
+    root = path_at(instances, folder) if not is_list(instances) else None
     if root and root.is_dir():
         entries = entries_of(root)
         if subfolders := [entry for entry in entries if entry.is_dir()]:
@@ -61,7 +61,7 @@ def _files(places: Any, folder: Path) -> list[Path]:
 
 
 def _at(place: Any, folder: Path) -> list[Path]:
-    path = _path(place, folder)
+    path = path_at(place, folder)
     if path.is_file():
         return [path]
     if path.is_dir():
@@ -81,7 +81,7 @@ def _matches(root: Path, pattern: str) -> list[Path]:
     return users_own(filter(Path.is_file, (root / name for name in sorted(names))), root)
 
 
-def _path(place: Any, folder: Path) -> Path:
+def path_at(place: Any, folder: Path) -> Path:
     if place == "":
         raise InputError("is empty; give a folder, a glob or a list of files")
     return folder / Path(place if isinstance(place, os.PathLike) else text(place)).expanduser()

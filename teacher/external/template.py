@@ -30,11 +30,16 @@ def word(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def instance_fields() -> dict[str, Field]:
+    forms = {f"instance.{form}": ("instance", write) for form, write in _PATH_FORMS.items()}
+    return forms | {name: (name, word) for name in ("instance", "folder")}
+
+
 def fields_of(space: Space) -> dict[str, Field]:
     """Every placeholder that a problem with this space may use."""
     for name in space.keys() & {*RUN_NAMES, "parameters"}:
         raise InputError(f"{{{name}}} has a meaning of its own; give that gene another name")
-    fields = {f"instance.{form}": ("instance", write) for form, write in _PATH_FORMS.items()}
+    fields = instance_fields()
     for name in space.formulas:
         fields |= {f"{name}.{form}": (name, write) for form, write in _FORMULA_FORMS.items()}
     return fields | {name: (name, word) for name in (*RUN_NAMES, *space)}

@@ -138,6 +138,17 @@ def test_the_solver_reads_its_exported_options(kind, tmp_path):
         assert "--elim=false" in printed and "--restartint=50" in printed
 
 
+def test_features(kind, tmp_path):
+    problem, (name, text) = kind(), MODELS[kind]
+    [instance] = problem.read(written(tmp_path / f"{name}.gz", gzip.compress(text.encode())))
+    linear = {"variables": 2, "constraints": 1, "binary_share": 0, "integer_share": 1}
+    expected = {
+        Cadical: {"clauses": 2, "mean_clause": 1.5, "horn_share": 0.5, "positive_share": 2 / 3},
+        CpSat: linear | {"linear_share": 1, "logic_share": 0, "has_objective": 1},
+    }.get(kind, linear | {"nonzeros": 2, "density": 1, "longest_row": 2})
+    assert problem.features(instance).items() >= expected.items()
+
+
 def test_a_missing_solver_gets_its_line(monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(InputError, match="apt install cadical"):

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from teacher_problems.solvers import features
 from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, Answer
 from teacher_problems.solvers.files import opened
 from teacher_problems.solvers.options import Option, Span, flag
@@ -71,12 +72,13 @@ cadical $(cat cadical.txt) FORMULA"""
     def converter(self, file: Path) -> None:
         """A run unpacks its formula, since collections of them are too large to keep unpacked."""
 
+    def features(self, instance: Path) -> dict[str, float]:
+        return features.of_cnf(_formula(instance))
+
     def run(self, settings: Mapping[str, Any], file: Path, seed: int, seconds: float) -> Answer:
         """It has no gap to tell, so it runs until it is killed."""
-        with opened(file) as packed:
-            formula = packed.read().partition(b"\n%")[0]  # SATLIB's files go on after the end
         command = [self._program, "-q", "-n", *self.written({"seed": seed, **settings}).split()]
-        ended = subprocess.run(command, input=formula, capture_output=True)
+        ended = subprocess.run(command, input=_formula(file), capture_output=True)
         if ended.returncode not in _ANSWERS:
             said = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise RuntimeError(f"CaDiCaL failed on {file.name}: {said or ended.returncode}")
@@ -84,3 +86,8 @@ cadical $(cat cadical.txt) FORMULA"""
 
     def written(self, settings: Mapping[str, Any]) -> str:
         return "".join(f"--{name}={str(value).lower()}\n" for name, value in settings.items())
+
+
+def _formula(file: Path) -> bytes:
+    with opened(file) as packed:
+        return packed.read().partition(b"\n%")[0]  # SATLIB's files go on after the end

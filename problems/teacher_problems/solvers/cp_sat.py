@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from teacher import InputError
+from teacher_problems.solvers import features
 from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, Answer
 from teacher_problems.solvers.files import is_compressed, opened, plain_name
 from teacher_problems.solvers.options import Option, flag
@@ -15,6 +16,14 @@ from teacher_problems.solvers.solver import Solver, missing
 
 _BINARY, _TEXT = (".pb", ".bin"), (".pbtxt", ".textproto", ".txt")
 _A_FIELD = re.compile(rb"^\s*(name|variables|constraints|objective)\s*[:{]", re.MULTILINE)
+_CONSTRAINTS = {
+    "linear": ("linear",),
+    "logic": ("bool_or", "bool_and", "bool_xor", "at_most_one", "exactly_one"),
+    "interval": ("interval",),
+    "no_overlap": ("no_overlap", "no_overlap_2d"),
+    "cumulative": ("cumulative", "reservoir"),
+    "routing": ("circuit", "routes"),
+}
 _PROOFS = {"OPTIMAL": OPTIMAL, "INFEASIBLE": INFEASIBLE, "FEASIBLE": None, "UNKNOWN": None}
 
 
@@ -79,12 +88,21 @@ solver.parameters.merge_text_format(open("cp-sat.txt").read())    # in Python, b
         settings = super().settings(heuristic)
         return settings and {"num_workers": self.threads} | settings
 
+    def features(self, instance: Path) -> dict[str, float]:
+        model = _read(instance).proto
+        rows, variables = list(model.constraints), len(model.variables)
+        binary = sum(list(variable.domain) == [0, 1] for variable in model.variables)
+        found = features.of_model(variables, len(rows), binary, variables - binary)
+        for group, kinds in _CONSTRAINTS.items():
+            count = sum(getattr(row, f"has_{kind}")() for row in rows for kind in kinds)
+            found[f"{group}_share"] = features.ratio(count, len(rows))
+        has_objective = model.has_objective() or model.has_floating_point_objective()
+        return found | {"has_objective": float(has_objective)}
+
     def run(self, settings: Mapping[str, Any], file: Path, seed: int, seconds: float) -> Answer:
         from ortools.sat.python import cp_model
 
-        model, solver = cp_model.CpModel(), cp_model.CpSolver()
-        if not model.proto.parse_text_format(file.read_text(encoding="utf-8-sig")):
-            raise ValueError(f"CP-SAT cannot read {file.name}")
+        model, solver = _read(file), cp_model.CpSolver()
         ours = {"random_seed": seed, "num_workers": self.threads, "max_time_in_seconds": seconds}
         solver.parameters.merge_text_format(self.written({**ours, **settings}))
         status = solver.status_name(solver.solve(model))
@@ -97,6 +115,15 @@ solver.parameters.merge_text_format(open("cp-sat.txt").read())    # in Python, b
     def written(self, settings: Mapping[str, Any]) -> str:
         texts = {n: str(v).lower() if isinstance(v, bool) else v for n, v in settings.items()}
         return "".join(f"{name}: {text}\n" for name, text in texts.items())
+
+
+def _read(file: Path) -> Any:
+    from ortools.sat.python.cp_model import CpModel
+
+    model = CpModel()
+    if not model.proto.parse_text_format(file.read_text(encoding="utf-8-sig")):
+        raise ValueError(f"CP-SAT cannot read {file.name}")
+    return model
 
 
 def _option(field: Any) -> Option:

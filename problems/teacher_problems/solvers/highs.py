@@ -7,6 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
+from teacher_problems.solvers import features
 from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, UNBOUNDED, Answer
 from teacher_problems.solvers.options import Option, Span, listed_in
 from teacher_problems.solvers.solver import Solver, missing
@@ -74,15 +77,22 @@ highs --options_file highs.opt MODEL    # in highspy: h.readOptions("highs.opt")
     def curated_for(self, files: Sequence[Path]) -> Mapping[str, Any]:
         return _FOR_MIPS if any(map(_is_mip, files)) else _FOR_LPS
 
+    def features(self, instance: Path) -> dict[str, float]:
+        model = _read(_quiet(), instance).getLp()
+        is_whole = np.array(list(map(int, model.integrality_)) or [0] * model.num_col_) % 2 == 1
+        is_unit = (np.array(model.col_lower_) == 0) & (np.array(model.col_upper_) == 1)
+        kinds = int((is_whole & is_unit).sum()), int((is_whole & ~is_unit).sum())
+        lengths = np.bincount(np.array(model.a_matrix_.index_, int), minlength=model.num_row_)
+        sizes = features.of_model(model.num_col_, model.num_row_, *kinds)
+        return sizes | features.of_matrix(model.num_col_, lengths)
+
     def run(self, settings: Mapping[str, Any], file: Path, seed: int, seconds: float) -> Answer:
         highs = _quiet()
         ours = {"random_seed": seed, "threads": self.threads, "time_limit": float(seconds)}
         for name, value in {**ours, **settings}.items():
             if highs.setOptionValue(name, value).name == "kError":
                 raise ValueError(f"HiGHS refuses {name} = {value}")
-        if not _has_read(highs, file):
-            raise ValueError(f"HiGHS cannot read {file.name}")
-        highs.run()
+        _read(highs, file).run()
         status, info = highs.getModelStatus(), highs.getInfo()
         if status.name not in _PROOFS:
             raise RuntimeError(f"HiGHS ended with: {highs.modelStatusToString(status)}")
@@ -107,6 +117,12 @@ def _quiet() -> Any:
 def _has_read(highs: Any, file: Path) -> bool:
     """It takes text that is no model for an empty one."""
     return highs.readModel(str(file)).name != "kError" and highs.getNumCol() > 0
+
+
+def _read(highs: Any, file: Path) -> Any:
+    if not _has_read(highs, file):
+        raise ValueError(f"HiGHS cannot read {file.name}")
+    return highs
 
 
 def _is_mip(file: Path) -> bool:

@@ -6,6 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
+from teacher_problems.solvers import features
 from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, UNBOUNDED, Answer
 from teacher_problems.solvers.options import Option, listed_in
 from teacher_problems.solvers.solver import Solver, missing
@@ -80,6 +83,14 @@ scip -s scip.set -f MODEL    # in PySCIPOpt: model.readParams("scip.set")"""
         for name in _EMPHASES:
             settings |= self._emphases[name, single.pop(name, "default")]
         return settings | single
+
+    def features(self, instance: Path) -> dict[str, float]:
+        model = _quiet()
+        _read(model, instance)
+        variables, kinds = model.getNVars(), (model.getNBinVars(), model.getNIntVars())
+        lengths = np.array([model.getConsNVars(row) for row in model.getConss() if row.isLinear()])
+        sizes = features.of_model(variables, model.getNConss(), *kinds)
+        return sizes | features.of_matrix(variables, lengths)
 
     def run(self, settings: Mapping[str, Any], file: Path, seed: int, seconds: float) -> Answer:
         model = _quiet()

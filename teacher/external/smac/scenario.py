@@ -9,9 +9,10 @@ from typing import Any
 
 from teacher.effort import Effort
 from teacher.errors import InputError, brief
+from teacher.external.features import FeatureTable
 from teacher.external.irace.instances import Instance, divided
 from teacher.external.problem import External
-from teacher.external.smac.instances import read_features, read_instances
+from teacher.external.smac.instances import read_instances
 from teacher.external.smac.options import Options
 from teacher.external.smac.wrapper import Wrapper
 from teacher.external.spaces import read_space
@@ -41,8 +42,10 @@ class Smac(External):
         training = read_instances(options) or [Instance("", ("0",))]
         test = read_instances(options, "test_")
         self._subdomains, notes = divided(training, test, options.path("execdir"), options.root)
-        has_features = "feature_file" in options
-        self._features = read_features(options.path("feature_file")) if has_features else {}
+        self._table = None
+        if "feature_file" in options:
+            self._table = FeatureTable(options.path("feature_file"))
+            notes += self._table.notes(each.words[0] for each in (*training, *test))
         self.notes = [*notes, "As in SMAC, runs go one at a time, unless you give --jobs."]
         self._set_budget(options)
         if self._wrapper.protocol == "aclib" and not protocol:
@@ -57,8 +60,7 @@ class Smac(External):
         return [Instance("", (str(path.absolute()),))]
 
     def features(self, instance: Instance) -> dict[str, float]:
-        unknown = dict.fromkeys(next(iter(self._features.values()), ()), math.nan)
-        return self._features.get(instance.words[0], unknown)
+        return self._table.of(instance.words[0]) if self._table else {}
 
     def command_line(self, heuristic: Heuristic) -> str:
         return shlex.join(_switches(heuristic))
