@@ -105,6 +105,13 @@ class Problem:
         """
         raise NotImplementedError
 
+    def features(self, instance: Any) -> Mapping[str, float]:
+        """Numbers by name, NaN where one is missing, by which a portfolio's rule chooses.
+
+        They must depend on the instance alone. With none, the rule chooses by subdomain.
+        """
+        return {}
+
     def read(self, path: Path) -> Sequence[Any] | Mapping[str, Any]:
         """The instances in a file, as a list or by name. Raise InputError if it holds none."""
         raise NotImplementedError
