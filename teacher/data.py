@@ -1,17 +1,17 @@
 """Instances and subdomains from users' files, through a problem's `read`."""
 
-import hashlib
+import glob
 import logging
 import random
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from pickle import PickleError
 from typing import Any
 
-from teacher.errors import InputError, unknown
+from teacher.errors import InputError, brief, unknown
 from teacher.files import users_own
 from teacher.problem import MOST_INSTANCES, Problem, Subdomain, defines
 
@@ -41,10 +41,13 @@ def read_instances(problem: Problem, path: Path, name: str | None = None) -> dic
     return {name if len(parts) == 1 else f"{name}#{key}": value for key, value in parts.items()}
 
 
-def read_subdomains(problem: Problem, path: str | PathLike[str]) -> list[Subdomain]:
+def read_subdomains(
+    problem: Problem, path: str | PathLike[str], *, skip: Container[Path] = ()
+) -> list[Subdomain]:
     """Each subfolder as a subdomain, or each file if no subfolder holds an instance.
 
     Files that are not instances are skipped, and named in a warning to the logger "teacher".
+    Those in `skip` are left out in silence.
     """
     _check_reads(problem)
     root = Path(path)
@@ -56,7 +59,7 @@ def read_subdomains(problem: Problem, path: str | PathLike[str]) -> list[Subdoma
 
     def instances_in(files: Iterable[Path]) -> dict[str, Any]:
         found: dict[str, Any] = {}
-        for file in files:
+        for file in sorted(file for file in files if file not in skip):
             source = first_paths.get(file.resolve(), file)
             try:
                 found |= read_instances(problem, source, file.relative_to(root).as_posix())
@@ -65,7 +68,7 @@ def read_subdomains(problem: Problem, path: str | PathLike[str]) -> list[Subdoma
                 skipped.append(str(error))
         return found
 
-    groups = {entry.name: instances_in(_files_below(entry)) for entry in entries if entry.is_dir()}
+    groups = {entry.name: instances_in(files_below(entry)) for entry in entries if entry.is_dir()}
     loose = {entry.name: instances_in([entry]) for entry in entries if entry.is_file()}
     if any(groups.values()):
         skipped += [
@@ -75,8 +78,7 @@ def read_subdomains(problem: Problem, path: str | PathLike[str]) -> list[Subdoma
         groups = loose
     else:
         raise InputError(f"{root} holds no instances" + (f" ({skipped[0]})" if skipped else ""))
-    for cause in skipped:
-        log.warning("Skipped %s", cause)
+    report_skipped(skipped)
     return [Subdomain(name, instances) for name, instances in groups.items() if instances]
 
 
@@ -90,7 +92,7 @@ def hold_out(
 ) -> list[Subdomain]:
     """Give the role "test" to the named subdomains, or to a random share of those that learn.
 
-    InputError if an instance would then be both held out and learned on.
+    A study refuses an instance that is both held out and learned on.
     """
     if isinstance(which, int | float):
         if not 0 <= which < 1:
@@ -107,44 +109,7 @@ def hold_out(
         if not matches:
             raise unknown("subdomain to hold out", name, (s.name for s in subdomains))
         held.update(matches)
-    divided = [replace(s, role="test") if s.name in held else s for s in subdomains]
-    _check_unseen(divided)
-    return divided
-
-
-def _check_unseen(subdomains: Sequence[Subdomain]) -> None:
-    """Globs overlap and files get copied. A verdict on what was learned would flatter the pick."""
-    held = {key: place for s in subdomains if s.role == "test" for key, place in _identified(s)}
-    for subdomain in (s for s in subdomains if held and s.role != "test"):
-        for key, place in _identified(subdomain):
-            if key in held:
-                raise InputError(
-                    f"{held[key]} is held out, but {place} is the same instance; remove one of "
-                    "them, or hold out both subdomains"
-                )
-
-
-def _identified(subdomain: Subdomain) -> Iterator[tuple[Hashable, str]]:
-    """For each listed instance, what it shares only with its equals, and where it is."""
-    instances = subdomain.instances
-    if callable(instances):
-        return
-    named = instances.items() if isinstance(instances, Mapping) else enumerate(instances)
-    for key, instance in named:
-        name = instance if isinstance(instance, Path) else f"instance {key}"
-        yield _identity(instance), f"{name} in {subdomain.name!r}"
-
-
-def _identity(instance: Any) -> Hashable:
-    """A path stands for its file and not for the contents, since a program may go by the name."""
-    import cloudpickle
-
-    if isinstance(instance, Path):
-        return instance.resolve()
-    try:
-        return hashlib.sha256(cloudpickle.dumps(instance)).digest()
-    except (PickleError, TypeError):  # a study explains that, once it must copy the instance
-        return object()
+    return [replace(s, role="test") if s.name in held else s for s in subdomains]
 
 
 def listed_in(subdomain: Subdomain) -> list[Any]:
@@ -163,6 +128,16 @@ def entries_of(folder: Path) -> list[Path]:
     return users_own(sorted(e for e in folder.iterdir() if not e.name.startswith(".")), folder)
 
 
-def _files_below(folder: Path) -> list[Path]:
-    found = users_own(filter(Path.is_file, sorted(folder.rglob("*"))), folder)
-    return [f for f in found if not any(p.startswith(".") for p in f.relative_to(folder).parts)]
+def files_below(folder: Path, pattern: str = "**") -> list[Path]:
+    """Without hidden ones and teacher's own. Unlike Path.glob, this takes an absolute pattern."""
+    names = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+    return users_own(filter(Path.is_file, (folder / name for name in sorted(names))), folder)
+
+
+def report_skipped(causes: Sequence[str]) -> None:
+    """Each is a file, a colon and why. Files that were skipped for one reason share a line."""
+    files = defaultdict(list)
+    for file, _, why in (cause.partition(": ") for cause in causes):
+        files[why].append(file)
+    for why, names in files.items():
+        log.warning("Skipped %s", ": ".join(filter(None, (brief(names, 3), why))))

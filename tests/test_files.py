@@ -50,6 +50,28 @@ def test_nothing_that_teacher_writes_is_an_instance(tmp_path, reader, out):
     assert found() == before and [len(each) for each in before.values()] == [3]
 
 
+@pytest.mark.parametrize("kind", ["cnf", "json", "log"])
+def test_logs_and_exports_beside_a_programs_instances_are_skipped(tmp_path, caplog, kind):
+    instances = {f"{number}.{kind}": f"[{number}]" for number in range(9)}
+    strays = {"best.json": '{"x": 0.25}', "README": "", "nohup.out": ""}
+    if kind != "log":
+        strays |= {f"logs/{number}.log": "" for number in range(18)}
+    (tmp_path / "logs").mkdir()
+    for name, text in (instances | strays).items():
+        (tmp_path / name).write_text(text)
+    [subdomain] = program(".", tmp_path).subdomains()
+    assert [file.name for file in subdomain.instances] == list(instances)
+    assert len(caplog.records) == 1 and "README" in caplog.text
+    read = program(".", tmp_path).subdomains_in_folder(tmp_path)
+    assert [each.name for each in read] == list(instances)
+
+
+def test_a_glob_takes_any_kind_of_file(tmp_path):
+    for name in ("a.cnf", "b.cnf", "c.log"):
+        (tmp_path / name).write_text(name)
+    assert len(program("*", tmp_path).subdomains()[0].instances) == 3
+
+
 @pytest.mark.parametrize("count", [10**9, 10**30])
 def test_too_many_listed_instances_are_refused(tmp_path, count):
     with pytest.raises(InputError, match="limit of 1,000,000"):

@@ -7,7 +7,16 @@ import numpy as np
 import pytest
 
 import teacher
-from teacher import InputError, Outcome, Problem, Subdomain, hold_out, read_subdomains, read_text
+from teacher import (
+    InputError,
+    Outcome,
+    Problem,
+    Subdomain,
+    hold_out,
+    learn,
+    read_subdomains,
+    read_text,
+)
 from teacher.data import read_instances
 from teacher.outcome import as_result
 from toys import Planted
@@ -190,7 +199,8 @@ def test_no_instance_is_both_held_out_and_learned_on(tmp_path, is_link):
         write(tmp_path, {"b/again": "1"})
         problem = Planted()
     subdomains = read_subdomains(problem, tmp_path)
-    with pytest.raises(InputError, match=r"b/again in 'b' is held out, but .*a/x in 'a' is the"):
-        hold_out(subdomains, "b")
+    problem.subdomains = lambda: hold_out(subdomains, "b")
+    with pytest.raises(InputError, match="b/again is held out in 'b', but 'a' has the same"):
+        learn(problem, n_jobs=1)
     assert [s.role for s in hold_out(subdomains, ["a", "b"])] == ["test", "test", "learn"]
     assert [s.role for s in hold_out(subdomains, "c")] == ["learn", "learn", "test"]

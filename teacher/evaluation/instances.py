@@ -13,7 +13,7 @@ from joblib.hashing import NumpyHasher
 
 from teacher.errors import InputError
 from teacher.evaluation.snapshot import Snapshot, listed
-from teacher.external.irace.instances import Instance
+from teacher.external.listed import Instance
 from teacher.problem import Subdomain
 
 _SAMPLED, _SAMPLING_SECONDS = 40, 0.1

@@ -7,14 +7,14 @@ from difflib import get_close_matches
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from teacher import data
 from teacher.effort import CLOCKS, USUAL_CAPPING, USUAL_PENALTY, Effort
 from teacher.errors import InputError, is_finite, is_list, positive, unknown
 from teacher.external.features import FeatureTable, printed_features
 from teacher.external.inputs import Inputs, items_of
-from teacher.external.instances import find_subdomains, is_instance, path_at
+from teacher.external.instances import find_subdomains, path_at
 from teacher.external.measures import Measure, Reader, pattern
 from teacher.external.problem import External, OutputError, bad_ending, digest, find_program
 from teacher.external.process import Ended, Launch
@@ -76,12 +76,11 @@ class Command(External):
                 )
             if self.instances is None:
                 return [Subdomain("all", ["none"])]
-            found = find_subdomains(self.instances, self._folder)
+            found = find_subdomains(self.instances, self._folder, self.space)
         listed = (each for subdomain in found for each in data.listed_in(subdomain))
         for note in self._table.notes(listed) if self._table else ():
             log.warning("%s", note)
-        # Without the setting, only the roles that `instances` gives can be at fault.
-        with setting("hold_out" if self.hold_out != () else "instances"):
+        with setting("hold_out"):
             if not (is_list(self.hold_out) or isinstance(self.hold_out, str | float)):
                 raise InputError(f"must be a list of subdomains or a share, not {self.hold_out!r}")
             return data.hold_out(found, self.hold_out)
@@ -89,8 +88,6 @@ class Command(External):
     def read(self, path: Path) -> list[Path]:
         if "instance" not in self._inputs.names:
             raise InputError("the command has no {instance} to pass it on")
-        if not is_instance(path):
-            raise InputError("not an instance, to judge by its name")
         return [path.absolute()]
 
     def features(self, instance: Any) -> dict[str, float]:
@@ -103,7 +100,7 @@ class Command(External):
         found = self.run(partial(Launch, command), _features_printed)
         if not isinstance(found.value, Mapping):
             raise InputError(f"feature_command failed:\n{found.error}")
-        return known | dict(found.value)
+        return known | cast(dict[str, float], found.value)
 
     def solve(
         self, heuristic: Heuristic, instance: Any, seed: int, cap: float = math.inf

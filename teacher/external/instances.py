@@ -1,49 +1,41 @@
 """Subdomains from folders and globs. The program reads the files; we only name them."""
 
-import glob
-import logging
 import os
-import re
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teacher.data import entries_of
-from teacher.errors import InputError, brief, is_list
+from teacher.data import files_below, report_skipped
+from teacher.errors import InputError, is_list
 from teacher.external.settings import setting, table, text
-from teacher.files import users_own
+from teacher.external.strays import strays_among
 from teacher.problem import Subdomain, check_listed
-
-log = logging.getLogger("teacher")
-_ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|copying)(\..*)?|.*\.md", re.IGNORECASE)
+from teacher.space import Space
 
 
-def is_instance(file: Path) -> bool:
-    return not _ABOUT_THE_DATA.fullmatch(file.name)
-
-
-def find_subdomains(instances: Any, folder: Path) -> list[Subdomain]:
+def find_subdomains(instances: Any, folder: Path, space: Space) -> list[Subdomain]:
     """`instances` maps names to places, or is one place, whose subfolders are the subdomains."""
     if isinstance(instances, Mapping):
-        return [_subdomain(name, given, folder) for name, given in instances.items()]
-    root = path_at(instances, folder) if not is_list(instances) else None
-    if root and root.is_dir():
-        entries = entries_of(root)
-        if subfolders := [entry for entry in entries if entry.is_dir()]:
-            if loose := [entry.name for entry in entries if entry.is_file()]:
-                log.warning("Skipped in %s, as they are in no subfolder: %s", root, brief(loose))
-            return [Subdomain(each.name, _files(each, folder)) for each in subfolders]
-    return [Subdomain("all", _files(instances, folder))]
+        return [_subdomain(name, given, folder, space) for name, given in instances.items()]
+    files, groups = _files(instances, folder, space), defaultdict(list)
+    if not is_list(instances) and (root := path_at(instances, folder)).is_dir():
+        for file in files:
+            groups[file.relative_to(root).parts[0] if file.parent != root else ""].append(file)
+    if not (subfolders := sorted(filter(None, groups))):
+        return [Subdomain("all", files)]
+    report_skipped([f"{file}: it is in no subfolder" for file in groups[""]])
+    return [Subdomain(name, groups[name]) for name in subfolders]
 
 
-def _subdomain(name: str, given: Any, folder: Path) -> Subdomain:
+def _subdomain(name: str, given: Any, folder: Path, space: Space) -> Subdomain:
     with setting(name):
         given = given if isinstance(given, Mapping) else {"files": given}
         options = dict(table(given, ("files", "values", "role", "weight")))
         if ("files" in options) == ("values" in options):
             raise InputError("give either `files` or `values`")
         if "files" in options:
-            return Subdomain(name, _files(options.pop("files"), folder), **options)
+            return Subdomain(name, _files(options.pop("files"), folder, space), **options)
         values = options.pop("values")
         if not is_list(values):
             raise InputError(f"`values` must be a list, not {values!r}")
@@ -51,34 +43,23 @@ def _subdomain(name: str, given: Any, folder: Path) -> Subdomain:
         return Subdomain(name, {str(value): value for value in values}, **options)
 
 
-def _files(places: Any, folder: Path) -> list[Path]:
-    files = [
-        file for place in (places if is_list(places) else [places]) for file in _at(place, folder)
-    ]
-    if not files:
+def _files(places: Any, folder: Path, space: Space) -> list[Path]:
+    listed = places if is_list(places) else [places]
+    if not (files := [file for place in listed for file in _at(place, folder, space)]):
         raise InputError("give a folder, a glob or a list of files")
     return list(dict.fromkeys(files))
 
 
-def _at(place: Any, folder: Path) -> list[Path]:
-    path = path_at(place, folder)
-    if path.is_file():
+def _at(place: Any, folder: Path, space: Space) -> list[Path]:
+    if (path := path_at(place, folder)).is_file():
         return [path]
     if path.is_dir():
-        found, fault = _matches(path, "**"), f"the folder {path} holds no instances"
+        found, fault = files_below(path), f"the folder {path} holds no instances"
     else:
-        found, fault = _matches(folder, str(Path(place).expanduser())), f"no file matches {path}"
-    if skipped := [file.name for file in found if not is_instance(file)]:
-        log.warning("Skipped in %s: %s", path, brief(skipped))
-    if len(skipped) == len(found):
+        found, fault = files_below(folder, str(Path(place).expanduser())), f"no file matches {path}"
+    if len(strays := strays_among(found, space, by_kind=path.is_dir())) == len(found):
         raise InputError(fault)
-    return list(filter(is_instance, found))
-
-
-def _matches(root: Path, pattern: str) -> list[Path]:
-    """Unlike Path.glob, this leaves out hidden files, and takes a pattern from the top."""
-    names = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
-    return users_own(filter(Path.is_file, (root / name for name in sorted(names))), root)
+    return [file for file in found if file not in strays]
 
 
 def path_at(place: Any, folder: Path) -> Path:

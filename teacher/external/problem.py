@@ -11,10 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from teacher.data import files_below, read_subdomains
 from teacher.errors import InputError
 from teacher.external.process import MAX_OUTPUT_BYTES, Ended, Launch, run
+from teacher.external.strays import strays_among
 from teacher.outcome import Cause, Outcome
-from teacher.problem import Problem, is_set
+from teacher.problem import Problem, Subdomain, is_set
 from teacher.space import Heuristic
 
 
@@ -44,6 +46,9 @@ class External(Problem):
     ) -> Outcome:
         """A run that reaches `cap` or the cutoff is censored there, with no penalty."""
         raise NotImplementedError
+
+    def subdomains_in_folder(self, path: Path) -> list[Subdomain]:
+        return read_subdomains(self, path, skip=strays_among(files_below(path), self.space))
 
     def command_line(self, heuristic: Heuristic) -> str:
         """The heuristic as a user would type it."""

@@ -220,8 +220,10 @@ def test_positions_in_a_block_become_subdomains(folder):
 
 def test_a_line_in_two_positions_cannot_be_held_out_in_one(folder):
     problem = read_scenario(folder('instances = c("f", "g", "h", "f"); blockSize = 2'))
-    with pytest.raises(InputError, match="f in 'position-2' is held out, but"):
-        hold_out(problem.subdomains(), "position-2")
+    divided = hold_out(problem.subdomains(), "position-2")
+    problem.subdomains = lambda: divided
+    with pytest.raises(InputError, match="f is held out in 'position-2', but"):
+        learn(problem, n_jobs=1)
 
 
 def test_a_folder_for_each_instance_makes_no_families(folder):

@@ -66,7 +66,7 @@ def test_subfolders_globs_and_lists_become_subdomains(scenario, caplog):
 def test_the_option_cannot_hold_out_a_file_that_is_learned_on(scenario, cli):
     path = scenario('hold_out = ["b"]\ninstances = "data [1]"', OVERLAPPING)
     done = cli("learn", path, "--hold-out", "b", status=2)
-    assert re.search("3.txt in 'b' is held out, but .*3.txt in 'a' is the same", done.stderr)
+    assert "3.txt is held out in 'b', but 'a' has the same" in done.stderr
 
 
 def test_a_file_saved_on_windows(scenario, tmp_path):
@@ -88,7 +88,6 @@ def test_a_file_saved_on_windows(scenario, tmp_path):
         ("./solve it", "./s.toml", ":1: .* is not executable"),
         ('"data [1]"', '"empty"', ":3: instances: the folder .*empty holds no instances"),
         ('"data [1]"', '{ a = "*.cnf" }', r":3: instances.a: no file matches .*\*.cnf"),
-        ('"data [1]"', '{ a = "*/*/*.txt", b = "*/b/*" }', ":2: .*3.txt in 'b' is held out, but"),
         ('"data [1]"', '""', ":3: instances: is empty"),
         ('["b"]', '["c"]', ":2: hold_out: unknown subdomain to hold out 'c'"),
         ("{rate}", "{rat}", ":1: command: unknown placeholder 'rat'; did you mean 'rate'"),

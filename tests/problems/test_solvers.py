@@ -93,7 +93,7 @@ def test_every_curated_value_is_accepted_and_gives_the_answer(kind, tmp_path):
             assert found["value"] == pytest.approx(0 if kind is Cadical else 9), (name, value)
 
 
-def test_compressed_impossible_and_broken_files(kind, tmp_path):
+def test_compressed_and_impossible_files(kind, tmp_path):
     problem, (name, text) = kind(), MODELS[kind]
     for suffix, packer in {"gz": gzip, "xz": lzma}.items():
         packed = written(tmp_path / f"{name}.{suffix}", packer.compress(text.encode()))
@@ -101,8 +101,24 @@ def test_compressed_impossible_and_broken_files(kind, tmp_path):
     for old, new in IMPOSSIBLE.items():
         text = text.replace(old, new)
     assert problem.run({}, written(tmp_path / name, text), 1, 10).proof in (INFEASIBLE, UNBOUNDED)
-    with pytest.raises((ValueError, RuntimeError), match=name):
-        problem.run({}, written(tmp_path / name, "no model\n"), 1, 10)
+
+
+def test_broken_and_stray_files_are_skipped_and_named(kind, tmp_path, caplog):
+    name, text = MODELS[kind]
+    files = {name: text, f"empty-{name}": "", f"junk-{name}": "objective: 3\n", "best.json": "{}"}
+    files |= {f"cut-{name}.gz": gzip.compress(text.encode())[:-9], "logs/a.log": "", "README": ""}
+    for file, content in files.items():
+        written(tmp_path / "data" / file, content)
+    [subdomain] = kind(tmp_path / "data").subdomains()
+    assert list(subdomain.instances) == [name]
+    assert all(file in caplog.text for file in list(files)[1:]) and len(caplog.records) <= 4
+
+
+def test_fixed_text_is_exported_as_the_solver_reads_it(tmp_path):
+    fixed = {"visual/vbcfilename": "My Tree.vbc", "lp/pricing": "s"}
+    problem, model = installed(Scip)(**fixed), __import__("pyscipopt").Model()
+    model.readParams(str(written(tmp_path / "a.set", problem.as_solver_options({}))))
+    assert {name: model.getParam(name) for name in fixed} == fixed
 
 
 def test_the_solver_reads_its_exported_options(kind, tmp_path):
@@ -162,7 +178,7 @@ def test_cp_sats_binary_files(tmp_path):
 
     file = written(tmp_path / "a.pb", Parse(CP, CpModelProto()).SerializeToString())
     assert solved(problem, file).value["value"] == 9
-    with pytest.raises(InputError, match="not a CP-SAT model"):
+    with pytest.raises(InputError, match="finds no model"):
         problem.read(written(tmp_path / "README.txt", "Some models."))
 
 

@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from teacher import InputError
 from teacher_problems.solvers import features
 from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, Answer
-from teacher_problems.solvers.files import opened
+from teacher_problems.solvers.files import unpacked
 from teacher_problems.solvers.options import Option, Span, flag
 from teacher_problems.solvers.solver import Solver, missing
 
@@ -75,19 +76,29 @@ cadical $(cat cadical.txt) FORMULA"""
     def features(self, instance: Path) -> dict[str, float]:
         return features.of_cnf(_formula(instance))
 
+    def try_reading(self, file: Path) -> None:
+        if (ended := self._started(["--plain", "-d", "0"], file)).returncode not in (0, *_ANSWERS):
+            raise InputError(f"CaDiCaL cannot read it: {_complaint(ended)}")
+
     def run(self, settings: Mapping[str, Any], file: Path, seed: int, seconds: float) -> Answer:
         """It has no gap to tell, so it runs until it is killed."""
-        command = [self._program, "-q", "-n", *self.written({"seed": seed, **settings}).split()]
-        ended = subprocess.run(command, input=_formula(file), capture_output=True)
+        ended = self._started(self.written({"seed": seed, **settings}).split(), file)
         if ended.returncode not in _ANSWERS:
-            said = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise RuntimeError(f"CaDiCaL failed on {file.name}: {said or ended.returncode}")
+            raise RuntimeError(f"CaDiCaL failed on {file.name}: {_complaint(ended)}")
         return _ANSWERS[ended.returncode]
 
     def written(self, settings: Mapping[str, Any]) -> str:
         return "".join(f"--{name}={str(value).lower()}\n" for name, value in settings.items())
 
+    def _started(self, options: list[str], file: Path) -> subprocess.CompletedProcess[bytes]:
+        command = [self._program, "-q", "-n", *options]
+        return subprocess.run(command, input=_formula(file), capture_output=True)
+
+
+def _complaint(ended: subprocess.CompletedProcess[bytes]) -> str:
+    said = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    return said or f"exit code {ended.returncode}"
+
 
 def _formula(file: Path) -> bytes:
-    with opened(file) as packed:
-        return packed.read().partition(b"\n%")[0]  # SATLIB's files go on after the end
+    return unpacked(file).partition(b"\n%")[0]  # SATLIB's files go on after the end

@@ -10,12 +10,12 @@ from typing import Any
 from teacher import InputError
 from teacher_problems.solvers import features
 from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, Answer
-from teacher_problems.solvers.files import is_compressed, opened, plain_name
+from teacher_problems.solvers.files import is_compressed, plain_name
 from teacher_problems.solvers.options import Option, flag
 from teacher_problems.solvers.solver import Solver, missing
 
 _BINARY, _TEXT = (".pb", ".bin"), (".pbtxt", ".textproto", ".txt")
-_A_FIELD = re.compile(rb"^\s*(name|variables|constraints|objective)\s*[:{]", re.MULTILINE)
+_A_VARIABLE = re.compile(r"\bvariables\s*:?\s*[{<\[]")
 _CONSTRAINTS = {
     "linear": ("linear",),
     "logic": ("bool_or", "bool_and", "bool_xor", "at_most_one", "exactly_one"),
@@ -78,9 +78,6 @@ solver.parameters.merge_text_format(open("cp-sat.txt").read())    # in Python, b
         """Python's CP-SAT reads only plain text."""
         if plain_name(file).endswith(_BINARY):
             return _as_text
-        with opened(file) as text:
-            if not _A_FIELD.search(text.read(2**16)):
-                raise InputError("not a CP-SAT model in text format")
         return bytes if is_compressed(file) else None
 
     def settings(self, heuristic: Mapping[str, Any]) -> dict[str, Any]:
@@ -113,16 +110,16 @@ solver.parameters.merge_text_format(open("cp-sat.txt").read())    # in Python, b
         return Answer(_PROOFS[status], solver.objective_value, solver.best_objective_bound)
 
     def written(self, settings: Mapping[str, Any]) -> str:
-        texts = {n: str(v).lower() if isinstance(v, bool) else v for n, v in settings.items()}
-        return "".join(f"{name}: {text}\n" for name, text in texts.items())
+        return "".join(f"{name}: {self.text_of(name, v)}\n" for name, v in settings.items())
 
 
 def _read(file: Path) -> Any:
     from ortools.sat.python.cp_model import CpModel
 
     model = CpModel()
-    if not model.proto.parse_text_format(file.read_text(encoding="utf-8-sig")):
-        raise ValueError(f"CP-SAT cannot read {file.name}")
+    text = file.read_text(encoding="utf-8-sig", errors="replace")
+    if not (_A_VARIABLE.search(text) and model.proto.parse_text_format(text)):
+        raise InputError("CP-SAT finds no model in it")
     return model
 
 

@@ -5,7 +5,7 @@ import gzip
 import lzma
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 _OPENERS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
@@ -23,5 +23,6 @@ def plain_name(file: Path) -> str:
     return (file.stem if is_compressed(file) else file.name).lower()
 
 
-def opened(file: Path) -> IO[bytes]:
-    return _OPENERS.get(file.suffix.lower(), open)(file, "rb")
+def unpacked(file: Path) -> bytes:
+    with _OPENERS.get(file.suffix.lower(), open)(file, "rb") as opened:
+        return opened.read()

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from teacher import InputError
 from teacher_problems.solvers import features
 from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, UNBOUNDED, Answer
 from teacher_problems.solvers.options import Option, Span, listed_in
@@ -75,11 +76,12 @@ highs --options_file highs.opt MODEL    # in highspy: h.readOptions("highs.opt")
             return highs.version(), listed_in(file.read_text(encoding="utf-8"))
 
     def curated_for(self, files: Sequence[Path]) -> Mapping[str, Any]:
-        return _FOR_MIPS if any(map(_is_mip, files)) else _FOR_LPS
+        is_mip = any(f["binary_share"] or f["integer_share"] for f in map(self.features, files))
+        return _FOR_MIPS if is_mip else _FOR_LPS
 
     def features(self, instance: Path) -> dict[str, float]:
         model = _read(_quiet(), instance).getLp()
-        is_whole = np.array(list(map(int, model.integrality_)) or [0] * model.num_col_) % 2 == 1
+        is_whole = np.array(list(map(int, model.integrality_)) or [0] * model.num_col_) > 0
         is_unit = (np.array(model.col_lower_) == 0) & (np.array(model.col_upper_) == 1)
         kinds = int((is_whole & is_unit).sum()), int((is_whole & ~is_unit).sum())
         lengths = np.bincount(np.array(model.a_matrix_.index_, int), minlength=model.num_row_)
@@ -103,7 +105,8 @@ highs --options_file highs.opt MODEL    # in highspy: h.readOptions("highs.opt")
         return Answer(proof, value, bound if math.isfinite(bound) else None)
 
     def written(self, settings: Mapping[str, Any]) -> str:
-        return "".join(f"{name} = {str(value).lower()}\n" for name, value in settings.items())
+        texts = {n: str(v).lower() if isinstance(v, bool) else v for n, v in settings.items()}
+        return "".join(f"{name} = {text}\n" for name, text in texts.items())
 
 
 def _quiet() -> Any:
@@ -114,17 +117,8 @@ def _quiet() -> Any:
     return highs
 
 
-def _has_read(highs: Any, file: Path) -> bool:
-    """It takes text that is no model for an empty one."""
-    return highs.readModel(str(file)).name != "kError" and highs.getNumCol() > 0
-
-
 def _read(highs: Any, file: Path) -> Any:
-    if not _has_read(highs, file):
-        raise ValueError(f"HiGHS cannot read {file.name}")
+    """It takes text that is no model for an empty one."""
+    if highs.readModel(str(file)).name == "kError" or not highs.getNumCol():
+        raise InputError("HiGHS finds no model in it")
     return highs
-
-
-def _is_mip(file: Path) -> bool:
-    highs = _quiet()
-    return _has_read(highs, file) and any(map(int, highs.getLp().integrality_))

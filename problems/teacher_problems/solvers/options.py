@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
@@ -57,8 +58,9 @@ def listed_in(text: str) -> dict[str, Option]:
         if kind == "bool":
             options[name] = flag(value.lower() == "true")
         elif kind in ("string", "char"):
-            letters = re.search(r"range: \{(\w+)\}", about)
-            options[name] = Option(value.strip('"'), choices=tuple(letters[1] if letters else ()))
+            listed = re.search(r"range: \{(\w+)\}", about)
+            letters = listed[1] if listed else string.ascii_letters * (kind == "char")
+            options[name] = Option(value.strip('"'), choices=tuple(letters))
         elif ends := _RANGE.search(about):
             number = float if kind in ("double", "real") else int
             options[name] = Option(number(value), float(ends[1]), float(ends[2]))

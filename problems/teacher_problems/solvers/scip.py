@@ -1,5 +1,6 @@
 """SCIP, through PySCIPOpt."""
 
+import contextlib
 from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from teacher import InputError
 from teacher_problems.solvers import features
 from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, UNBOUNDED, Answer
 from teacher_problems.solvers.options import Option, listed_in
@@ -104,8 +106,7 @@ scip -s scip.set -f MODEL    # in PySCIPOpt: model.readParams("scip.set")"""
             model.free()
 
     def written(self, settings: Mapping[str, Any]) -> str:
-        texts = {n: str(v).upper() if isinstance(v, bool) else v for n, v in settings.items()}
-        return "".join(f"{name} = {text}\n" for name, text in texts.items())
+        return "".join(f"{name} = {self.text_of(name, v)}\n" for name, v in settings.items())
 
 
 def _quiet() -> Any:
@@ -126,12 +127,11 @@ def _emphasis(name: str, level: str) -> dict[str, Any]:
 
 
 def _read(model: Any, file: Path) -> None:
-    try:
+    with contextlib.suppress(OSError):
         model.readProblem(str(file))
-    except OSError:
-        raise ValueError(f"SCIP cannot read {file.name}") from None
-    if not model.getNVars():  # it takes text that is no model for an empty one
-        raise ValueError(f"SCIP finds no variables in {file.name}")
+        if model.getNVars():  # it takes text that is no model for an empty one
+            return
+    raise InputError("SCIP finds no model in it")
 
 
 def _answer(model: Any) -> Answer:

@@ -1,5 +1,6 @@
 """What the ready-made solvers share."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
@@ -23,7 +24,7 @@ from teacher import (
 )
 from teacher_problems.solvers.answers import Answer, Referee, digest, stamp, write_whole
 from teacher_problems.solvers.cutoff import HEADROOM, GapEffort, measured_cutoff, sample_of
-from teacher_problems.solvers.files import is_compressed, opened, plain_name
+from teacher_problems.solvers.files import is_compressed, plain_name, unpacked
 from teacher_problems.solvers.options import Gene, Option, check_known, gene_for
 
 _USUAL_SECONDS, _USUAL_RUNS = 480, 1500
@@ -96,6 +97,13 @@ class Solver(Problem):
     def run(self, settings: Mapping[str, Any], file: Path, seed: int, seconds: float) -> Answer:
         raise NotImplementedError
 
+    def features(self, instance: Path) -> dict[str, float]:
+        """Counts that cost about as much as reading it. InputError if the solver cannot do that."""
+        raise NotImplementedError
+
+    def try_reading(self, file: Path) -> None:
+        self.features(file)
+
     def written(self, settings: Mapping[str, Any]) -> str:
         """In the solver's own format."""
         raise NotImplementedError
@@ -121,17 +129,20 @@ class Solver(Problem):
         return self._subdomains
 
     def read(self, path: Path) -> list[Path]:
+        """Each file is unpacked and tried once, so that a broken one costs a study no runs."""
         if not plain_name(path).endswith(self.suffixes):
-            raise InputError(f"its name does not end in {' or '.join(self.suffixes)}")
-        file = path.absolute()
-        if not (convert := self.converter(file)):
-            return [file]
-        # Once, so that no run is timed on it.
-        converted = self.cache.parent / "models" / digest(stamp(file)) / plain_name(file)
-        if not converted.exists():
-            with opened(file) as content:
-                write_whole(converted, convert(content.read()))
-        return [converted]
+            raise InputError(f"not named *{', *'.join(self.suffixes)}")
+        file = readable = path.absolute()
+        key, convert = digest(stamp(file)), self.converter(file)
+        if convert:
+            readable = self.cache.parent / "models" / key / plain_name(file)
+        if not ((mark := self.cache / f"{key}.readable").exists() and readable.exists()):
+            content = unpacked(file) if convert or is_compressed(file) else b""
+            if convert:
+                write_whole(readable, convert(content))
+            self.try_reading(readable)
+            write_whole(mark, b"")
+        return [readable]
 
     def subdomains_in_folder(self, path: Path) -> list[Subdomain]:
         """Files that lie side by side are one family."""
@@ -178,6 +189,11 @@ class Solver(Problem):
 
     def fixed_settings(self) -> dict[str, Any]:
         return {"version": self.version, "threads": self.threads, "options": self.fixed}
+
+    def text_of(self, name: str, value: Any) -> str:
+        """A value for `written`, where open text needs quotes and a named choice has none."""
+        is_open = isinstance(value, str) and not self.options[name].choices
+        return json.dumps(value) if is_open or isinstance(value, bool) else str(value)
 
     def _check_names(self, names: list[str]) -> None:
         check_known(names, self.options, f"an option of {type(self).__name__} {self.version}")

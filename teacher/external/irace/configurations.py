@@ -10,7 +10,7 @@ import numpy as np
 from teacher.errors import InputError, brief, errors_at, unknown
 from teacher.external.irace.genes import Draft, draft_of
 from teacher.external.irace.parameters import ParameterFile
-from teacher.external.irace.r_values import number_in
+from teacher.external.words import number_in
 from teacher.files import read_text
 from teacher.space import Parameter, Space
 from teacher.space.constraints import Constraints

@@ -6,18 +6,17 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from teacher.errors import InputError, errors_at, unknown
-from teacher.external.irace.places import statements_of
-from teacher.external.irace.r_syntax import Call, Name, Scalar, Tree, names_in, parse
+from teacher.external.irace.r_syntax import Call, Name, Scalar, Tree, names_in, parse, statements_of
 from teacher.external.irace.r_values import (
     CONSTANTS,
     Vector,
     as_text,
     evaluate,
     needs_r,
-    number_in,
     only,
 )
 from teacher.external.problem import find_program
+from teacher.external.words import number_in
 
 _MOST_FILES = 100
 _USED = """

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from teacher.errors import InputError, errors_at
-from teacher.external.irace.places import lines_of
 from teacher.external.irace.r_syntax import Call, Tree, names_in, parse
 from teacher.external.irace.r_values import as_number, evaluate, without_exponent
+from teacher.external.words import lines_of
 from teacher.syntax import quote
 
 USUAL_DIGITS, MOST_DIGITS = 4, 15

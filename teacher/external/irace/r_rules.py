@@ -13,7 +13,8 @@ from typing import Any
 
 from teacher.errors import InputError, unknown
 from teacher.external.irace.r_syntax import Call, Name, Scalar, Tree, names_in
-from teacher.external.irace.r_values import CONSTANTS, as_text, evaluate, needs_r, number_in, only
+from teacher.external.irace.r_values import CONSTANTS, as_text, evaluate, needs_r, only
+from teacher.external.words import number_in
 
 _SIGNS = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div, "^": ast.Pow, "%%": ast.Mod,
           "%/%": ast.FloorDiv}  # fmt: skip

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from teacher.errors import InputError
+from teacher.errors import InputError, errors_at
+from teacher.files import read_text
 from teacher.syntax import quote
 
 MAX_DEPTH = 50
@@ -171,3 +173,14 @@ def _unescaped(found: re.Match[str]) -> str:
     if found[1] not in _ESCAPES:
         raise InputError(f"cannot read the escape {found[0]}; in a path, write / for \\")
     return _ESCAPES[found[1]]
+
+
+def statements_of(path: Path) -> list[tuple[str, Tree]]:
+    """Each expression in a file of R, after its place."""
+    text = read_text(path)
+    with errors_at(path):
+        parser = Parser(text)
+    try:
+        return [(f"{path}:{line}", tree) for line, tree in parser.statements()]
+    except InputError as error:
+        raise InputError(f"{path}:{parser.line}: {error}") from None

@@ -10,6 +10,7 @@ import numpy as np
 
 from teacher.errors import InputError
 from teacher.external.irace.r_syntax import Call, Name, Scalar, Tree
+from teacher.external.words import number_in
 
 Vector = tuple[Scalar, ...]
 MAX_ITEMS, MAX_CHARACTERS = 10**6, 10**8
@@ -101,15 +102,6 @@ def as_number(vector: Vector) -> float:
     if value is None or isinstance(value, str):
         raise InputError(f"expected a number, not {as_text(value)!r}")
     return float(value)
-
-
-def number_in(text: str) -> float | None:
-    """R's `as.numeric`, with None for NA and NaN."""
-    try:
-        number = float(text.replace("_", "?"))  # Python alone takes 1_000
-    except ValueError:
-        return None
-    return None if math.isnan(number) else number
 
 
 def as_text(value: Scalar) -> str:

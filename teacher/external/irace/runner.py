@@ -9,13 +9,14 @@ from typing import Any
 
 from teacher.effort import Effort
 from teacher.errors import InputError, errors_at
-from teacher.external.irace import words
-from teacher.external.irace.instances import Instance
+from teacher.external import words
 from teacher.external.irace.options import Options
 from teacher.external.irace.parameters import MOST_DIGITS
-from teacher.external.irace.r_values import number_in, without_exponent
+from teacher.external.irace.r_values import without_exponent
+from teacher.external.listed import Instance
 from teacher.external.problem import OutputError, RunError, bad_ending, digest
 from teacher.external.process import Ended, Launch
+from teacher.external.words import number_in
 from teacher.outcome import Cause, Outcome, Result
 
 _USUAL_LINE = "{configurationID} {instanceID} {seed} {instance} {bound} {targetRunnerArgs}"

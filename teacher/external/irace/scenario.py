@@ -11,9 +11,9 @@ import joblib
 
 from teacher.effort import USUAL_CAPPING, Effort
 from teacher.errors import InputError, brief, errors_at
-from teacher.external.irace import words
+from teacher.external import words
 from teacher.external.irace.configurations import start_of
-from teacher.external.irace.instances import Instance, subdomains_of
+from teacher.external.irace.instances import subdomains_of
 from teacher.external.irace.options import Options
 from teacher.external.irace.parameters import (
     USUAL_DIGITS,
@@ -21,8 +21,9 @@ from teacher.external.irace.parameters import (
     checked_digits,
     read_parameters,
 )
-from teacher.external.irace.places import statements_of
+from teacher.external.irace.r_syntax import statements_of
 from teacher.external.irace.runner import Runner, RunnerEffort, number_for
+from teacher.external.listed import Instance
 from teacher.external.problem import External
 from teacher.outcome import Outcome
 from teacher.problem import Subdomain

@@ -3,9 +3,8 @@
 import csv
 
 from teacher.errors import InputError, errors_at
-from teacher.external.irace import words
-from teacher.external.irace.instances import Instance, files_below
-from teacher.external.irace.places import lines_of
+from teacher.external import words
+from teacher.external.listed import Instance, files_in, listed_lines
 from teacher.external.smac.options import Options
 
 
@@ -15,9 +14,9 @@ def read_instances(options: Options, prefix: str = "") -> list[Instance]:
         return []
     if (path := options.path(key)).is_dir():
         suffix = options.get(f"{prefix}instance_suffix", options.get("instance_suffix", ""))
-        rows = [[file] for file in files_below(path) if file.endswith(suffix)]
+        rows = [[file] for file in files_in(path) if file.endswith(suffix)]
     else:
-        rows = [_fields(*line) for line in lines_of(path)]
+        rows = [_fields(*line) for line in listed_lines(path)]
     if not rows:
         raise InputError(f"{options.place(key)}: {path} has no instances")
     has_seeds = all(row[1:] and row[0].lstrip("-").isdigit() for row in rows)

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from teacher.errors import InputError, errors_at
-from teacher.external.irace.places import lines_of
 from teacher.external.spaces.builder import number
+from teacher.external.words import lines_of
 
 # Case, - and _ make no difference.
 _OTHER_NAMES = {

@@ -10,7 +10,7 @@ from typing import Any
 from teacher.effort import Effort
 from teacher.errors import InputError, brief
 from teacher.external.features import FeatureTable
-from teacher.external.irace.instances import Instance, divided
+from teacher.external.listed import Instance, divided
 from teacher.external.problem import External
 from teacher.external.smac.instances import read_instances
 from teacher.external.smac.options import Options

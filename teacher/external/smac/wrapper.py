@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from teacher.errors import errors_at, unknown
-from teacher.external.irace import words
-from teacher.external.irace.instances import Instance
-from teacher.external.irace.r_values import number_in
+from teacher.external import words
+from teacher.external.listed import Instance
 from teacher.external.problem import OutputError, RunError, bad_ending, digest, find_program
 from teacher.external.process import Ended, Launch
 from teacher.external.smac.options import Options
+from teacher.external.words import number_in
 from teacher.outcome import Cause, Outcome
 
 _RESULT = re.compile(r"^\s*(?:Final )?Result (?:for \w+|of (?:this )?algorithm run):(.*)", re.M)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from teacher.external.irace.configurations import start_of
 from teacher.external.irace.parameters import read_parameters
-from teacher.external.irace.places import lines_of
 from teacher.external.spaces.configspace import read_configspace
 from teacher.external.spaces.pcs import read_pcs
+from teacher.external.words import lines_of
 from teacher.space import Space
 
 _IRACE_LINE = re.compile(r'[\w.]+\s+"[^"]*"\s*[cior]\b')

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from teacher.errors import InputError, errors_at
-from teacher.external.irace.places import lines_of
 from teacher.external.spaces.builder import Builder, number
+from teacher.external.words import lines_of
 from teacher.space import Categorical, Integer, Ordinal, Parameter, Real, Space
 from teacher.syntax import quote
 

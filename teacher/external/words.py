@@ -1,10 +1,14 @@
-"""irace hands its command lines to a shell. These split them likewise, and run nothing."""
+"""The lines of other tuners' files. Their commands are split as by a shell, and none is run."""
 
+import math
 import os
 import re
 import shlex
+from collections.abc import Iterator
+from pathlib import Path
 
 from teacher.errors import InputError
+from teacher.files import read_text
 from teacher.syntax import quote
 
 _QUOTED = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+\"""")
@@ -34,3 +38,19 @@ def split(text: str) -> list[str]:
         return shlex.split(text)
     except ValueError:
         raise InputError(f"a quote is never closed in {quote(text)}") from None
+
+
+def lines_of(path: Path) -> Iterator[tuple[str, str]]:
+    """Each line that says something, after its place. As in the tuners, no quote protects a `#`."""
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if text := line.partition("#")[0].strip():
+            yield f"{path}:{number}", text
+
+
+def number_in(text: str) -> float | None:
+    """As R's `as.numeric`, with None for NaN and for text that is no number."""
+    try:
+        number = float(text.replace("_", "?"))  # Python alone takes 1_000
+    except ValueError:
+        return None
+    return None if math.isnan(number) else number
