@@ -34,14 +34,14 @@ class Constraints:
         parents = {name: sorted(rule.names) for name, rule in self.conditions.items()}
         for name, own in bounds.items():
             parents[name] = [*parents.get(name, ()), *sorted(own.names)]
-        self._steps = [
-            (name, self.conditions.get(name), bounds.get(name)) for name in parents_first(parents)
-        ]
+        rules = [(name, self.conditions.get(name)) for name in parents_first(parents)]
+        self._steps = [(name, rule and rule.parent, rule, bounds.get(name)) for name, rule in rules]
 
     def repair(self, values: dict[str, Any]) -> bool:
         """Drop what is inactive, move numbers into their bounds, and say if the rest is allowed."""
-        for name, condition, bounds in self._steps:
-            if condition and not condition.holds(values):
+        for name, parent, condition, bounds in self._steps:
+            # Most of a large space is off because a parent is, which is quick to see.
+            if (parent and parent not in values) or (condition and not condition.holds(values)):
                 del values[name]
             elif bounds:
                 low, high = bounds.at(values)
@@ -53,7 +53,7 @@ class Constraints:
 
     def enforce(self, values: dict[str, Any], given: Container[str]) -> None:
         """Like `repair`, but raise InputError rather than move a value that was `given`."""
-        for name, condition, bounds in self._steps:
+        for name, _, condition, bounds in self._steps:
             if condition and not condition.holds(values):
                 del values[name]
             elif bounds:

@@ -145,8 +145,10 @@ class Integer(Real):
         )
 
     def values_at(self, positions: np.ndarray) -> list[Any]:
-        # Past 2**53 a float can round to just outside the range.
-        return [min(max(round(v), self.low), self.high) for v in super().values_at(positions)]
+        values = list(map(round, super().values_at(positions)))
+        if max(-self.low, self.high) < 2**53:  # past that, a float can round to outside the range
+            return values
+        return [min(max(value, self.low), self.high) for value in values]
 
     def _number(self, value: float) -> int:
         if value % 1:
@@ -179,7 +181,8 @@ class Choice(Parameter):
         return [self.choices[index] for index in indices.tolist()]
 
     def positions_of(self, values: Sequence[Any]) -> np.ndarray:
-        return (np.array([self._index[value] for value in values]) + 0.5) / len(self.choices)
+        indices = np.fromiter(map(self._index.__getitem__, values), float, len(values))
+        return (indices + 0.5) / len(self.choices)
 
     def arguments(self) -> dict[str, Any]:
         return {"choices": list(self.choices), "default": self.default}

@@ -1,59 +1,42 @@
 """The values that steer one run of a solver."""
 
 import json
-from collections.abc import Iterator, Mapping, ValuesView
-from typing import Any
+from functools import cached_property
+from typing import Any, NoReturn
 
 from teacher.formula import Expression
 
 
-class Heuristic(Mapping[str, Any]):
+class Heuristic(dict[str, Any]):
     """A read-only mapping of plain values and formulas. An inactive parameter is absent."""
 
-    __slots__ = ("_values",)
+    # It is a dict because a search in a large space looks up thousands of values for each run.
+    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise TypeError("a heuristic is read-only; space.heuristic(changes) makes another")
 
-    def __init__(self, values: dict[str, Any]) -> None:
-        self._values = values
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
-    def __getitem__(self, name: str) -> Any:
-        return self._values[name]
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
 
-    def get(self, name: str, default: Any = None) -> Any:
-        return self._values.get(name, default)
-
-    def values(self) -> ValuesView[Any]:
-        return self._values.values()
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._values
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._values)
-
-    def __len__(self) -> int:
-        return len(self._values)
-
-    def __hash__(self) -> int:
-        return hash(frozenset(self._values.items()))
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Heuristic, (dict(self),)
 
     def __repr__(self) -> str:
         return f"Heuristic({self.plain()})"
 
     @property
     def formulas(self) -> dict[str, Expression]:
-        return {name: v for name, v in self._values.items() if isinstance(v, Expression)}
+        return {name: v for name, v in self.items() if isinstance(v, Expression)}
 
-    @property
+    @cached_property
     def nodes(self) -> int:
         """The variables, constants and operators in all of its formulas."""
         return sum(expression.size for expression in self.formulas.values())
 
     def plain(self) -> dict[str, Any]:
         """The same with each formula as its text."""
-        return {
-            name: str(value) if isinstance(value, Expression) else value
-            for name, value in self._values.items()
-        }
+        return {name: str(v) if isinstance(v, Expression) else v for name, v in self.items()}
 
     def json(self) -> str:
         return json.dumps(self.plain())

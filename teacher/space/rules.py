@@ -81,14 +81,14 @@ class Rule:
             self._term = self._compile(syntax)
         except InputError as error:
             raise InputError(f"in the rule {quote(text)}: {error}") from None
-        self._parent, self._needed = _needed_values(syntax)
+        self.parent, self._needed = _needed_values(syntax)
+        self._is_plain = bool(self.parent) and isinstance(syntax, ast.Compare)
         self._try_choices()
 
     def holds(self, values: Mapping[str, Any]) -> bool:
-        # Most of a large space is switched off, and this says so without interpreting the rule.
-        if self._parent and values.get(self._parent, _INACTIVE) not in self._needed:
+        if self.parent and values.get(self.parent, _INACTIVE) not in self._needed:
             return False
-        return bool(self.value(values))
+        return self._is_plain or bool(self.value(values))
 
     def value(self, values: Mapping[str, Any]) -> Any:
         """None if it depends on an inactive parameter or on undefined arithmetic."""
