@@ -93,13 +93,13 @@ class Real(Parameter):
             values = self._start + positions * self._span
             values = np.exp(values) if self.log else values
             if self.step:
-                steps = np.clip(np.rint((values - self.low) / self.step), 0, float(self._last_step))
+                steps = _within(np.rint((values - self.low) / self.step), 0, float(self._last_step))
                 values = _rounded(self.low + steps * self.step, float(self.step), 9)
             else:
                 # Digits beyond these would only make the result harder to read.
                 values = _rounded(values, values * self._span if self.log else self._span, 5)
                 values = values if self.digits is None else _rounded(values, 1, self.digits)
-        return np.clip(values, float(self.low), float(self.high)).tolist()
+        return _within(values, float(self.low), float(self.high)).tolist()
 
     def positions_of(self, values: Sequence[Any]) -> np.ndarray:
         return (self._warp(np.array(values, float)) - self._start) / (self._span or 1)
@@ -177,7 +177,7 @@ class Choice(Parameter):
         return self.choices[index]
 
     def values_at(self, positions: np.ndarray) -> list[Any]:
-        indices = np.clip((positions * len(self.choices)).astype(int), 0, len(self.choices) - 1)
+        indices = _within((positions * len(self.choices)).astype(int), 0, len(self.choices) - 1)
         return [self.choices[index] for index in indices.tolist()]
 
     def positions_of(self, values: Sequence[Any]) -> np.ndarray:
@@ -194,6 +194,11 @@ class Categorical(Choice):
 
 class Ordinal(Choice):
     """One of several choices, where neighbours in the list behave alike."""
+
+
+def _within(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """`np.clip` takes several times as long, for the few values of one gene."""
+    return np.minimum(np.maximum(values, low), high)
 
 
 def _rounded(values: np.ndarray, unit: Any, digits: int) -> np.ndarray:

@@ -285,5 +285,5 @@ def test_the_command_resumes_with_the_studys_own_cutoff(toy, tmp_path, cli):
     shutil.rmtree(Path(os.environ["XDG_CACHE_HOME"]))
     second = cli(*command, "--budget", 60, "--effort", 100)
     assert json.loads(second.stdout)["runs"] > json.loads(first.stdout)["runs"]
-    assert "stop at 0.2 s" in first.stderr and "Timed" not in second.stderr
+    assert "stop at 0.2 s, which is all" in first.stderr and "Timed" not in second.stderr
     assert cli("export", "study", "--to", "options", "--heuristic", "baseline").stdout == ""

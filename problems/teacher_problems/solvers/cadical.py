@@ -54,6 +54,7 @@ class Cadical(Solver):
         "scorefactor": "score",
         **dict.fromkeys(("elim", "probe", "vivify"), "inprocessing"),
     }
+    _tells_gap = False
     never_tuned = "^seed$"
     usage = """cadical.txt
 cadical $(cat cadical.txt) FORMULA"""

@@ -48,9 +48,18 @@ def measured_cutoff(probe: Problem, count: int, most: float) -> float:
     spent = sum(times) + unfinished * most / HEADROOM
     slowest = f"{unfinished} took over {most / HEADROOM:.2g} s"
     log.info(
-        "Timed the defaults on %d instances in %.1f s, outside the budget; %s. So runs stop at "
-        "%g s, unless you give --option cutoff=SECONDS.",
+        "Timed the defaults on %d instances in %.1f s, outside the budget; %s.",
         count, spent, slowest if unfinished else f"the slowest took {max(times, default=0):.2g} s",
-        cutoff,
     )  # fmt: skip
     return cutoff
+
+
+def explain(cutoff: float, most: float, has_gap: bool) -> None:
+    if cutoff < float(f"{most:.2g}"):
+        log.info("Runs stop at %g s, unless you give --option cutoff=SECONDS.", cutoff)
+        return
+    log.warning(
+        "Runs stop at %g s, which is all that the budget allows. Instances that take longer %s; "
+        "to tune their time, raise --effort or give --option cutoff=SECONDS.",
+        cutoff, "are tuned for their gap" if has_gap else "teach nothing",
+    )  # fmt: skip

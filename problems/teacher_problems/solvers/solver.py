@@ -23,7 +23,7 @@ from teacher import (
     read_subdomains,
 )
 from teacher_problems.solvers.answers import Answer, Referee, digest, stamp, write_whole
-from teacher_problems.solvers.cutoff import HEADROOM, GapEffort, measured_cutoff, sample_of
+from teacher_problems.solvers.cutoff import HEADROOM, GapEffort, explain, measured_cutoff, sample_of
 from teacher_problems.solvers.files import is_compressed, plain_name, unpacked
 from teacher_problems.solvers.options import Gene, Option, check_known, gene_for
 
@@ -235,7 +235,8 @@ class Solver(Problem):
             probe.cutoff, probe._tells_gap = most / HEADROOM, False
             probe.subdomains = partial(list, [Subdomain("sample", files)])  # type: ignore[method-assign]
             write_whole(kept, str(measured_cutoff(probe, len(files), most)).encode())
-        return float(kept.read_text(encoding="utf-8"))
+        explain(cutoff := float(kept.read_text(encoding="utf-8")), most, self._tells_gap)
+        return cutoff
 
 
 def missing(solver: str, command: str) -> InputError:
