@@ -106,9 +106,13 @@ def instance_means(study: Study) -> Table:
 
 
 def sampled_inputs(study: Study, gene: str) -> np.ndarray:
-    """What the solver gave a formula during runs of the baseline: a column for each variable."""
+    """What the solver gave a formula during runs of the baseline: a column for each variable.
+
+    There is nothing for a formula with matrices, whose options cannot be scored one by one.
+    """
+    formula = study.setup.space.formulas[gene]
     rows = [row for run in study.database.samples() for rows in run.get(gene, ()) for row in rows]
-    return np.array(rows, float).reshape(-1, len(study.setup.space.formulas[gene].variables))
+    return np.array([] if formula.matrices else rows, float).reshape(-1, len(formula.inputs))
 
 
 def _samples(study: Study, step: str, candidates: list[int]) -> dict[str, Sample]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from teacher.errors import InputError
 from teacher.formula.program import BLOCK, MAX_STEPS, encode
 
 _SCALARS = frozenset({float, int, bool, *np.sctypeDict.values()})
@@ -33,6 +34,15 @@ def bind(_expression):
     formula.__qualname__ = "formula"
     return formula
 """
+_MATRIX_CALL = """
+def bind(_expression):
+    def formula(*, {names}):
+        return _decide(_expression, ({names},))
+    formula.__qualname__ = "formula"
+    return formula
+"""
+_NOT_READ = np.empty((0, 0))
+_EXAMPLE = encode([0.0], ["x"], (0.0, 1.0)), np.empty((2, 2)), 2, np.empty(2)
 
 
 @cache
@@ -55,6 +65,78 @@ def keyword_binder(
     scope |= {"_common_shape": _common_shape, "_flattened": _flattened}
     exec(source, scope)
     return scope["bind"]
+
+
+@cache
+def matrix_binder(inputs: tuple[str, ...]) -> Callable[[Any], Callable[..., Any]]:
+    """The same for expressions over variables and matrices."""
+    scope: dict[str, Any] = {"_decide": _decide}
+    exec(_MATRIX_CALL.format(names=", ".join(inputs)), scope)
+    return scope["bind"]
+
+
+def _decide(expression: Any, inputs: Sequence[Any]) -> np.ndarray:
+    """The scores of one decision's options."""
+    gene, read = expression.formula, expression.variables_read
+    variables, matrices, counts = len(gene.variables), [], dict[str, int]()
+    for place, (name, value) in enumerate(zip(gene.inputs, inputs, strict=True)):
+        is_matrix, is_read = place >= variables, place in read
+        # An unread matrix may still be all that tells the number of options.
+        if is_matrix and callable(value) and not is_read and counts:
+            matrices.append(_NOT_READ)
+        elif is_matrix:
+            matrix = _checked(name, value() if callable(value) else value, is_matrix)
+            matrices.append(matrix.astype(float, copy=False) if is_read else _NOT_READ)
+            counts[name] = len(matrix)
+        elif type(value) not in _SCALARS and (vector := _checked(name, value, is_matrix)).ndim:
+            counts[name] = len(vector)
+    count, *others = set(counts.values())
+    if others:
+        found = ", ".join(f"{name} has {count}" for name, count in counts.items())
+        raise InputError(f"give a number or a row for each option, but {found}")
+    table, scores = np.empty((variables, count)), np.empty(count)
+    for place in read:
+        if place < variables:
+            table[place] = inputs[place]
+    try:
+        _matrix_interpreter(len(matrices))(expression.program, table, count, scores, (*matrices,))
+    except ValueError as error:
+        named = zip(gene.matrices, matrices, strict=True)
+        found = ", ".join(f"{name} has {m.shape[1]}" for name, m in named if m is not _NOT_READ)
+        raise InputError(f"{error}: {found}") from None
+    return scores
+
+
+def _checked(name: str, value: Any, is_matrix: bool) -> np.ndarray:
+    try:
+        array = value if type(value) is np.ndarray else np.asarray(value, float)
+        if is_matrix and array.shape == (0,):  # an empty list of rows
+            return _NOT_READ
+        if (array.ndim == 2 if is_matrix else array.ndim < 2) and array.dtype.kind in "fiubO":
+            return array
+        found = f"it has the shape {array.shape} and the type {array.dtype}"
+    except (TypeError, ValueError):
+        found = f"this {type(value).__name__} is no array of numbers"
+    if is_matrix:
+        raise InputError(
+            f"the matrix {name} needs a row of numbers for each option, but {found}; "
+            "give a dense array of two dimensions, and fill up short rows with NaN"
+        )
+    raise InputError(f"the variable {name} needs one number, or one for each option, but {found}")
+
+
+@cache
+def _matrix_interpreter(matrices: int) -> Callable[..., None]:
+    """The kernel for so many matrices, however they lie in memory."""
+    import numba
+
+    from teacher.formula.interpreter import run_with_matrices
+
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return run_with_matrices
+    matrix = numba.types.Array(numba.float64, 2, "A", readonly=True)
+    types = *map(numba.typeof, _EXAMPLE), numba.types.UniTuple(matrix, matrices)
+    return run_with_matrices.compile(types)
 
 
 def _common_shape(*inputs: Any) -> tuple[int, ...]:
@@ -92,5 +174,4 @@ def _interpreter() -> tuple[Callable[..., None], np.ndarray]:
     values = np.empty((MAX_STEPS, BLOCK))
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return run_program, values
-    example = encode([0.0], ["x"], (0.0, 1.0)), np.empty((2, 2)), 2, np.empty(2), values
-    return run_program.compile(tuple(map(numba.typeof, example))), values
+    return run_program.compile(tuple(map(numba.typeof, (*_EXAMPLE, values)))), values

@@ -5,11 +5,20 @@ import keyword
 import re
 import sys
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import count
+from typing import Any, NamedTuple
 
 from teacher.errors import InputError
-from teacher.formula.operators import CLIP, MATH, OPERATORS, REDUCTIONS, SIGNS, Reduction
-from teacher.formula.program import Step
+from teacher.formula.operators import (
+    CLIP,
+    MATH,
+    OPERATORS,
+    REDUCTIONS,
+    ROW_REDUCTIONS,
+    SIGNS,
+    Reduction,
+)
+from teacher.formula.tree import Step
 
 _C_RESERVED = re.compile(
     r"alignas|alignof|asm|auto|bool|case|char|const|constexpr|default|do|double|enum|extern|fabs|"
@@ -17,51 +26,60 @@ _C_RESERVED = re.compile(
     r"sizeof|static|static_assert|struct|switch|thread_local|true|typedef|typeof|union|unix|"
     r"unsigned|void|volatile|[A-Z][A-Z0-9]*_\w+|NAN|INFINITY|MAXFLOAT"
 )
+_OPTION = re.compile(r"\[_i\b")
 _EACH = "for _i in _range(_count)"
 _ENDS = ("_low", "_high")  # no variable starts with an underscore
 _WHY_CLIP = "Keep the result in this range, also after an overflow. NaN becomes _low."
 
 
-def python_source(
-    name: str,
-    text: str,
-    steps: Sequence[Step],
-    variables: Sequence[str],
-    bounds: Sequence[float],
-    is_decision: bool,
-) -> str:
+class Source(NamedTuple):
+    text: str
+    steps: Sequence[Step]  # with their loops: see `rows.looped`
+    variables: Sequence[str]
+    matrices: Sequence[str]
+    bounds: Sequence[float]
+
+
+def python_source(name: str, source: Source, is_decision: bool) -> str:
+    text, steps, variables, matrices, bounds = source
+    inputs = [*variables, *matrices]
     _check_function_name(name)
-    assignments, result = _assignments(steps, {v: v for v in variables}, is_decision)
-    needed = sorted({f for each in assignments for f in MATH if f"{f}(" in each.source})
+    own = {v: v + "[_i]" * is_decision for v in variables} | {m: f"{m}[_i][_k]" for m in matrices}
+    assignments, result = _assignments(
+        steps, own, {m: f"_len({m}[0])" for m in matrices}, is_decision
+    )
+    statements = [line for each in assignments for line in _python_lines(each, is_decision)]
+    needed = sorted({f for line in statements for f in MATH if f"{f}(" in line})
     lines = [f"from math import {', '.join(needed)}", "", ""] if needed else []
-    lines += [f"def {name}({', '.join(variables)}):", f'    """{text}"""']
+    lines += [f"def {name}({', '.join(inputs)}):", f'    """{text}"""']
     # Whole numbers and numpy scalars would overflow or round in their own ways.
     as_floats = "[float(_x) for _x in {}]" if is_decision else "float({})"
     body = [f"{v} = {as_floats.format(v)}" for v in variables if v in steps]
+    body += [f"{m} = [{as_floats.format('_r')} for _r in {m}]" for m in matrices if m in steps]
     if is_decision:  # a variable may hide `range` or `len`
         body += ["from builtins import len as _len, range as _range"]
-        body += [f"_count = _len({variables[0]})", "if not _count:", "    return []"]
-    body += [line for each in assignments for line in _python_lines(each, is_decision)]
+        body += [f"_count = _len({inputs[0]})", "if not _count:", "    return []"]
+    body += statements
     body += [f"# {_WHY_CLIP}"]
     body += [f"{end} = {value!r}  # {what}" for end, value, what in _ends(bounds)]
     body += [f"return [{result} {_EACH}]" if is_decision else f"return {result}"]
     return "\n".join([*lines, *_indented(body), ""])
 
 
-def c_source(
-    name: str,
-    text: str,
-    steps: Sequence[Step],
-    variables: Sequence[str],
-    bounds: Sequence[float],
-    is_decision: bool,
-) -> str:
+def c_source(name: str, source: Source, is_decision: bool) -> str:
+    text, steps, variables, matrices, bounds = source
+    inputs = [*variables, *matrices]
     _check_function_name(name, is_reserved=bool(_C_RESERVED.fullmatch(name)))
-    names = {v: f"_v{i}" if _C_RESERVED.fullmatch(v) else v for i, v in enumerate(variables)}
-    assignments, result = _assignments(steps, names, is_decision)
-    body = [f"(void){names[v]};" for v in variables if v not in steps]
+    names = {v: f"_v{i}" if _C_RESERVED.fullmatch(v) else v for i, v in enumerate(inputs)}
+    widths = {m: f"_columns{number}" for number, m in enumerate(matrices, 1)}
+    own = {v: names[v] + "[_i]" * is_decision for v in variables}
+    own |= {m: f"{names[m]}[_i * {widths[m]} + _k]" for m in matrices}
+    assignments, result = _assignments(steps, own, widths, is_decision)
+    body = [f"(void){names[v]};" for v in inputs if v not in steps]
+    body += [f"(void){widths[m]};" for m in matrices if m not in steps]
     if is_decision:
-        arrays = ", ".join(f"const double *{v}" for v in names.values())
+        parts = [names[v] for v in variables] + [f"{names[m]}, int {widths[m]}" for m in matrices]
+        arrays = ", ".join(f"const double *{part}" for part in parts)
         head = f"void {name}(int _count, {arrays}, double *_scores)"
         body += ["if (_count < 1) return;"]
     else:
@@ -85,7 +103,27 @@ class _Assignment(NamedTuple):
     is_shared: bool = False
 
 
-def _python_lines(step: _Assignment, is_decision: bool) -> list[str]:
+class _Loop(NamedTuple):
+    """A row reduction. For each column _k, the body runs, and each option takes in its entry."""
+
+    target: str
+    width: str
+    body: list[_Assignment]
+    start: str
+    updates: dict[str, str]
+    end: str
+
+
+def _python_lines(step: _Assignment | _Loop, is_decision: bool) -> list[str]:
+    if isinstance(step, _Loop):
+        body = [line for each in step.body for line in _python_lines(each, is_decision)]
+        body += [f"{name} = [{source} {_EACH}]" for name, source in step.updates.items()]
+        return [
+            f"{step.target}, {step.target}_seen = [{step.start}] * _count, [0.0] * _count",
+            f"for _k in _range({step.width}):",
+            *_indented(body),
+            f"{step.target} = [{step.end} {_EACH}]",
+        ]
     target, source, start, end, is_shared = step
     if not start:
         return [f"{target} = [{source} {_EACH}]" if is_decision else f"{target} = {source}"]
@@ -95,7 +133,19 @@ def _python_lines(step: _Assignment, is_decision: bool) -> list[str]:
     return [f"{target} = []", f"{_EACH}:", *_indented([*fold, f"{target}.append({end})"])]
 
 
-def _c_lines(step: _Assignment, is_decision: bool) -> list[str]:
+def _c_lines(step: _Assignment | _Loop, is_decision: bool) -> list[str]:
+    if isinstance(step, _Loop):
+        each, total = _c_for("_i"), step.target
+        body = [line for inner in step.body for line in _c_lines(inner, is_decision)]
+        body += [f"{each} {name}[_i] = {_as_c(source)};" for name, source in step.updates.items()]
+        return [
+            f"double {total}[_count], {total}_seen[_count];",
+            f"{each} {total}[_i] = {step.start}, {total}_seen[_i] = 0.0;",
+            f"for (int _k = 0; _k < {step.width}; _k++) {{",
+            *_indented(body),
+            "}",
+            f"{each} {total}[_i] = {_as_c(step.end)};",
+        ]
     target, source, start, end, is_shared = step._replace(source=_as_c(step.source))
     if not is_decision:
         return [f"const double {target} = {source};"]
@@ -131,30 +181,47 @@ def _ends(bounds: Sequence[float]) -> list[tuple[str, float, str]]:
 
 
 def _assignments(
-    steps: Sequence[Step], names: dict[str, str], is_decision: bool
-) -> tuple[list[_Assignment], str]:
+    steps: Sequence[Step], inputs: dict[str, str], widths: dict[str, str], is_decision: bool
+) -> tuple[list[_Assignment | _Loop], str]:
     """Python code for each operator's step, and for the result. In a decision, for option _i."""
     values: list[str] = []
-    assignments: list[_Assignment] = []
-    own = "[_i]" if is_decision else ""
-    for step in steps:
+    assignments: dict[int, Any] = {}  # by step
+    targets = (f"_t{number}" for number in count(1))
+    for number, step in enumerate(steps):
         if not isinstance(step, tuple):
-            values.append(names[step] + own if isinstance(step, str) else repr(step))
+            values.append(inputs[step] if isinstance(step, str) else repr(step))
             continue
-        target, operands = f"_t{len(assignments) + 1}", [values[i] for i in step[1:]]
-        if reduction := REDUCTIONS.get(step[0]):
-            assignments.append(_reduced(target, reduction, operands[0], is_decision))
+        target, operands = next(targets), [values[i] for i in step[1:]]
+        if reduction := ROW_REDUCTIONS.get(step[0]):
+            inside = range(step[3], number)
+            body = [assignments.pop(i) for i in inside if i in assignments]
+            width = next(widths[m] for m in widths if m in steps[step[3] : number])
+            assignments[number] = _loop(target, reduction, operands, width, body)
+        elif reduction := REDUCTIONS.get(step[0]):
+            assignments[number] = _reduced(target, reduction, operands[0], is_decision)
         else:
-            assignments.append(_Assignment(target, OPERATORS[step[0]].source(operands)))
-        values.append(target if assignments[-1].is_shared else target + own)
-    return assignments, CLIP.source([values[-1], *_ENDS])
+            assignments[number] = _Assignment(target, OPERATORS[step[0]].source(operands))
+        is_shared = step[0] in REDUCTIONS and REDUCTIONS[step[0]].is_shared
+        values.append(target + "[_i]" * (is_decision and not is_shared))
+    return list(assignments.values()), CLIP.source([values[-1], *_ENDS])
+
+
+def _loop(
+    target: str, reduction: Reduction, operands: list[str], width: str, body: list[_Assignment]
+) -> _Loop:
+    (entry, mask, _), total, seen = operands, f"{target}[_i]", f"{target}_seen[_i]"
+    updates = {
+        target: f"({reduction.fold.source([total, entry])}) if {mask} == {mask} else {total}",
+        f"{target}_seen": f"{seen} + 1.0 if {mask} == {mask} else {seen}",
+    }
+    return _Loop(target, width, body, repr(reduction.neutral), updates, reduction.end(total, seen))
 
 
 def _reduced(target: str, reduction: Reduction, own: str, is_decision: bool) -> _Assignment:
-    start = "0.0" if reduction.averages else own.replace("[_i]", "[0]")
+    start = "0.0" if reduction.averages else _OPTION.sub("[0", own)
     if not is_decision:  # the option is alone
         return _Assignment(target, reduction.fold.source([start, own, own]))
-    source = reduction.fold.source(["_total", own.replace("[_i]", "[_j]"), own])
+    source = reduction.fold.source(["_total", _OPTION.sub("[_j", own), own])
     end = "_total / _count" if reduction.averages else "_total"
     return _Assignment(target, source, start, end, reduction.is_shared)
 

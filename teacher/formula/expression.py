@@ -9,17 +9,20 @@ from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 import numpy as np
 
 from teacher.formula import codegen, printing, watching
-from teacher.formula.calling import keyword_binder
+from teacher.formula.calling import keyword_binder, matrix_binder
 from teacher.formula.latex import latex
 from teacher.formula.operators import REDUCTIONS
-from teacher.formula.program import Program, Step, encode, lower, price
-from teacher.formula.tree import Macro, Tree, size
+from teacher.formula.program import Program, encode, lower, price, reduced
+from teacher.formula.rows import looped, sources
+from teacher.formula.tree import Macro, Step, Tree, size
 
 
 class Gene(Protocol):
     """What an expression needs of the `Formula` that it is a value of."""
 
     variables: tuple[str, ...]
+    matrices: tuple[str, ...]
+    inputs: tuple[str, ...]
     macros: dict[str, Macro]
     bounds: tuple[float, float] | None
     limits: tuple[float, float]
@@ -32,11 +35,13 @@ class Expression:
 
     The call takes every variable, since the next formula may read one that this one ignores. It
     returns a float for scalars; for arrays, a fresh array of the shape that they broadcast to.
+    With matrices, it scores one decision. A matrix may be given as a function that returns it,
+    which is called only if the matrix is needed.
     """
 
     def __init__(self, formula: Gene, tree: Tree) -> None:
         self.formula = formula
-        self.tree = tree
+        self.tree = reduced(tree, formula.macros, formula.matrices)
 
     if TYPE_CHECKING:
 
@@ -46,17 +51,29 @@ class Expression:
 
     @cached_property
     def function(self) -> Callable[..., float]:
-        """The same as a plain function of scalars, in the order of the Formula's variables."""
+        """The same as a plain function of scalars, in the order of the Formula's variables.
+
+        For each matrix it then takes the option's row.
+        """
+        if self.formula.matrices:
+            return self._alone
         scope: dict[str, Any] = {}
-        source = codegen.python_source("formula", *self._source, is_decision=False)
+        source = codegen.python_source("formula", self._source, is_decision=False)
         exec(source, scope)  # generated from a checked tree, never from the user's text
         return scope["formula"]
 
-    def choose(self, options: Iterable[Sequence[float]]) -> int:
+    def _alone(self, /, *inputs: Any, **named: Any) -> float:
+        given = dict(zip(self.formula.inputs[: len(inputs)], inputs, strict=True), **named)
+        return float(self(**{name: [value] for name, value in given.items()})[0])
+
+    def choose(self, options: Iterable[Sequence[Any]]) -> int:
         """The position of the best option: the first with the highest score.
 
-        An option is its values of the Formula's variables, in their order.
+        An option is its values of the Formula's variables, in their order, then its rows.
         """
+        if self.formula.matrices:
+            inputs = zip(self.formula.inputs, zip(*options, strict=True), strict=True)
+            return int(self(**dict(inputs)).argmax())
         if self.is_relative or len(self.program.watch):
             columns = np.array(list(options), float).T
             named = dict(zip(self.formula.variables, columns, strict=True))
@@ -72,7 +89,9 @@ class Expression:
     @cached_property
     def program(self) -> Program:
         """The same as data, for `teacher.evaluate_formula` inside a numba kernel."""
-        return encode(self.steps, self.formula.variables, self.formula.limits)
+        return encode(
+            self.steps, self.formula.variables, self.formula.limits, self.formula.matrices
+        )
 
     @property
     def _numba_type_(self) -> NoReturn:
@@ -81,7 +100,7 @@ class Expression:
 
     @cached_property
     def steps(self) -> list[Step]:
-        return lower(self.tree, self.formula.macros)
+        return lower(self.tree, self.formula.macros, self.formula.matrices)
 
     @cached_property
     def variables_read(self) -> tuple[int, ...]:
@@ -90,13 +109,19 @@ class Expression:
 
     @cached_property
     def reads(self) -> frozenset[str]:
-        """The variables that the result depends on."""
+        """The variables and matrices that the result depends on."""
         return frozenset(step for step in self.steps if isinstance(step, str))
 
-    def price(self, calls: int, options: int) -> float:
+    def price(self, calls: int, options: int, columns: float = 1) -> float:
         """About the nanoseconds that so many calls of `evaluate_formula` take, with so many options
-        among them all. It is the same on any machine, so a measure of work can include it."""
-        return price(self.steps, calls, options)
+        among them all. It is the same on any machine, so a measure of work can include it.
+
+        `columns` is the mean length of the matrices' rows.
+        """
+        wide = sources(self.steps, self.formula.matrices)
+        repeated = [step for step, read in zip(self.steps, wide, strict=True) if read]
+        again = price(repeated, calls, options) - price([], calls, options)
+        return price(self.steps, calls, options) + again * columns
 
     @cached_property
     def size(self) -> int:
@@ -117,24 +142,27 @@ class Expression:
 
         For a choice it takes a sequence for each variable, and returns the options' scores.
         """
-        return codegen.python_source(name, *self._source, self.formula.use == "choice")
+        return codegen.python_source(name, self._source, self.formula.use == "choice")
 
     def c(self, name: str = "formula") -> str:
         """The source of a C function that needs only `math.h`.
 
         For a choice it takes the count, an array for each variable, and one for the scores.
+        Before that one, each matrix is an array of its rows, and then the length of a row.
         """
-        return codegen.c_source(name, *self._source, self.formula.use == "choice")
+        return codegen.c_source(name, self._source, self.formula.use == "choice")
 
     @property
-    def _source(self) -> tuple[str, list[Step], Sequence[str], Sequence[float]]:
-        return str(self), self.steps, self.formula.variables, self.formula.limits
+    def _source(self) -> codegen.Source:
+        gene = self.formula
+        steps = looped(self.steps, gene.matrices)
+        return codegen.Source(str(self), steps, gene.variables, gene.matrices, gene.limits)
 
     def watched(self) -> "Expression":
         """A copy that samples its inputs into `program.watch`, however it is called."""
         copy = Expression(self.formula, self.tree)
-        watch = watching.new_watch(len(self.formula.variables), self.formula.use == "choice")
-        names, function = self.formula.variables, self.function
+        names, matrices, function = self.formula.variables, self.formula.matrices, self.function
+        watch = watching.new_watch(len(names), self.formula.use == "choice", len(matrices))
 
         def sampling_function(*inputs: float, **named: float) -> float:
             result = function(*inputs, **named)
@@ -143,12 +171,15 @@ class Expression:
                 watching.sample(watch, np.array(column, float)[:, None], 1, np.zeros(1))
             return result
 
-        copy.function = sampling_function
+        if not matrices:
+            copy.function = sampling_function
         copy.program = self.program._replace(uses=np.ones_like(self.program.uses), watch=watch)
         return copy
 
     @cached_property
     def _by_keyword(self) -> Callable[..., Any]:
+        if self.formula.matrices:
+            return matrix_binder(self.formula.inputs)(self)
         return keyword_binder(self.formula.variables, self.variables_read)(self)
 
     @cached_property
@@ -170,5 +201,5 @@ class Expression:
     def __hash__(self) -> int:
         return hash(self.tree)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Expression, (self.formula, self.tree)
+    def __getstate__(self) -> dict[str, Any]:
+        return {"formula": self.formula, "tree": self.tree}

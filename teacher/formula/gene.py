@@ -6,10 +6,11 @@ from typing import Any
 
 from teacher.errors import InputError, is_finite, is_list, unknown, whole
 from teacher.formula.expression import Expression
-from teacher.formula.operators import ACROSS, OPERATORS
+from teacher.formula.operators import ACROSS, ALONG, OPERATORS
 from teacher.formula.parsing import check_function, check_names, parse_macro, parse_tree
-from teacher.formula.program import lower
+from teacher.formula.program import lower, reduced
 from teacher.formula.tree import MAX_NODES, Macro
+from teacher.syntax import quote
 
 DEFAULT_OPERATORS = ("+", "-", "*", "/", "min", "max", "sqrt", "log")
 USES = ("value", "rank", "choice")
@@ -23,12 +24,15 @@ class Formula:
     ----------
     variables
         The names that it may use, in the order that `.function` and kernels take them.
+    matrices
+        For a choice, the names of inputs that have a row of numbers for each option.
     default
         The formula in use today, as text. It may use any operator.
     operators
         What the search may use: from `+ - * / neg min max abs sqrt log exp sin cos tanh pow
         < > <= >= == != if`, and your own, such as `"aq(a, b) = a / sqrt(1 + b*b)"`. A choice may
-        also use `mean least most spread rank`, over the options of the decision.
+        also use `mean least most spread rank`, over the options of the decision. With matrices it
+        uses `row_sum row_mean row_least row_most row_spread`, or those of them that are listed.
     max_size
         The most variables, constants and operators in a learned formula: 40, or twice the
         default's if that is more.
@@ -44,20 +48,30 @@ class Formula:
         variables: Sequence[str],
         *,
         default: str,
+        matrices: Sequence[str] = (),
         operators: Sequence[str] = DEFAULT_OPERATORS,
         max_size: int | None = None,
         use: str = "value",
         bounds: tuple[float, float] | None = None,
     ) -> None:
-        for what, names in (("variables", variables), ("operators", operators)):
-            if not is_list(names) or not len(names):
+        lists = {"matrices": matrices, "variables": variables, "operators": operators}
+        for what, names in lists.items():
+            may_be_empty = what == "matrices" or (what == "variables" and len(matrices))
+            if not is_list(names) or not (len(names) or may_be_empty):
                 raise InputError(f"a Formula's {what} must be a list of texts, not {names!r}")
         if use not in USES:
             raise unknown("use of a Formula", use, USES)
         self.variables, self.operators, self.use = tuple(variables), tuple(operators), use
-        check_names("variable", self.variables)
+        self.matrices = tuple(matrices)
+        if self.matrices and use != "choice":
+            raise InputError('a matrix has a row for each option, so it needs use="choice"')
+        self.inputs = (*self.variables, *self.matrices)
+        check_names("variable", self.inputs)
+        self._reductions = ACROSS * (use == "choice") + ALONG * bool(self.matrices)
         self.macros: dict[str, Macro] = {}
         self.arities = dict(map(self._define, self.operators))
+        if self.matrices and self.arities.keys().isdisjoint(ALONG):
+            self.arities |= dict.fromkeys(ALONG, 1)
         self.bounds = None if bounds is None else _checked_bounds(bounds)
         self.limits = self.bounds or (-sys.float_info.max, sys.float_info.max)
         self.default = self.check(default)
@@ -68,12 +82,17 @@ class Formula:
 
     def parse(self, text: str) -> Expression:
         """Read a formula over these variables. The text is parsed, never run."""
-        tree = parse_tree(text, self.variables, self.macros, self.use == "choice")
+        tree = parse_tree(text, self.inputs, self.macros, self._reductions)
         if self.macros:
             try:
-                lower(tree, self.macros)
+                lower(tree, self.macros, self.matrices)
             except RecursionError:
                 raise InputError("a formula's own operators are nested too deeply") from None
+        if reduced(tree, self.macros, self.matrices) != tree:
+            raise InputError(
+                f"the formula {quote(text)} gives a row for each option, not a number; "
+                f"put each matrix inside one of {', '.join(ALONG)}"
+            )
         return Expression(self, tree)
 
     def check(self, value: Any) -> Expression:
@@ -92,24 +111,27 @@ class Formula:
             "max_size": self.max_size,
             "use": self.use,
             "bounds": self.bounds and list(self.bounds),
-        }
+        } | ({"matrices": list(self.matrices)} if self.matrices else {})
 
     def _define(self, operator: str) -> tuple[str, int]:
-        if isinstance(operator, str) and (operator in OPERATORS or operator in ACROSS):
-            check_function(operator, self.variables, self.use == "choice")
-            return operator, 1 if operator in ACROSS else OPERATORS[operator].arity
+        if isinstance(operator, str) and operator in (*OPERATORS, *ACROSS, *ALONG):
+            check_function(operator, self.inputs, self._reductions)
+            return operator, OPERATORS[operator].arity if operator in OPERATORS else 1
         if not isinstance(operator, str) or "=" not in operator:
-            raise unknown("operator", operator, [*OPERATORS, *ACROSS])
+            raise unknown("operator", operator, [*OPERATORS, *ACROSS, *ALONG])
         if len(self.macros) >= MAX_OWN_OPERATORS:
             raise InputError(f"a Formula is limited to {MAX_OWN_OPERATORS} operators of your own")
-        name, macro = parse_macro(operator, self.macros, self.use == "choice")
-        if name in self.variables:
+        name, macro = parse_macro(operator, self.macros, self._reductions)
+        if self.matrices and name in (*ALONG, *ACROSS):
+            raise InputError(f"the operator name {name!r} is reserved; choose another")
+        if name in self.inputs:
             raise InputError(f"{name!r} names both a variable and an operator; rename one")
         self.macros[name] = macro
         return name, len(macro.parameters)
 
     def __repr__(self) -> str:
-        return f"Formula({list(self.variables)}, default={str(self.default)!r})"
+        matrices = f", matrices={list(self.matrices)}" if self.matrices else ""
+        return f"Formula({list(self.variables)}{matrices}, default={str(self.default)!r})"
 
 
 def _checked_bounds(bounds: Any) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 import ast
 import math
 import re
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,16 +35,21 @@ class Operator:
 class Reduction:
     """Many numbers into one. `fold` takes the result so far, the next number and the option's own.
 
-    One that `averages` starts from 0 and is divided by the count; others start from the first.
+    One that `averages` is divided by the count. Folding in `neutral` changes nothing.
     """
 
     fold: Operator
+    neutral: float
     averages: bool = False
 
     @property
     def is_shared(self) -> bool:
         """Whether all options get the same result, so that it is worked out once."""
         return self.fold.arity < 3
+
+    def end(self, total: str, count: str) -> str:
+        """Python code for a row's result, once so many entries are folded into the total."""
+        return f"{total}{f' / {count}' * self.averages} if {count} != 0.0 else 0.0"
 
 
 COMPARISONS = ("<", ">", "<=", ">=", "==", "!=")
@@ -78,14 +84,24 @@ OPERATORS = {
 
 # These set an option against all the options of its decision.
 REDUCTIONS = {
-    "mean": Reduction(OPERATORS["+"], averages=True),
-    "least": Reduction(OPERATORS["min"]),
-    "most": Reduction(OPERATORS["max"]),
-    "rank": Reduction(Operator("a + 1.0 if b < c else a"), averages=True),
+    "mean": Reduction(OPERATORS["+"], 0.0, averages=True),
+    "least": Reduction(OPERATORS["min"], sys.float_info.max),
+    "most": Reduction(OPERATORS["max"], -sys.float_info.max),
+    "rank": Reduction(Operator("a + 1.0 if b < c else a"), sys.float_info.max, averages=True),
 }
-_DEVIATION = ("-", "a", ("mean", "a"))
-SPREAD = ("sqrt", ("mean", ("*", _DEVIATION, _DEVIATION)))
 ACROSS = (*REDUCTIONS, "spread")
+
+# These make a number of an option's row. They skip missing entries, and give 0 if there are none.
+ROW_REDUCTIONS = {
+    "row_sum": Reduction(OPERATORS["+"], 0.0),
+    **{f"row_{name}": REDUCTIONS[name] for name in ("mean", "least", "most")},
+}
+ALONG = (*ROW_REDUCTIONS, "row_spread")
+
+SPREADS = {
+    name: ("sqrt", (mean, ("*", *[("-", "a", (mean, "a"))] * 2)))
+    for name, mean in (("spread", "mean"), ("row_spread", "row_mean"))
+}
 
 # Every formula ends with this, so its result is finite and in bounds. NaN becomes the lowest score.
 CLIP = Operator("c if a > c else (a if a >= b else b)")

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 
 from teacher.errors import InputError, is_finite, unknown
-from teacher.formula.operators import ACROSS, FUNCTIONS, MATH, SIGNS
+from teacher.formula.operators import ACROSS, ALONG, FUNCTIONS, MATH, SIGNS
 from teacher.formula.tree import MAX_NODES, Macro, Tree, is_within_limits
 from teacher.syntax import MAX_DEPTH, parse_syntax, quote, quote_node
 
@@ -16,8 +16,10 @@ _RESERVED = {"neg", "min", "max", "abs", "sqrt", "log", "exp", "float"}
 
 
 def parse_tree(
-    text: str, variables: Sequence[str], macros: Mapping[str, Macro], is_choice: bool
+    text: str, variables: Sequence[str], macros: Mapping[str, Macro], reductions: Sequence[str]
 ) -> Tree:
+    """`reductions` are those that this kind of formula may use."""
+
     def convert(node: ast.expr) -> Tree:
         match node:
             case ast.Name(name):
@@ -45,7 +47,7 @@ def parse_tree(
                 return ("if", convert(condition), convert(then), convert(otherwise))
             case ast.Call(ast.Name(name), operands, []):
                 if name not in macros:
-                    check_function(name, variables, is_choice)
+                    check_function(name, variables, reductions)
                 return _call(name, [convert(operand) for operand in operands], macros)
         raise InputError(
             f"{quote_node(node)} is not allowed; use finite numbers, variables, + - * / **, "
@@ -62,7 +64,9 @@ def parse_tree(
         raise InputError(f"in the formula {quote(text)}: {error}") from None
 
 
-def parse_macro(text: str, earlier: Mapping[str, Macro], is_choice: bool) -> tuple[str, Macro]:
+def parse_macro(
+    text: str, earlier: Mapping[str, Macro], reductions: Sequence[str]
+) -> tuple[str, Macro]:
     """Read a definition such as `aq(a, b) = a / sqrt(1 + b*b)`."""
     head, _, body = text.partition("=")
     match parse_syntax(head):
@@ -70,14 +74,16 @@ def parse_macro(text: str, earlier: Mapping[str, Macro], is_choice: bool) -> tup
             parameters = tuple(getattr(node, "id", None) or quote_node(node) for node in operands)
             check_names("operator", [*earlier, name])
             check_names("parameter", parameters)
-            tree = parse_tree(body, parameters, earlier, is_choice)
+            tree = parse_tree(body, parameters, earlier, reductions)
             return name, Macro(parameters, tree)
     raise InputError(f"write the operator {quote(text)} as `name(a, b) = formula`")
 
 
-def check_function(name: str, variables: Sequence[str], is_choice: bool) -> None:
+def check_function(name: str, variables: Sequence[str], reductions: Sequence[str]) -> None:
     """Whether a formula over these variables may use this built-in function."""
-    if name in ACROSS and not is_choice:
+    if name in ALONG and name not in reductions:
+        raise InputError(f"{name} is over a row of a matrix, so the Formula needs matrices=[...]")
+    if name in ACROSS and name not in reductions:
         raise InputError(f'{name} is over the options of a decision, so it needs use="choice"')
     if name in MATH and name in variables:
         raise InputError(f"{name!r} names both a variable and an operator; rename the variable")
@@ -101,7 +107,7 @@ def check_names(what: str, names: Sequence[str]) -> None:
 
 
 def _call(name: str, operands: list[Tree], macros: Mapping[str, Macro]) -> Tree:
-    if name not in (known := [*FUNCTIONS, *ACROSS, *macros]):
+    if name not in (known := [*FUNCTIONS, *ACROSS, *ALONG, *macros]):
         raise unknown("function", name, known)
     if name in ("min", "max") and 2 <= len(operands) <= MAX_DEPTH:
         return _within_limits(reduce(lambda left, right: (name, left, right), operands))

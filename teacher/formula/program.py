@@ -1,19 +1,21 @@
 """A formula as a straight list of steps, and those steps as arrays for the interpreter."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from teacher.errors import InputError
-from teacher.formula.operators import OPERATORS, REDUCTIONS, SPREAD
-from teacher.formula.tree import Macro, Tree
+from teacher.formula.operators import OPERATORS, REDUCTIONS, ROW_REDUCTIONS, SPREADS
+from teacher.formula.rows import looped, sources
+from teacher.formula.tree import Macro, Step, Tree
 
 MAX_STEPS = 10_000
 BLOCK = 256  # candidates at a time: enough to amortise each step, few enough to stay in cache
-LOAD, CONSTANT = 0, 1
-OPCODES = {name: code for code, name in enumerate([*OPERATORS, *REDUCTIONS], start=2)}
+LOAD, CONSTANT, LOAD_COLUMN = range(3)
+OPCODES = {name: code for code, name in enumerate([*OPERATORS, *REDUCTIONS, *ROW_REDUCTIONS], 3)}
 FIRST_REDUCTION = min(map(OPCODES.__getitem__, REDUCTIONS))
+FIRST_ROW_REDUCTION = min(map(OPCODES.__getitem__, ROW_REDUCTIONS))
 
 # In nanoseconds, by experiments/prices.py: a call, a step of it, and a step for each option. Then
 # what the dearer operators add for each option, and `rank` for each pair.
@@ -21,26 +23,25 @@ _CALL, _STEP, _STEP_AN_OPTION, _PAIR = 90.0, 3.5, 0.25, 0.85
 _DEARER = {"sqrt": 0.3, "log": 5, "exp": 5, "sin": 11, "cos": 11, "tanh": 17, "pow": 23}
 _DEARER |= dict.fromkeys(REDUCTIONS, 1)
 
-# A variable's name, a constant, or (operator, *numbers of earlier steps).
-Step: TypeAlias = Tree
-
 
 class Program(NamedTuple):
     """A formula as data, to hand to `evaluate_formula` inside a numba kernel.
 
-    `uses[v]` says whether variable v is read, so a solver may skip computing the others.
-    The other fields are the interpreter's own.
+    `uses[v]` says whether variable v is read, so a solver may skip computing the others. The
+    matrices come after the variables. The other fields are the interpreter's own.
     """
 
     code: np.ndarray  # a row for each step: its opcode and up to three operands
     constants: np.ndarray  # the bounds, then the constants that steps refer to
     uses: np.ndarray
     watch: np.ndarray  # empty, unless inputs are being sampled: see `watching.py`
+    matrices: int  # how many the Formula has
 
 
-def lower(tree: Tree, macros: Mapping[str, Macro]) -> list[Step]:
+def lower(tree: Tree, macros: Mapping[str, Macro], matrices: Sequence[str] = ()) -> list[Step]:
     """The steps that compute the tree, each distinct one once. The last gives the result."""
     numbers: dict[Step, int] = {}
+    wide: set[int] = set()  # the steps that give a matrix
     visits = 0
 
     def visit(node: Tree, bound: Mapping[str, int], own: Mapping[str, Macro]) -> int:
@@ -54,32 +55,56 @@ def lower(tree: Tree, macros: Mapping[str, Macro]) -> list[Step]:
             operands = [visit(operand, bound, own) for operand in node[1:]]
             if macro := own.get(node[0]):
                 return visit(macro.body, dict(zip(macro.parameters, operands, strict=True)), own)
-            if node[0] == "spread":  # its `mean` is ours, though the user may have one too
-                return visit(SPREAD, {"a": operands[0]}, {})
+            if node[0] in SPREADS:  # its `mean` is ours, though the user may have one too
+                return visit(SPREADS[node[0]], {"a": operands[0]}, {})
+            if node[0] in ROW_REDUCTIONS and operands[0] not in wide:  # a row of one entry
+                return operands[0]
+            is_wide = node[0] not in ROW_REDUCTIONS and not wide.isdisjoint(operands)
             node = (node[0], *operands)
-        return numbers.setdefault(node, len(numbers))
+        else:
+            is_wide = node in matrices
+        number = numbers.setdefault(node, len(numbers))
+        if is_wide:
+            wide.add(number)
+        return number
 
     result = visit(tree, {}, macros)
     return list(numbers)[: result + 1]
 
 
-def price(steps: Sequence[Step], calls: int, options: int) -> float:
+def reduced(tree: Tree, macros: Mapping[str, Macro], matrices: Sequence[str]) -> Tree:
+    """A tree that gives a number: this one, or else its rows' means.
+
+    Nothing else can be wrong with a tree's types, so the search may rewrite trees freely.
+    """
+    is_matrix = matrices and sources(lower(tree, macros, matrices), matrices)[-1]
+    return ("row_mean", tree) if is_matrix else tree
+
+
+def price(steps: Sequence[Step], calls: float, options: float) -> float:
     names = [step[0] for step in steps if isinstance(step, tuple)]
     each = _STEP_AN_OPTION * len(steps) + sum(_DEARER.get(name, 0) for name in names)
     pairs = names.count("rank") * options**2 / max(1, calls)
     return (_CALL + _STEP * len(steps)) * calls + each * options + _PAIR * pairs
 
 
-def encode(steps: Sequence[Step], variables: Sequence[str], bounds: tuple[float, float]) -> Program:
+def encode(
+    steps: Sequence[Step],
+    variables: Sequence[str],
+    bounds: tuple[float, float],
+    matrices: Sequence[str] = (),
+) -> Program:
     code: list[tuple[int, ...]] = []
     constants = list(bounds)
-    for step in steps:
+    for step in looped(steps, matrices):
         if isinstance(step, tuple):
             code.append((OPCODES[step[0]], *step[1:], 0, 0)[:4])
+        elif step in matrices:
+            code.append((LOAD_COLUMN, matrices.index(step), 0, 0))
         elif isinstance(step, str):
             code.append((LOAD, variables.index(step), 0, 0))
         else:
             code.append((CONSTANT, len(constants), 0, 0))
             constants.append(step)
-    uses = np.array([name in steps for name in variables])
-    return Program(np.array(code, np.uint32), np.array(constants), uses, np.empty(0))
+    uses = np.array([name in steps for name in (*variables, *matrices)])
+    return Program(np.array(code, np.uint32), np.array(constants), uses, np.empty(0), len(matrices))

@@ -3,13 +3,14 @@
 import operator
 import sys
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import sympy
 
-from teacher.formula.operators import OPERATORS, REDUCTIONS
-from teacher.formula.program import Step
+from teacher.formula.operators import OPERATORS, REDUCTIONS, ROW_REDUCTIONS, Reduction
+from teacher.formula.tree import Step
 
 _ORDINARY: dict[str, Callable[..., Any]] = {
     "+": operator.add,
@@ -27,7 +28,6 @@ _ORDINARY: dict[str, Callable[..., Any]] = {
     "cos": sympy.cos,
     "tanh": sympy.tanh,
     "pow": sympy.Pow,
-    **{name: sympy.Function(name) for name in REDUCTIONS},
 }
 
 
@@ -45,6 +45,34 @@ def _exact_function(name: str, symbol: str) -> Any:
     globals()[name] = type(sympy.Function)(name, (sympy.Function,), members)  # pickle looks here
     return globals()[name]
 
+
+def _reducing_function(name: str, reduction: Reduction, axis: int) -> Any:
+    """For `lambdify`, options lie along the first axis, and a row's entries along the second."""
+    fold, arity = reduction.fold.function, reduction.fold.arity
+
+    def of_line(line: np.ndarray) -> list[float]:
+        there = line[line == line].tolist()
+
+        def result(own: float) -> float:
+            start = 0.0 if reduction.averages else reduction.neutral
+            total = reduce(lambda total, other: fold(*(total, other, own)[:arity]), there, start)
+            return total / (len(there) if reduction.averages else 1) if there else 0.0
+
+        return [result(0.0)] if reduction.is_shared else list(map(result, line))
+
+    def on_arrays(values: Any) -> np.ndarray:
+        return np.apply_along_axis(of_line, axis, np.array(values, float, ndmin=axis + 1))
+
+    members = {"_imp_": staticmethod(on_arrays), "is_extended_real": True}
+    globals()[name] = type(sympy.Function)(name, (sympy.Function,), members)
+    return globals()[name]
+
+
+_ORDINARY |= {
+    name: _reducing_function(name, reduction, axis)
+    for axis, reductions in enumerate([REDUCTIONS, ROW_REDUCTIONS])
+    for name, reduction in reductions.items()
+}
 
 # Piecewise would do for one operator, but nested in conditions it grows exponentially.
 _EXACT_NAMES = {

@@ -9,6 +9,8 @@ from teacher.syntax import MAX_DEPTH
 MAX_NODES = 2000
 
 Tree: TypeAlias = str | float | tuple[Any, ...]
+# A variable's name, a constant, or (operator, *numbers of earlier steps).
+Step: TypeAlias = Tree
 Position: TypeAlias = tuple[int, ...]
 
 

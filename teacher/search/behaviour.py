@@ -49,7 +49,8 @@ class Behaviour:
             units = [1.0] if self.is_value else [abs(weight) for weight in terms.values() if weight]
             forms = [sum_of({t: w / unit for t, w in terms.items()}, 3) for unit in units]
             forms += [tidied(tree, digits) for digits in (2, 12)] + [self._folded(tree)]
-            forms = sorted([*filter(is_within_limits, forms), *prunings(tree)], key=_length)
+            forms = [*filter(is_within_limits, forms), *prunings(tree)]
+            forms = sorted((Expression(self.formula, form).tree for form in forms), key=_length)
             shorter = (form for form in forms if _length(form) < _length(tree))
             same = next((form for form in shorter if self.profile(form).identity == identity), None)
             if same is None:
@@ -148,7 +149,7 @@ def _basis(probes: Probes, is_value: bool) -> np.ndarray:
     is linear in those, being the sum of what each choice gains or loses.
     """
     rng, count = np.random.default_rng(0), len(probes)
-    normal = ndtri(np.array(list(map(_mid_ranks, probes.table))) / count)
+    normal = ndtri(np.array(list(map(_mid_ranks, probes.inputs.values()))) / count)
     waves = rng.normal(size=(FEATURES, len(normal))) / np.sqrt(len(normal)) * _WAVENUMBER
     basis = np.cos((waves @ normal + rng.uniform(0, 2 * np.pi, (FEATURES, 1))).astype(np.float32))
     basis = basis if is_value else probes.centred(basis)

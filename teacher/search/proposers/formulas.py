@@ -4,6 +4,7 @@ import math
 import random
 
 from teacher.formula import Expression
+from teacher.formula.operators import ALONG
 from teacher.formula.tree import Tree, depth, replace, size, subtrees
 from teacher.search.behaviour import Behaviour
 from teacher.search.proposers.deap_operators import TreeOperators
@@ -17,7 +18,8 @@ class FormulaBreeder:
     def __init__(self, behaviour: Behaviour) -> None:
         self._behaviour = behaviour
         self._formula = formula = behaviour.formula
-        self._deap = TreeOperators(formula)
+        self._numbers = list(behaviour.probes.inputs)
+        self._deap = TreeOperators(formula, self._numbers)
         self._signs = [sign for sign in "+-" if sign in formula.arities and "*" in formula.arities]
         self._mutations = {
             self._add_term: 2 if self._signs else 0,
@@ -28,6 +30,7 @@ class FormulaBreeder:
             self._deap.regrow_subtree: 2,
             self._swap_variable: 4,
             self._deap.replace_node: 1,
+            self._add_reduction: 3 if formula.matrices else 0,
         }
 
     def random(self) -> Expression:
@@ -47,12 +50,16 @@ class FormulaBreeder:
         return mother
 
     def _fits(self, tree: Tree) -> bool:
-        nodes = size(tree)
-        return nodes <= self._formula.max_size and (nodes < MAX_DEPTH or depth(tree) < MAX_DEPTH)
+        nodes = size(tree := Expression(self._formula, tree).tree)
+        is_small = nodes <= self._formula.max_size and (
+            nodes < MAX_DEPTH or depth(tree) < MAX_DEPTH
+        )
+        return is_small and self._behaviour.probes.can_run(tree)
 
     def _cross(self, mother: Tree, father: Tree) -> Tree:
         if self._signs and random.random() < 0.4:
-            return self._add_term(mother, random.choice(list(subtrees(father)))[1])
+            part = random.choice(list(subtrees(father)))[1]
+            return self._add_term(mother, Expression(self._formula, part).tree)
         return self._deap.cross(mother, father)
 
     def _add_term(self, tree: Tree, term: Tree | None = None) -> Tree:
@@ -70,12 +77,31 @@ class FormulaBreeder:
         """Multiply or divide by a variable or two. Such rules hold on instances of any scale."""
         position, part = random.choice([((), tree), random.choice(list(subtrees(tree)))])
         for sign in random.choice(["*", "/", "*/"]):
-            part = (sign, part, random.choice(self._formula.variables))
+            part = (sign, part, random.choice(self._numbers))
         return replace(tree, position, part)
 
     def _swap_variable(self, tree: Tree) -> Tree:
-        positions = [at for at, node in subtrees(tree) if isinstance(node, str)] or [()]
-        return replace(tree, random.choice(positions), random.choice(self._formula.variables))
+        matrices = self._formula.matrices
+        leaves = [(at, node) for at, node in subtrees(tree) if _is_input(node)] or [((), tree)]
+        position, leaf = random.choice(leaves)
+        return replace(
+            tree, position, random.choice(matrices if leaf in matrices else self._numbers)
+        )
+
+    def _add_reduction(self, tree: Tree) -> Tree:
+        """Bring in a new feature: as a term, as a factor, or in the place of an input."""
+        feature = random.choice(self._behaviour.terms.over_rows or self._numbers)
+        if self._signs and random.random() < 0.4:
+            return self._add_term(tree, feature)
+        numbers = [
+            (at, node)
+            for at, node in subtrees(tree)
+            if not at or (_is_input(node) and node not in self._formula.matrices)
+        ]
+        position, part = random.choice(numbers)
+        signs = [sign for sign in "*/" if sign in self._formula.arities]
+        options = [feature, *((sign, part, feature) for sign in signs)]
+        return replace(tree, position, random.choice(options))
 
     def _tune_constant(self, tree: Tree) -> Tree:
         constants = [(at, node) for at, node in subtrees(tree) if isinstance(node, float)]
@@ -90,3 +116,7 @@ class FormulaBreeder:
         parts = [(at, part) for at, part in subtrees(tree) if at]
         position, operand = random.choice(parts or [((), tree)])
         return replace(tree, position[:-1], operand)
+
+
+def _is_input(tree: Tree) -> bool:
+    return isinstance(tree, str) or (isinstance(tree, tuple) and tree[0] in ALONG)
