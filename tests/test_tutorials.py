@@ -36,8 +36,9 @@ def test_minisat(tmp_path, cli):
 
 
 def test_the_page_shows_the_scenario_that_is_tested():
-    _, scenario = (EXAMPLES / "minisat" / "minisat.toml").read_text().split("\n", 1)
-    assert scenario in (EXAMPLES.parent / "docs" / "programs.md").read_text(encoding="utf-8")
+    page = (EXAMPLES.parent / "docs" / "programs.md").read_text(encoding="utf-8")
+    shown = page.split("```toml\n")[1].partition("```")[0]
+    assert "[space]" in shown and shown in (EXAMPLES / "minisat" / "minisat.toml").read_text()
 
 
 @needs("xz")

@@ -44,7 +44,8 @@ class Real(Parameter):
     digits
         The most decimal places, in place of a step.
     at_least, at_most
-        Narrower bounds that depend on other parameters: `at_most="min(ants, 50)"`.
+        Narrower bounds that depend on other parameters: `at_most="min(ants, 50)"`. One that reads
+        an inactive parameter does not bind. The search reflects a value from outside into them.
     """
 
     def __init__(

@@ -21,6 +21,13 @@ class Space(Mapping[str, Parameter | Formula]):
         For a gene, when it is active: `{"q0": "kind == 'acs'"}`.
     forbidden
         Combinations that are never run: `["alpha == 0 and beta == 0"]`.
+
+    Notes
+    -----
+    Backticks quote a name that Python would not take. Rules have the functions `min`, `max`,
+    `abs`, `round`, `floor`, `ceil`, `trunc`, `sqrt`, `log`, `float`, and `divide(a, b)`, which is
+    infinite if only `b` is 0. `active(q0)` and `holds(q0 > 0.5)` are false, rather than undefined,
+    if `q0` is inactive, so `not` can turn them round.
     """
 
     def __init__(
