@@ -17,7 +17,9 @@ FILES = {
 
 
 def add_data_option(parser):
-    parser.add_argument("--data", type=Path, required=True, help="see docs/placement.md")
+    parser.add_argument(
+        "--data", type=Path, required=True, help="with the paths in FILES; see docs/placement.md"
+    )
 
 
 def read_circuit(data, name):
