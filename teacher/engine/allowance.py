@@ -2,6 +2,7 @@
 
 import math
 import sys
+from statistics import NormalDist
 
 from teacher.engine.ledger import Ledger
 from teacher.evaluation.job import Task
@@ -17,8 +18,7 @@ _GRACE, _LAST_GRACE = 0.03, 0.05
 _LEAST_PATIENCE, _MOST_PATIENCE = 0.02, 0.25  # as shares of the seconds
 _TIMES_THE_LONGEST = 10
 _MOST_RESERVE = 0.4
-# With log-normal times, one run in a thousand outlasts so many of every other worker's.
-_LAG_A_WORKER, _LEAST_LAG = 13, 8
+_LEAST_LAG = 8
 _LEAST_LAG_SHARE, _MOST_LAG_SHARE = 0.02, 0.3  # of the round
 
 
@@ -52,9 +52,15 @@ class Allowance:
         foreseeable = self._horizon - self._pending * self.is_guess
         return int(max(0, min(self._left(self._end(shares)) + 1e-6, foreseeable, self.total)))
 
+    def all_runs(self) -> int:
+        """For this step and the later ones."""
+        return int(max(0, min(self._left(1.0), self.total)))
+
     def fixed_lag(self) -> int:
         """The latest runs that a decision does without, so that a slow one holds up no worker."""
-        wanted = _LAG_A_WORKER * self._workers if self._workers > 1 else 0
+        # With log-normal times, the round's slowest run outlasts so many of each other worker's.
+        slowest = math.exp(NormalDist().inv_cdf(1 - 1 / (self.total + 2)) - 0.5)
+        wanted = slowest * self._workers if self._workers > 1 else 0
         least = max(_LEAST_LAG, self.total * _LEAST_LAG_SHARE)
         return int(min(max(wanted, least), self.total * _MOST_LAG_SHARE, self._horizon))
 

@@ -15,7 +15,7 @@ from teacher.engine.first_runs import FirstRuns
 from teacher.engine.ledger import Ledger
 from teacher.engine.limits import checked_limits, least_budget, next_round, resumed_limits
 from teacher.engine.opening import open_study
-from teacher.engine.setup import NARROW, Settings, as_method
+from teacher.engine.setup import Settings, as_method
 from teacher.errors import InputError, SolverError
 from teacher.evaluation.job import Job, Task
 from teacher.outcome import Cause, Result
@@ -26,8 +26,8 @@ from teacher.search.catalogue import Catalogue
 from teacher.search.conclusion import conclude
 from teacher.search.method import Shares
 from teacher.search.steps import STEPS, decide
-from teacher.search.validation import reserve
-from teacher.search.view import View
+from teacher.search.validation import head_start, reserve
+from teacher.search.view import NARROW, View
 from teacher.storage.records import BASELINE, Amounts, Block, Candidate, State
 
 _FREE_RUNS = 30
@@ -138,6 +138,10 @@ class Engine:
             shares = self.method.shares(view)
             runs = allowance.runs(shares)
             blocks, state = decide(self.method, view, state, runs, np.random.default_rng(seed))
+            if not blocks and self._is_race_ending(view):
+                view.step, runs = "validate", allowance.all_runs()
+                view.round.rivals = self._enter_rivals(view.candidates, state.pick)
+                blocks = head_start(view, state.pick, runs)
         self._is_waiting = not (blocks or is_late) and self._needs_results(allowance)
         if not self._is_waiting:
             self._accept(view, state, blocks, runs)
@@ -153,14 +157,19 @@ class Engine:
         progress.state, progress.learning_cases_used = state, view.learning_cases_used
         progress.validation_cases_used = view.validation_cases_used
         if blocks:
-            ledger.open_batch(blocks)
+            ledger.open_batch(view.step, blocks)
             self._marks = [*self._marks[-2:], (ledger.history.runs, progress.seconds_spent)]
             return
         this.step, this.stage = STEPS[STEPS.index(this.step) + 1], 0
         if this.step == "validate":
-            self._enter_rivals()
+            this.rivals = self._enter_rivals(ledger.history.candidates, state.pick)
         if this.step == "done":
             self._conclude(view)
+
+    def _is_race_ending(self, view: View) -> bool:
+        """Whether many workers are about to wait for the race's slowest run."""
+        is_last = view.step == "generalize" and bool(view.pending) and self.method.overlaps
+        return is_last and view.width > NARROW and not view.round.seconds
 
     def _needs_results(self, allowance: Allowance) -> bool:
         """Whether a step that has no more to run must see its runs before it ends."""
@@ -203,15 +212,15 @@ class Engine:
         self.deadline = time.monotonic() + seconds
         self.last_end = self.deadline + allowance.grace
 
-    def _enter_rivals(self) -> None:
+    def _enter_rivals(self, candidates: list[Candidate], pick: int) -> dict[str, int]:
         """Only now, so that the search owes nothing to the heuristics that it is compared with."""
-        candidates, progress = self.ledger.history.candidates, self.ledger.progress
         known = {c.heuristic: number for number, c in enumerate(candidates) if c.origin == "rival"}
-        known |= {candidates[n].heuristic: n for n in (progress.state.pick, BASELINE)}
-        for name, heuristic in named_heuristics(self.job.problem).items():
+        known |= {candidates[n].heuristic: n for n in (pick, BASELINE)}
+        named = named_heuristics(self.job.problem)
+        for heuristic in named.values():
             if known.setdefault(heuristic, len(candidates)) == len(candidates):
                 candidates.append(Candidate(heuristic, "rival"))
-            progress.round.rivals[name] = known[heuristic]
+        return {name: known[heuristic] for name, heuristic in named.items()}
 
     def _conclude(self, view: View) -> None:
         ledger, history, progress = self.ledger, self.ledger.history, self.ledger.progress

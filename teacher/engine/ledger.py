@@ -61,10 +61,10 @@ class Ledger:
         """The runs that have ended and are not yet seen."""
         return len(self._answers)
 
-    def open_batch(self, blocks: list[Block]) -> None:
+    def open_batch(self, step: str, blocks: list[Block]) -> None:
         """Store the decision. What has been run or is on its way is not run again."""
         history, this = self.history, self.progress.round
-        batch = Batch(len(history.batches), this.number, this.step, self.next_run, blocks)
+        batch = Batch(len(history.batches), this.number, step, self.next_run, blocks)
         coming, reused = {p.entry[:3]: p.entry.cap for p in self.unseen.values()}, []
         for place, entry in enumerate(entries_of(batch, history.setup.seed)):
             if coming.get(entry[:3], 0) >= entry.cap or history.has(*entry):

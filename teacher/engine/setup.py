@@ -25,12 +25,12 @@ from teacher.problem import Problem, noise_of, seeds_a_case
 from teacher.search.guided.method import Guided
 from teacher.search.method import Method, settings_of
 from teacher.search.paper.method import Paper
+from teacher.search.view import NARROW
 from teacher.stats.bounds import bounds_of
 from teacher.storage.records import Setup, SubdomainRecord
 from teacher.storage.writer import portable
 
 METHODS: dict[str, type[Method]] = {"guided": Guided, "paper": Paper}
-NARROW = 8  # up to so many workers, one plan serves all
 _CLOCK_GAIN = 0.02  # what measuring itself can cause
 _TIME = re.compile("time|sec|duration|latency|elapsed", re.IGNORECASE)
 

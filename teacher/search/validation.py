@@ -8,7 +8,7 @@ import numpy as np
 
 from teacher.search.conclusion import evidence_for, judgement
 from teacher.search.racing import race_blocks
-from teacher.search.view import View
+from teacher.search.view import NARROW, View
 from teacher.stats.bounds import Measured
 from teacher.stats.comparison import MIN_PAIRS, Pairs, scaled_gain
 from teacher.stats.verdict import Evidence, growth_needed, round_level
@@ -25,7 +25,7 @@ def validate(view: View, pick: int, runs: int) -> list[Block]:
     An earlier best runs beside the two. Named rivals meet the first cases, on at most a third of
     the runs.
     """
-    setup, history, is_first = view.setup, view.history, not view.round.stage
+    setup, history, is_first = view.setup, view.history, pick not in being_validated(view)
     field = list(dict.fromkeys([BASELINE, pick, view.conclusion.best]))
     if setup.validation == 0 or not (is_first or _is_open(view, pick)):
         return []
@@ -55,13 +55,27 @@ def validate(view: View, pick: int, runs: int) -> list[Block]:
     return [block for block in blocks if block.cases]
 
 
+def head_start(view: View, leader: int, runs: int) -> list[Block]:
+    """Validate the leader while the race ends, but keep a first sample for one that overtakes it.
+
+    No choice rests on these runs, so they are as fresh as later ones.
+    """
+    return [] if leader == BASELINE else validate(view, leader, int(runs - _least_runs(view)))
+
+
+def being_validated(view: View) -> list[int]:
+    """This round's picks that have had cases, the latest last. A field's second is its pick."""
+    fields = (block.candidates for block in view.history.blocks_of(view.round.number, "validate"))
+    return [candidate for field in fields for candidate in field[:2]]
+
+
 def reserve(view: View, leader: int) -> float:
     """The share of the round that the search must leave: what proving its leader seems to need."""
     earlier = 1.0 if view.round.reserve is None else view.round.reserve
     if view.step in ("survey", "evolve") or view.round.reserve is None:
         return _share_needed(view, leader)
     is_racing = view.step == "generalize" and view.round.stage and (view.pending or view.width == 1)
-    if is_racing and leader != BASELINE:
+    if is_racing and leader != BASELINE and not being_validated(view):
         return min(earlier, _share_needed(view, leader))  # the race can use what is to spare
     return earlier
 
@@ -75,7 +89,10 @@ def _share_needed(view: View, leader: int) -> float:
     if setup.validation:
         wanted: float = round(total * setup.validation)
     else:
-        wanted = min(max(_SPARE * _least_runs(view), _runs_to_prove(view, leader)), CEILING * total)
+        second_pick = _least_runs(view) * (view.width > NARROW)  # see `head_start`
+        wanted = max(_SPARE * _least_runs(view), _runs_to_prove(view, leader)) + second_pick
+        # While runs are pending, the evidence is about leaders that have long been overtaken.
+        wanted = min(wanted, CEILING * max(total - len(view.pending), total / 2))
         # An extension that is meant to settle a verdict must spend its runs on that.
         wanted = max(wanted, 0.75 * min(total, view.conclusion.needed.get("runs", 0)))
     field = 2 + (view.conclusion.best != BASELINE)

@@ -8,6 +8,8 @@ from teacher.search.catalogue import Catalogue
 from teacher.space import Heuristic
 from teacher.storage.records import BASELINE, Candidate, Progress
 
+NARROW = 8  # up to so many workers, one plan serves all
+
 
 class View:
     """Nothing that is done with it changes the study.

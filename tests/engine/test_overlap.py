@@ -54,6 +54,33 @@ def test_a_study_that_cannot_repeat_waits_for_no_run():
         assert learner.study.progress.round.step == "generalize"
 
 
+@pytest.mark.parametrize("width", [1, 16])
+def test_only_a_wide_study_validates_its_leader_while_a_run_of_the_race_is_late(width):
+    whole = run(Made(), 600, width=width)
+    late = max(r.id for r in whole.runs if r.step == "generalize")
+    with Learner(Made(), budget=600, width=width) as learner:
+        while requests := [request for request in learner.ask() if request.id != late]:
+            for request in requests:
+                learner.tell(request, request.run(Made()))
+        assert any(r.step == "validate" for r in learner.study.runs) == (width == 16)
+    assert whole.verdict == "better"
+
+
+def test_a_leader_that_the_race_overturns_leaves_runs_to_validate_its_successor():
+    first = run(Made(), 600, width=16)
+    early = next(r.id for r in first.runs if r.step == "validate")
+    leader = next(r.heuristic for r in first.runs if r.id >= early and r.candidate)
+    in_race = {r.id for r in first.runs if r.step == "generalize" and r.heuristic == leader}
+    with Learner(Made(), budget=600, width=16) as learner:
+        while requests := learner.ask():
+            for request in requests:
+                is_spoilt = request.id in in_race
+                learner.tell(request, 1e6 if is_spoilt else request.run(Made()))
+        study = learner.study
+    assert any(r.step == "validate" and r.heuristic == leader for r in study.runs)
+    assert study.best not in (leader, study.baseline)
+
+
 def test_the_width_is_stored_and_taken_up_again(tmp_path):
     Learner(Made(), budget=100, width=16, path=tmp_path).close()
     with pytest.raises(InputError, match="its width is 16, not 32"):

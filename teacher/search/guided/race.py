@@ -11,6 +11,7 @@ from teacher.search.guided.evolution import take_turns, telling_cases
 from teacher.search.guided.surrogate import Surrogate
 from teacher.search.models.constraints import STIFFNESS
 from teacher.search.parsimony import CHANGE, changed_parameters
+from teacher.search.validation import being_validated
 from teacher.search.view import View
 from teacher.stats import choose
 from teacher.storage.records import BASELINE, Block, State
@@ -60,7 +61,7 @@ def standings(surrogate: Surrogate, field: list[int], pool: list[int]) -> list[i
 def leader(surrogate: Surrogate, field: list[int]) -> int:
     """By Pwin in the race so far. The model's scores part those that are level.
 
-    An earlier round's pick stays until it is beaten, so that its validation adds up.
+    One that has been validated stays until it is beaten, so that its validation adds up.
     """
     view = surrogate.view
     field = sorted(field, key=lambda c: len(changed_parameters(view.space, view.heuristic(c))))
@@ -71,7 +72,7 @@ def leader(surrogate: Surrogate, field: list[int]) -> int:
     if np.isnan(np.hstack(costs)).all():  # the race has had no time
         return field[merits.argmax()]
     ahead = field[choose(costs, weights, merits, has_baseline=field[0] == BASELINE)]
-    holder = view.conclusion.pick
+    holder = _holder(view)
     if holder != BASELINE and holder in field and not racing.has_beaten(view, ahead, holder, 0.2):
         return holder
     return ahead
@@ -89,7 +90,7 @@ def survivors(surrogate: Surrogate, state: State, field: list[int], runs: int) -
     best = [rivals[row] for row in _scores(surrogate, rivals).argsort()[:room]] if rivals else []
     # The model may be blind to one that is unlike its neighbours, so the race has a say too.
     ahead = sorted(rivals, key=lambda rival: -racing.gain_over(view, rival, state.pick).mean)[:1]
-    holder = {view.conclusion.pick} & set(rivals)
+    holder = {_holder(view)} & set(rivals)
     return list(dict.fromkeys([BASELINE, state.pick, *best, *ahead, *holder]))
 
 
@@ -116,6 +117,10 @@ def next_heat(surrogate: Surrogate, field: list[int], leader: int, runs: int) ->
         int(min(runs, wanted) // len(field)),
     )
     return [Block(s, field, view.next_cases(s, n)) for s, n in Counter(turns).items()]
+
+
+def _holder(view: View) -> int:
+    return [view.conclusion.pick, *being_validated(view)][-1]
 
 
 def _latecomers(surrogate: Surrogate, pool: list[int], runs: int, planned: int) -> list[int]:
