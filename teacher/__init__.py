@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from teacher.analysis.ablation import ablate
     from teacher.analysis.comparing import compare
     from teacher.analysis.evaluating import evaluate
-    from teacher.analysis.groups import find_groups
     from teacher.compiled import kernel
     from teacher.engine.learn import learn
     from teacher.engine.learner import Learner
@@ -63,7 +62,6 @@ _ON_DEMAND = {
     "evaluate": "teacher.analysis.evaluating",
     "evaluate_formula": "teacher.formula.interpreter",
     "export": "teacher.report.exports",
-    "find_groups": "teacher.analysis.groups",
     "goodness_of_fit": "teacher.multistart.fitting",
     "hbss": "teacher.multistart.sampling",
     "html_report": "teacher.report.page",
@@ -115,7 +113,6 @@ __all__ = [
     "evaluate",
     "evaluate_formula",
     "export",
-    "find_groups",
     "goodness_of_fit",
     "hbss",
     "hold_out",

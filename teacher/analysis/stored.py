@@ -9,9 +9,14 @@ import numpy as np
 from teacher.analysis.duels import duel
 from teacher.results.study import Study
 from teacher.results.tables import Table
-from teacher.stats.comparison import gain_figures, has_enough_pairs, scaled_gain, symmetric_ratio
+from teacher.stats.comparison import (
+    Sample,
+    gain_figures,
+    has_enough_pairs,
+    scaled_gain,
+    symmetric_ratio,
+)
 from teacher.stats.costs import CENSORED
-from teacher.stats.grouping import Sample
 from teacher.storage.records import BASELINE
 
 _MOST_LOST = 0.5  # of the pick's gain: a test that cannot rule out more has shown nothing

@@ -13,8 +13,7 @@ from teacher.outcome import Result, best_result
 from teacher.results.tables import Table
 from teacher.space import Heuristic
 from teacher.stats.bounds import measured
-from teacher.stats.comparison import Pairs
-from teacher.stats.grouping import Sample
+from teacher.stats.comparison import Pairs, Sample
 from teacher.stats.probability import paired_pwin
 
 Field = dict[str, Heuristic]

@@ -15,7 +15,7 @@ from teacher.outcome import Result
 from teacher.results.history import History
 from teacher.search.conclusion import evidence_for
 from teacher.space import Heuristic
-from teacher.stats.grouping import Sample
+from teacher.stats.comparison import Sample
 from teacher.stats.verdict import Evidence
 from teacher.storage.records import Block, Setup
 

@@ -19,10 +19,9 @@ from teacher.errors import InputError
     "--out", type=click.Path(path_type=Path), metavar="FILE", help="[default: DIR/report.html]"
 )
 @writing.force
-@click.option("--problem", "name", metavar="PROBLEM", help="Run it for an ablation and for groups.")
+@click.option("--problem", "name", metavar="PROBLEM", help="Run it for an ablation.")
 @click.option("--data", metavar="PATH", help="The instance files that the study learned on.")
 @click.option("--cases", default=40, metavar="N", help="For the ablation.  [default: 40]")
-@click.option("--runs", default=1000, metavar="N", help="For finding groups.  [default: 1000]")
 @runs_a_solver
 def report(
     folder: Path,
@@ -31,7 +30,6 @@ def report(
     name: str | None,
     data: str | None,
     cases: int,
-    runs: int,
     seed: int,
     jobs: int,
     options: tuple[str, ...],
@@ -40,7 +38,6 @@ def report(
 ) -> None:
     """Write a study's report as one HTML file that works offline."""
     from teacher.analysis.ablation import ablate
-    from teacher.analysis.groups import find_groups
     from teacher.report.page import html_report
     from teacher.results.study import load
 
@@ -48,16 +45,14 @@ def report(
     if (data or options) and not name:
         raise InputError("--data and --option describe the problem; give --problem too")
     with writing.new_file(out, force) as file, output_to_stderr():
-        ablation = groups = None
+        ablation = None
         if name:
             problem = find_problem(name, options)
             if data:
                 use_subdomains(problem, read_data(problem, data))
             ablation = ablate(study, problem, cases=cases, seed=seed, n_jobs=jobs, **limits)
-            groups = find_groups(study, problem, runs=runs, seed=seed, n_jobs=jobs, **limits)
-        file.write(html_report(study, ablation=ablation, groups=groups))
+        file.write(html_report(study, ablation=ablation))
     if as_json:
-        found = {"ablation": ablation and ablation.table, "groups": groups and groups.plain()}
-        print_json({"report": str(out), **found})
+        print_json({"report": str(out), "ablation": ablation and ablation.table})
     else:
-        click.echo("\n\n".join(str(part) for part in (ablation, groups, out) if part))
+        click.echo("\n\n".join(str(part) for part in (ablation, out) if part))

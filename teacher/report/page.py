@@ -7,7 +7,6 @@ from typing import Any
 from teacher.analysis import stored
 from teacher.analysis.ablation import Ablation
 from teacher.analysis.duels import duel_cells
-from teacher.analysis.groups import Groups, find_groups
 from teacher.formatting import Rows, assignments
 from teacher.formula.tree import subtrees
 from teacher.report import plots
@@ -16,7 +15,6 @@ from teacher.report.figures import image
 from teacher.report.plots.heuristics import MOST_TYPESET, leaves, shown_levels
 from teacher.report.plots.style import MOST_LABELS
 from teacher.results.display.notebook import result_fields, templates
-from teacher.results.display.text import notes
 from teacher.results.study import Study
 from teacher.results.tables import Table
 from teacher.stats.choice import mean_pwin
@@ -26,14 +24,10 @@ _MOST_PANELS = 12
 _MOST_MEASURES = 3
 
 
-def html_report(
-    study: Study, *, ablation: Ablation | None = None, groups: Groups | None = None
-) -> str:
-    """The page, with the results of `ablate` and `find_groups` if they are given."""
-    groups = groups or find_groups(study)
+def html_report(study: Study, *, ablation: Ablation | None = None) -> str:
+    """The report as one page of HTML, with the result of `ablate` if it is given."""
     fields = result_fields(study) | _pick(study) | _evidence(study) | _learning(study)
-    fields |= {"groups": _group_rows(study, groups), "no_split": groups.no_split()}
-    fields |= {"notes": list(notes(study, groups.notes)), "about": about_rows(study)}
+    fields["about"] = about_rows(study)
     fields["ablation"] = ablation and {
         "sentence": ablation.sentence(),
         "rows": ablation.rows(),
@@ -140,14 +134,6 @@ def _pool_rows(study: Study) -> Rows:
         values = assignments(study.pool[name])
         table.append([label, values, *(f"{pwin:.3f}" for pwin in pwins), row["cases"]])
     return table
-
-
-def _group_rows(study: Study, groups: Groups) -> Rows:
-    rows = [
-        [", ".join(g["subdomains"]), g["name"], assignments(g["heuristic"]), study.scale.gain(g)]
-        for g in groups.table
-    ]
-    return rows and [["subdomains", "name", "its own pick", "gain over the pick (95%)"], *rows]
 
 
 def _failure_rows(study: Study) -> Rows:

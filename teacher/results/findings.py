@@ -22,13 +22,15 @@ class Findings:
         self.database = database
         self.setup = database.setup()
         self.progress = database.progress()
-        stored = database.document("summary")
+        stored = database.document("summary") or {}
+        if stored.pop("split", None):  # as studies of earlier versions say it
+            stored["is_divided"] = True
         summary = Summary(**stored) if stored else summarise_counts(database, self.progress)
         self.summary, self.scale = summary, Scale.of(self.setup)
         for rows in (summary.validation, *summary.rivals.values()):
             rows[:] = [with_ratio(row, self.setup.maximize) for row in rows]
         shown = {BASELINE, summary.pick, summary.best, *summary.pool, *summary.specialists.values()}
-        shown |= {*summary.group_picks, *summary.named.values()}
+        shown |= {*summary.named.values()}
         self._shown = database.candidates(self.setup, list(shown))
 
     @property
@@ -171,7 +173,7 @@ class Findings:
             "rivals": self.summary.rivals,
             "statuses": self.summary.statuses,
             "beyond_limit": self.summary.beyond_limit,
-            "split": self.summary.split,
+            "divided": self.summary.is_divided,
             "mixed": self.summary.mixed,
             "bounds": self.summary.bounds,
             "rival_bounds": self.summary.rival_bounds,

@@ -9,8 +9,8 @@ import numpy as np
 
 from teacher.outcome import SEVERITY, Cause, Result, best_result
 from teacher.stats.bounds import Measured, Measurements, measured
+from teacher.stats.comparison import Sample
 from teacher.stats.costs import CENSORED, NOT_RUN, UNSOLVED, ordered_costs
-from teacher.stats.grouping import Sample
 from teacher.storage.database import EVERY, Database
 from teacher.storage.records import BASELINE, Batch, Block, Candidate, Setup
 
@@ -117,7 +117,7 @@ class History:
     def sample(self, block: Block) -> Sample:
         """The costs, with what a test must know of the cases and the subdomain."""
         weight = self.setup.subdomains[block.subdomain].weight
-        return Sample(self.costs(block), self.units(block), weight, (), self._population(block))
+        return Sample(self.costs(block), self.units(block), weight, self._population(block))
 
     def measure(self, block: Block, name: str) -> np.ndarray:
         """A bounded measure: a row for each candidate, and NaN where a run gave no result."""

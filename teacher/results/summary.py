@@ -9,7 +9,7 @@ import numpy as np
 from teacher.errors import cause_of
 from teacher.outcome import Cause
 from teacher.results.history import History
-from teacher.results.splits import stored_mixtures, stored_split
+from teacher.results.mixtures import is_divided, mixed_subdomains
 from teacher.results.validated import Row, against_baseline, finite_or_none, validated_bounds
 from teacher.stats.bounds import broken
 from teacher.stats.choice import distinct_rows, pwin_table
@@ -37,7 +37,7 @@ class Summary:
     pick_failures: int = 0  # all that format 1 kept of `pick_statuses`
     beyond_limit: list[str] = field(default_factory=list)  # instances on which no run finished
     raced: list[int] = field(default_factory=list)  # the pool's numbers of cases, in its order
-    split: Row | None = None  # groups of subdomains whose own picks beat the single one
+    is_divided: bool = False  # whether the subdomains disagree about the ranking
     mixed: list[str] = field(default_factory=list)  # subdomains that do not look i.i.d.
     bounds: list[Row] = field(default_factory=list)  # how each stood in validation
     rival_bounds: dict[str, list[Row]] = field(default_factory=dict)
@@ -67,11 +67,6 @@ class Summary:
     def verdict(self) -> str | None:
         return self.conclusion.verdict
 
-    @property
-    def group_picks(self) -> list[int]:
-        """If there is a split, each group's own candidate."""
-        return [group["candidate"] for group in self.split["groups"]] if self.split else []
-
 
 def summarise_counts(database: Database, progress: Progress) -> Summary:
     """What can be said of a round at any moment."""
@@ -97,8 +92,8 @@ def summarise(database: Database, history: History, progress: Progress) -> Summa
     }
     _add_pwin(summary, history, state)
     _add_troubles(summary, database, history)
-    summary.split = stored_split(history, progress)
-    summary.mixed = stored_mixtures(history, progress)
+    summary.is_divided = is_divided(history, progress)
+    summary.mixed = mixed_subdomains(history, progress)
     if setup.validation != 0:
         summary.validation, pairs = against_baseline(history, summary.pick)
         summary.bounds = validated_bounds(history, summary.pick)

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.special import bdtr, fdtrc
 
-from teacher.stats.comparison import Pairs
-from teacher.stats.grouping import Sample
+from teacher.stats.comparison import Pairs, Sample
 
 _LEVEL = 0.01  # over all subdomains and heuristics; low, because real noise is far from normal
 _LEAST_REPEATS = 4

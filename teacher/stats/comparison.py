@@ -29,6 +29,21 @@ class Pairs(NamedTuple):
         return self._replace(base=self.base / largest, new=self.new / largest)
 
 
+class Sample(NamedTuple):
+    """Heuristics' costs on cases of one subdomain: a row for each, NaN where a run was not made."""
+
+    costs: np.ndarray
+    units: np.ndarray  # cases with one label are one observation
+    weight: float = 1.0
+    population: float = math.inf  # how many different cases there are to draw
+
+    def pairs(self, base: int, new: int) -> Pairs:
+        """Two rows, on the cases that both ran."""
+        both = ~np.isnan(self.costs[base] + self.costs[new])
+        costs, is_exact = self.costs[:, both], both.sum() >= self.population
+        return Pairs(costs[base], costs[new], self.units[both], self.weight, is_exact)
+
+
 class Estimate(NamedTuple):
     """A mean with its standard error, which is infinite if nothing is known of it."""
 

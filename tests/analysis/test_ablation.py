@@ -12,7 +12,6 @@ from teacher import (
     Space,
     Subdomain,
     ablate,
-    find_groups,
     learn,
 )
 from teacher.analysis.terms import keeping, terms
@@ -149,12 +148,11 @@ def test_another_problem_is_refused(other, difference):
         ablate(starting_from(Groups([0.8] * 2), {"x": 0.8}), other, n_jobs=1)
 
 
-@pytest.mark.parametrize("analysis", [ablate, find_groups])
-def test_an_edited_timed_solver_is_refused(analysis):
+def test_an_edited_timed_solver_is_refused():
     study, edited = starting_from(Drifting(), {"x": 0.0}), Drifting()
     edited.drift = 0.9
     with pytest.raises(InputError, match="edited"):
-        analysis(study, edited, n_jobs=1)
+        ablate(study, edited, n_jobs=1)
 
 
 def test_a_timed_study_that_was_given_its_instances_is_still_the_problems():

@@ -197,8 +197,7 @@ def test_the_command_adds_what_needs_the_problem(cli, tmp_path):
         cli("report", "study", "--problem", *problem, "--jobs", 1, "--json").stdout
     )
     page = (tmp_path / printed["report"]).read_text("utf-8")
-    assert len(printed["groups"]["table"]) == 2
-    assert "picks of their own" in page and "clearly needs" in page
+    assert printed["ablation"] and "clearly needs" in page
     assert "--force" in cli("report", "study", status=2).stderr
 
 

@@ -195,14 +195,6 @@ def test_picking_again_passes_over_what_broke_a_bound(two_limits):
         assert choice.table[0]["breaks_a_bound"] and choice.pick["x"] < 0.31
 
 
-def test_each_group_keeps_the_bounds_at_home(two_limits):
-    problem, study = two_limits
-    found = teacher.find_groups(study, problem, runs=300, n_jobs=1)
-    assert found.table
-    for group in [*found.table, *teacher.find_groups(study).table]:
-        assert group["heuristic"]["x"] < (0.31 if "a" in group["subdomains"] else 0.92)
-
-
 def test_an_ablation_names_the_change_that_pays_for_another():
     class Traded(Costly):
         def solve(self, heuristic, instance, seed):

@@ -22,10 +22,7 @@ def pwin(study: Study, ax: Axes | None = None) -> Axes:
     ax, table = style.prepared(ax, "y"), study.pwin
     if not table:
         return style.nothing(ax, "no pool yet")
-    looks: dict[str, dict[str, Any]] = {
-        study.name(pick): {"color": GROUP, "label": "a group's pick", "zorder": 3}
-        for pick in study.summary.group_picks
-    }
+    looks: dict[str, dict[str, Any]] = {}
     looks["baseline"] = {"color": INK, "label": "baseline", "linestyle": "--", "zorder": 4}
     looks["pick"] = {"color": PICK, "label": "pick", "linewidth": 2.4, "zorder": 5}
     other = {"color": MUTED, "label": "rest of the pool", "alpha": 0.6, "linewidth": 1}

@@ -1,7 +1,6 @@
 """A study as plain text."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 from teacher.effort import CLOCKS
 from teacher.errors import brief
@@ -104,27 +103,20 @@ def validation_rows(study: Findings) -> Rows:
     return rows and [[*header, *(f"gain of {name}" for name in rivals)], *rows]
 
 
-def group_notes(
-    study: Findings, split: Mapping[str, Any] | None, mixed: Sequence[str]
-) -> Iterator[str]:
-    if split:
+def _mixture_notes(study: Findings) -> Iterator[str]:
+    if study.summary.is_divided:
         yield (
-            f"One heuristic is not enough: {len(split['groups'])} groups with picks of their own "
-            f"beat it on {split['pairs']:,} cases that took no part in proposing them: "
-            f"{study.scale.gain(split, '95% interval: ')}."
+            "One heuristic may not be enough: the subdomains disagree about the ranking beyond "
+            "noise. A study with portfolio=4 (--portfolio 4) learns up to four, and a rule."
         )
-        for group in split["groups"]:
-            own = group["candidate"]
-            values = assignments(study.heuristic(own))
-            yield f"  {brief(group['subdomains'])}: {study.name(own)}, with {values}"
-    if mixed:
+    if mixed := study.summary.mixed:
         yield (
             "Not i.i.d., as their instances disagree about the ranking beyond noise: "
-            f"{brief(mixed)}. Consider dividing them."
+            f"{brief(mixed)}. Divide them, or give the problem features and learn a portfolio."
         )
 
 
-def notes(study: Findings, of_groups: Iterable[str] | None = None) -> Iterator[str]:
+def notes(study: Findings) -> Iterator[str]:
     """Whatever the reader should know before trusting the verdict."""
     setup, summary = study.setup, study.summary
     yield from cautions(study)
@@ -133,7 +125,7 @@ def notes(study: Findings, of_groups: Iterable[str] | None = None) -> Iterator[s
     if study.progress.round.seconds and summary.pool and not any(summary.raced):
         yield "Generalization had no time, so the pick is only the leader before it."
     yield from bound_notes(study)
-    yield from group_notes(study, summary.split, summary.mixed) if of_groups is None else of_groups
+    yield from _mixture_notes(study)
     if summary.beyond_limit:
         yield f"Beyond the solver's limit in every run: {brief(summary.beyond_limit, 100)}."
     if summary.capped:
