@@ -29,6 +29,7 @@ _SEARCH_ONLY = (
     "start",
     "capping",
     "min_gain",
+    "portfolio",
 )
 
 

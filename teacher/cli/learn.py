@@ -43,6 +43,7 @@ log = logging.getLogger("teacher")
 @click.option(
     "--start", multiple=True, metavar="DIR|NAME", help="A study or heuristic to begin with."
 )
+@click.option("--portfolio", default=1, metavar="K", help="Learn up to K heuristics, and a rule.")
 @click.option("--dask", "address", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @click.option("--width", type=int, metavar="N", help="The workers to plan for, on a cluster.")
 @runs_a_solver
@@ -97,6 +98,7 @@ def _default_folders(
     usual = {"validation": 0.1, "width": 1}
     named = {key: usual.get(key) if value is None else value for key, value in settings.items()}
     minor = {"timeout", "memory", *["effort"] * (named["effort"] is None)}
+    minor |= {"portfolio"} if named["portfolio"] == 1 else set()
     decisive = sorted(item for item in named.items() if item[0] not in minor)
     digest = hashlib.sha256(ascii((data, held, options, decisive)).encode()).hexdigest()[:6]
     stem = f"{Path(name.rpartition(':')[2]).stem}-{digest}"

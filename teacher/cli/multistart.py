@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 @click.option("--target", type=float, metavar="VALUE", help="Stop at a value this good.")
 @click.option(
     "--using", multiple=True, metavar="DIR|NAME",
-    help="Arms: a study's specialists, or a named heuristic.  [default: all named heuristics]",
+    help="Arms: a study's portfolio or specialists, or a named heuristic.  [default: all named]",
 )  # fmt: skip
 @click.option("--policy", type=click.Choice(POLICIES), default=DEFAULT_POLICY, show_default=True)
 @click.option("--model", type=click.Choice([*MODELS]), default="gev", show_default=True)

@@ -52,19 +52,23 @@ def find_source(problem: Problem, using: str) -> "str | Study":
         return using
     if not Path(using).exists():
         raise unknown("study folder or named heuristic", using, names)
+    from teacher.results.display.portfolio import portfolio_sentence
     from teacher.results.display.verdict import standing
     from teacher.results.study import load
 
     study = load(using)
-    log.warning("%s", printable(standing(study, study.best)))
+    about = portfolio_sentence(study) if study.uses_rule else standing(study, study.best)
+    log.warning("%s", printable(about))
     return study
 
 
-def find_heuristic(problem: Problem, using: str | None, settings: Iterable[str]) -> Heuristic:
-    """The baseline, a named heuristic or a study's best, with `NAME=VALUE` changes."""
-    named = {"baseline": problem.space.default, **named_heuristics(problem)}
-    source = find_source(problem, using) if using else "baseline"
-    values = dict(named[source]) if isinstance(source, str) else source.best.plain()
+def find_heuristic(
+    problem: Problem, source: "str | Study | Heuristic", settings: Iterable[str]
+) -> Heuristic:
+    """A heuristic, a named one or a study's best, with `NAME=VALUE` changes."""
+    if isinstance(source, str):
+        source = {"baseline": problem.space.default, **named_heuristics(problem)}[source]
+    values = (source if isinstance(source, Heuristic) else source.best).plain()
     changes = by_name(settings)
     for name, text in changes.items():
         choices = getattr(problem.space.get(name), "choices", ())

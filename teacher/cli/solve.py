@@ -1,26 +1,30 @@
 """teacher solve"""
 
 import json
+import logging
 from collections.abc import Iterable
 from contextlib import ExitStack
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 import click
 
 from teacher.cli.options import instance_files, output_to_stderr, print_json, runs_a_solver
-from teacher.cli.problems import find_heuristic, find_problem
+from teacher.cli.problems import find_heuristic, find_problem, find_source
 from teacher.cli.writing import force, solution_files, solution_out
 from teacher.data import read_instances
-from teacher.errors import SolverError
+from teacher.errors import SolverError, as_input_error
 from teacher.outcome import Result
 from teacher.problem import Problem, Subdomain
+
+log = logging.getLogger("teacher")
 
 
 @click.command()
 @click.argument("name", metavar="PROBLEM")
 @instance_files
-@click.option("--using", metavar="DIR|NAME", help="A study's best, or a named heuristic.")
+@click.option("--using", metavar="DIR|NAME", help="A study's best or rule, or a named heuristic.")
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Change one gene.")
 @solution_out
 @force
@@ -48,9 +52,13 @@ def solve(
         problem = find_problem(name, options)
         warn_of_unused_settings(problem)
         problem = problem.for_solving()
-        heuristic = find_heuristic(problem, using, settings)
-        names, instances = read_files(problem, files)
-    tasks = [Task(number, heuristic, 0, number, seed % 2**31) for number in range(len(names))]
+        source = find_source(problem, using or "baseline")
+        read = [(file, *read_files(problem, [file])) for file in files]
+        names = [name for _, own, _ in read for name in own]
+        instances = [instance for _, _, own in read for instance in own]
+        chosen = (_chosen(problem, source, file, each) for file, _, own in read for each in own)
+        heuristics = [find_heuristic(problem, each, settings) for each in chosen]
+    tasks = [Task(n, heuristic, 0, n, seed % 2**31) for n, heuristic in enumerate(heuristics)]
     with ExitStack() as after_saving, solution_files(problem, instances, out, force) as save:
         with output_to_stderr():
             job = Job(problem, [Subdomain("files", instances)])
@@ -63,6 +71,22 @@ def solve(
             if result.status == "failed":
                 raise SolverError(f"the solver failed on {instance}:\n{result.error}")
         save(lines[0]["solution"])
+
+
+def _chosen(problem: Problem, source: Any, file: Path, instance: Any) -> Any:
+    """The member of a study's portfolio for the instance, if its rule is in use; else the source.
+
+    As with `--data`, a subdomain has the name of a file or of a folder above it.
+    """
+    if isinstance(source, str) or not source.uses_rule:
+        return source
+    if not source.rule.subdomains:
+        with as_input_error():
+            return source.choose(problem.features(deepcopy(instance)))
+    homes = [part for part in file.absolute().parts if part in source.rule.subdomains]
+    if not homes:
+        log.warning("%s is in no folder named for a subdomain, so it gets the best member.", file)
+    return source.choose(homes[-1] if homes else "")
 
 
 def read_files(problem: Problem, files: Iterable[Path]) -> tuple[list[str], list[Any]]:

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import NoReturn, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from teacher.engine.first_runs import FirstRuns
 from teacher.engine.ledger import Ledger
 from teacher.engine.limits import checked_limits, least_budget, next_round, resumed_limits
 from teacher.engine.opening import open_study
-from teacher.engine.setup import Settings, as_method
+from teacher.engine.setup import Settings, as_method, extended
 from teacher.errors import InputError, SolverError
 from teacher.evaluation.job import Job, Task
 from teacher.outcome import Cause, Result
@@ -25,12 +25,14 @@ from teacher.results.summary import summarise
 from teacher.search.catalogue import Catalogue
 from teacher.search.conclusion import conclude
 from teacher.search.method import Shares
+from teacher.search.several.method import Several
 from teacher.search.steps import STEPS, decide
 from teacher.search.validation import head_start, reserve
 from teacher.search.view import NARROW, View
 from teacher.storage.records import BASELINE, Amounts, Block, Candidate, State
 
 _FREE_RUNS = 30
+_PORTFOLIO_LAG = 0.06  # at most, as a share of the round
 
 
 class Engine:
@@ -46,6 +48,7 @@ class Engine:
         self._thinking = 0.0  # seconds, of the latest decision
         self.writer, setup, self.is_edited = open_study(job, self.method, settings, workers)
         try:
+            self.method = extended(self.method, job, self.writer, setup)
             with self.writer.database.damage_reported():
                 self._take_over(Ledger.load(self.writer, setup, since))
             wanted = checked_limits(settings.limits, job.problem, self.method, setup)
@@ -169,7 +172,8 @@ class Engine:
     def _is_race_ending(self, view: View) -> bool:
         """Whether many workers are about to wait for the race's slowest run."""
         is_last = view.step == "generalize" and bool(view.pending) and self.method.overlaps
-        return is_last and view.width > NARROW and not view.round.seconds
+        is_single = not isinstance(self.method, Several)
+        return is_last and is_single and view.width > NARROW and not view.round.seconds
 
     def _needs_results(self, allowance: Allowance) -> bool:
         """Whether a step that has no more to run must see its runs before it ends."""
@@ -188,6 +192,8 @@ class Engine:
             return 0
         allowance, is_fixed = self._allowance(), self.ledger.is_repeatable or not self.workers
         runs = allowance.fixed_lag() if is_fixed else allowance.queue_length(self._thinking)
+        if self.ledger.history.setup.portfolio > 1:  # each of its stages builds on the one before
+            runs = min(runs, int(max(2 * self._width, _PORTFOLIO_LAG * allowance.total)))
         return runs * self.ledger.history.setup.best_of
 
     def _allowance(self) -> Allowance:
@@ -234,9 +240,12 @@ class Engine:
                 self._give_up()
         with self._blas.limit(limits=1):
             progress.conclusion = conclude(view, progress.state.pick)
-        summary = summarise(self.writer.database, history, progress)
+            found = {}
+            if isinstance(self.method, Several):
+                found = self.method.findings(view, progress.state, progress.conclusion.best)
+        summary = replace(summarise(self.writer.database, history, progress), **found)
         summary.command_line = self.job.problem.how_to_run(view.heuristic(summary.best))
-        for number in {BASELINE, summary.best, summary.pick, *summary.pool}:
+        for number in {BASELINE, summary.best, summary.pick, *summary.pool, *summary.members}:
             summary.options[str(number)] = self.job.problem.as_solver_options(
                 view.heuristic(number)
             )

@@ -45,6 +45,7 @@ def learn(
     memory: float | None = None,
     width: int | None = None,
     note: str | None = None,
+    portfolio: int = 1,
     progress: Callable[[Update], None] | None = None,
 ) -> Study:
     """Learn one heuristic for the problem, and test it on cases that took no part in that.
@@ -72,11 +73,14 @@ def learn(
         The workers to plan for. By default those that there are; up to 8 give the same study.
     note
         Text that is stored with the study, and shown in its report.
+    portfolio
+        Above 1, also learn up to so many heuristics that complement each other, and a rule that
+        chooses among them by `problem.features` or else by subdomain. See `Study.choose`.
     progress
         Called with an `Update` after every run.
     """
     since, limits = time.monotonic(), Limits(budget, seconds, effort)
-    settings = Settings(limits, seed, path, validation, method, start, width, note)
+    settings = Settings(limits, seed, path, validation, method, start, width, note, portfolio)
     job = planned_job(problem, settings)
     # Workers first: they start up while the study is prepared, and refuse bad limits before it is.
     with (

@@ -79,9 +79,10 @@ class Learner:
         start: Any = (),
         width: int | None = None,
         note: str | None = None,
+        portfolio: int = 1,
     ) -> None:
         since, limits = time.monotonic(), Limits(budget, seconds, effort)
-        settings = Settings(limits, seed, path, validation, method, start, width, note)
+        settings = Settings(limits, seed, path, validation, method, start, width, note, portfolio)
         job = planned_job(problem, settings)
         self._engine = Engine(job, settings, None, since)
         self._unasked: dict[int, Task] = {}

@@ -25,12 +25,16 @@ from teacher.problem import Problem, noise_of, seeds_a_case
 from teacher.search.guided.method import Guided
 from teacher.search.method import Method, settings_of
 from teacher.search.paper.method import Paper
+from teacher.search.several.features import Features
+from teacher.search.several.policy import Policies
+from teacher.search.several.portfolio import Portfolio
 from teacher.search.view import NARROW
 from teacher.stats.bounds import bounds_of
 from teacher.storage.records import Setup, SubdomainRecord
-from teacher.storage.writer import portable
+from teacher.storage.writer import Writer, portable
 
 METHODS: dict[str, type[Method]] = {"guided": Guided, "paper": Paper}
+_SEVERAL_VALIDATION = 0.2  # fixed, as the pick alone does not show what its fellows need
 _CLOCK_GAIN = 0.02  # what measuring itself can cause
 _TIME = re.compile("time|sec|duration|latency|elapsed", re.IGNORECASE)
 
@@ -46,6 +50,7 @@ class Settings(NamedTuple):
     start: Any = ()
     width: int | None = None
     note: str | None = None
+    portfolio: int = 1
 
 
 def as_method(method: str | Method) -> Method:
@@ -56,11 +61,22 @@ def as_method(method: str | Method) -> Method:
     return METHODS[method]()
 
 
+def extended(method: Method, job: Job, writer: Writer, setup: Setup) -> Method:
+    """The method, or the search that builds on it if the study learns several heuristics."""
+    if isinstance(method, Guided) and setup.portfolio > 1:
+        return Portfolio(method, Policies(Features(job, writer, setup), writer))
+    return method
+
+
 def make_setup(
     job: Job, method: Method, settings: Settings, start: Start, workers: int | None
 ) -> Setup:
     problem, rules, seed = job.problem, job.rules, whole("seed", settings.seed, least=0)
     validation = method.validation if settings.validation is None else settings.validation
+    if (portfolio := whole("portfolio", settings.portfolio)) > 1:
+        if not isinstance(method, Guided):
+            raise InputError("a portfolio needs the guided method")
+        validation = _SEVERAL_VALIDATION if validation is None else validation
     if validation is not None and not (is_finite(validation) and 0 <= validation < 1):
         raise InputError(f"validation must be a share from 0 to below 1, not {validation!r}")
     if not any(subdomain.role == "learn" for subdomain in job.subdomains):
@@ -91,6 +107,7 @@ def make_setup(
         title=title if isinstance(title, str) else None,
         note=settings.note and portable(settings.note),
         version=version("teacher-heuristics"),
+        portfolio=portfolio,
     )
     return Setup(**json.loads(json.dumps(asdict(setup))))  # as it will be when it is read back
 
@@ -143,7 +160,7 @@ def _digests(settings: Mapping[str, Any]) -> dict[str, str]:
 
 def differences(stored: Setup, wanted: Setup) -> Iterable[str]:
     goal = ("maximize", "objective", "best_of", "cutoff", "penalty", "min_gain")
-    for name in ("problem", "seed", *goal, "validation", "width", "capping"):
+    for name in ("problem", "seed", *goal, "validation", "width", "capping", "portfolio"):
         if (old := getattr(stored, name)) != (new := getattr(wanted, name)):
             yield f"its {name} is {old!r}, not {new!r}"
     if any(value != wanted.method.get(name) for name, value in stored.method.items()):

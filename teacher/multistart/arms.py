@@ -33,7 +33,8 @@ def _named(problem: Problem, part: Any, place: int) -> Mapping[str, Any]:
         return {f"arm {place}": part.plain()}
     if isinstance(part, Study):
         # As text, since the study's formulas were compiled for the space as it was then.
-        learned = {**part.specialists, "best": part.best}
+        members = {part.name(number): part.heuristic(number) for number in part.summary.members}
+        learned = {**(members if part.summary.portfolio else part.specialists), "best": part.best}
         return {name: heuristic.plain() for name, heuristic in learned.items()}
     if isinstance(part, str):
         known = {"baseline": problem.space.default, **named_heuristics(problem)}

@@ -55,8 +55,9 @@ def multistart_each(
     Parameters
     ----------
     arms
-        A study (its specialists and its best), a heuristic or its name, a mapping from names to
-        heuristics, or a list of these. By default the named heuristics, or else the baseline.
+        A study (its best, and its portfolio or else its specialists), a heuristic or its name, a
+        mapping from names to heuristics, or a list of these. By default the named heuristics, or
+        else the baseline.
     restarts, seconds
         Limits for each instance. With neither, 16 restarts, or one for each arm if that is more.
         Without `seconds`, the result depends on the seed and not on the workers.

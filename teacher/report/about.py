@@ -37,6 +37,7 @@ def _call(study: Study) -> str:
         "validation": setup.validation,
         "method": None if setup.method["name"] == "guided" else setup.method["name"],
         "width": setup.width if setup.width > 1 else None,
+        "portfolio": setup.portfolio if setup.portfolio > 1 else None,
         "start": setup.start or None,
     }
     given = (f"{name}={value!r}" for name, value in arguments.items() if value is not None)

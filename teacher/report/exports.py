@@ -12,9 +12,11 @@ from collections.abc import Callable
 from typing import IO, Any
 
 from teacher.errors import InputError, is_finite, unknown
-from teacher.formatting import printable
+from teacher.formatting import lines, printable
 from teacher.formula import Expression
 from teacher.formula.latex import escape, latex
+from teacher.report.rule_source import c_rule, python_rule
+from teacher.results.display.portfolio import portfolio_sentence
 from teacher.results.display.verdict import standing
 from teacher.results.study import Study
 from teacher.space import Heuristic
@@ -30,27 +32,60 @@ _C_TAKEN = re.compile(
 )
 
 
-def export(study: Study, to: str, *, heuristic: str = "best") -> str:
+def export(study: Study, to: str, *, heuristic: str | None = None) -> str:
     """A heuristic as "python", "c", "latex", "json" or "options", or all runs as "csv".
 
-    `heuristic` is any name that `study.heuristic` takes. A comment gives the verdict and cautions.
+    `heuristic` is any name that `study.heuristic` takes, or "portfolio" for all members with their
+    rule, as Python, C or JSON. By default it is that if `study.uses_rule`, and else "best". A
+    comment gives the verdict and cautions.
     """
     buffer = io.StringIO()
     write_export(study, to, heuristic, buffer)
     return buffer.getvalue()
 
 
-def write_export(study: Study, to: str, heuristic: str, file: IO[str]) -> None:
+def write_export(study: Study, to: str, heuristic: str | None, file: IO[str]) -> None:
+    if to not in (known := [*_FORMATS, "options", "csv"]):
+        raise unknown("format", to, known)
+    heuristic = heuristic or usual_subject(study, to)
     if to == "csv":
         _write_runs(study, file)
+    elif heuristic == "portfolio":
+        file.write(_portfolio(study, to))
     elif to == "options":
         file.write(_options(study, study.heuristic(heuristic)))
-    elif to in _FORMATS:
+    else:
         chosen = study.heuristic(heuristic)
         about = textwrap.fill(printable(standing(study, chosen)), _COMMENT_WIDTH)
         file.write(_FORMATS[to](chosen, about))
-    else:
-        raise unknown("format", to, [*_FORMATS, "options", "csv"])
+
+
+def usual_subject(study: Study, to: str) -> str:
+    return "portfolio" if study.uses_rule and to in ("python", "c", "json") else "best"
+
+
+def _portfolio(study: Study, to: str) -> str:
+    """In code, member n has its genes' names with _n after them."""
+    members, rule = study.portfolio, study.rule
+    if rule is None:
+        raise InputError("the study has no rule; export a member by its name instead")
+    if to == "json":
+        return json.dumps({"portfolio": [h.plain() for h in members], "rule": vars(rule)}) + "\n"
+    sentence = printable(f"Learned for {study.title}. {portfolio_sentence(study)}")
+    words = lines(rule.lines([f"member {n}" for n in range(len(members))]))
+    about = f"{textwrap.fill(sentence, _COMMENT_WIDTH)}\n\n{words}\n"
+    genes = Heuristic({f"{g}_{n}": v for n, h in enumerate(members) for g, v in h.items()})
+    if to == "c":
+        return f"{_c(genes, about)}\n{c_rule(rule, _c_value)}\n"
+    if to != "python":
+        raise InputError(f"a portfolio exports as python, c or json; for {to}, name a member")
+    names = _function_names(genes.formulas, Expression.python, _PYTHON_TAKEN)
+    entries = (
+        ", ".join(f"{gene!r}: {names.get(f'{gene}_{n}') or repr(v)}" for gene, v in h.items())
+        for n, h in enumerate(members)
+    )
+    listed = "PORTFOLIO = [\n" + "".join(f"    {{{entry}}},\n" for entry in entries) + "]"
+    return f"{_python(Heuristic(dict(genes.formulas)), about)}\n\n{listed}\n{python_rule(rule)}\n"
 
 
 def _options(study: Study, heuristic: Heuristic) -> str:
@@ -151,7 +186,14 @@ def _apart(heuristic: Heuristic) -> tuple[dict[str, Any], dict[str, Expression]]
 def _functions(
     formulas: dict[str, Expression], source: Callable[[Expression, str], str], taken: re.Pattern
 ) -> list[str]:
-    """Each formula's source, under its gene's name where the language allows that."""
+    names = _function_names(formulas, source, taken)
+    return [source(formula, names[gene]) for gene, formula in formulas.items()]
+
+
+def _function_names(
+    formulas: dict[str, Expression], source: Callable[[Expression, str], str], taken: re.Pattern
+) -> dict[str, str]:
+    """Each formula's is its gene's, where the language allows that."""
 
     def wanted(gene: str, name: str) -> str:
         with contextlib.suppress(InputError):
@@ -159,8 +201,7 @@ def _functions(
                 return name
         return f"formula_{name}"
 
-    names = _identifiers({gene: wanted(gene, _spelt(gene)) for gene in formulas})
-    return [source(formula, names[gene]) for gene, formula in formulas.items()]
+    return _identifiers({gene: wanted(gene, _spelt(gene)) for gene in formulas})
 
 
 def _identifiers(wanted: dict[str, str]) -> dict[str, str]:

@@ -6,13 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from teacher.errors import unknown
+from teacher.errors import InputError, unknown
 from teacher.results.gains import Scale
 from teacher.results.history import History
 from teacher.results.summary import Summary, summarise_counts
 from teacher.results.tables import Candidates, Grid, Heuristics, Runs, Table
 from teacher.results.validated import with_ratio
 from teacher.space import Heuristic
+from teacher.stats.rule import Rule, checked_features
 from teacher.storage.database import EVERY, Database
 from teacher.storage.records import BASELINE
 
@@ -30,7 +31,7 @@ class Findings:
         for rows in (summary.validation, *summary.rivals.values()):
             rows[:] = [with_ratio(row, self.setup.maximize) for row in rows]
         shown = {BASELINE, summary.pick, summary.best, *summary.pool, *summary.specialists.values()}
-        shown |= {*summary.named.values()}
+        shown |= {*summary.members, *summary.named.values()}
         self._shown = database.candidates(self.setup, list(shown))
 
     @property
@@ -58,6 +59,40 @@ class Findings:
     def best(self) -> Heuristic:
         """The one to use: the last pick that was shown to be better, or else the baseline."""
         return self._shown[self.summary.best].heuristic
+
+    @property
+    def portfolio(self) -> list[Heuristic]:
+        """The heuristics that complement each other, or `best` alone if more do not pay."""
+        return list(map(self.heuristic, self.summary.members))
+
+    @cached_property
+    def rule(self) -> Rule | None:
+        """What chooses among the `portfolio`, proved or not. None if there is nothing to choose."""
+        if not self.summary.portfolio.get("has_rule"):
+            return None
+        with self.database.damage_reported():
+            stored = self.database.document(f"policy {self.summary.portfolio['round']}")
+            return Rule(**stored["rule"])
+
+    @property
+    def uses_rule(self) -> bool:
+        """Whether `choose` follows the rule: it was shown to beat `best`, or nothing was tested."""
+        return bool(self.rule) and self.summary.portfolio["verdict"] in ("better", None)
+
+    def choose(self, features: Mapping[str, float] | str) -> Heuristic:
+        """The heuristic for an instance, from its features or else from its subdomain's name.
+
+        It is `best` unless `uses_rule`. A feature that is absent counts as missing. With no feature
+        that the rule reads, or a subdomain that it has not learned on, it is the best all-rounder.
+        """
+        known = features if isinstance(features, str) else checked_features(features)
+        if not (self.rule and self.uses_rule):
+            return self.best
+        if self.rule.subdomains and not isinstance(known, str):
+            raise InputError("this rule chooses by subdomain; give a subdomain's name")
+        if not self.rule.subdomains and isinstance(known, str):
+            raise InputError("this rule chooses by features; give problem.features(instance)")
+        return self.heuristic(self.summary.members[self.rule.choose(known)])
 
     @property
     def command_line(self) -> str | None:
@@ -178,6 +213,8 @@ class Findings:
             "bounds": self.summary.bounds,
             "rival_bounds": self.summary.rival_bounds,
             "best_of": self.setup.best_of,
+            "portfolio": [heuristic.plain() for heuristic in self.portfolio],
+            "policy": self.summary.portfolio or None,
         }
 
     def _grid(self, table: Mapping[str, list[float | None]]) -> Grid:

@@ -86,6 +86,13 @@ class History:
             for case, cell in zip(cases, row, strict=True):
                 self._cells[subdomain, case][candidate] = cell
 
+    def credit(self, policy: int, member: int, subdomain: int, case: int, extra: float) -> None:
+        """Count a member's run as a policy's too, at an extra cost. A policy's id is below 0."""
+        if cell := self._cells[subdomain, case].get(member):
+            self._cells[subdomain, case][policy] = (cell[0] + extra, *cell[1:])
+        if measures := self._measures[member, subdomain].get(case):
+            self._measures[policy, subdomain][case] = measures
+
     def usual_effort(self, with_baseline: bool = False) -> float:
         """The mean of the latest calls of other candidates, or of those and the baseline alike."""
         baselines, others = (self._recent_efforts[who] for who in (True, False))

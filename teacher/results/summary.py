@@ -50,6 +50,7 @@ class Summary:
     pick_statuses: dict[str, int] = field(default_factory=dict)  # of its own runs, and "capped"
     effort: float = 0.0
     date: str | None = None
+    portfolio: Row = field(default_factory=dict)  # its members, and how the rule was judged
 
     def __post_init__(self) -> None:
         if isinstance(self.conclusion, dict):
@@ -66,6 +67,10 @@ class Summary:
     @property
     def verdict(self) -> str | None:
         return self.conclusion.verdict
+
+    @property
+    def members(self) -> list[int]:
+        return self.portfolio.get("members", [self.best])
 
 
 def summarise_counts(database: Database, progress: Progress) -> Summary:
@@ -92,8 +97,9 @@ def summarise(database: Database, history: History, progress: Progress) -> Summa
     }
     _add_pwin(summary, history, state)
     _add_troubles(summary, database, history)
-    summary.is_divided = is_divided(history, progress)
-    summary.mixed = mixed_subdomains(history, progress)
+    if setup.portfolio == 1:
+        summary.is_divided = is_divided(history, progress)
+        summary.mixed = mixed_subdomains(history, progress)
     if setup.validation != 0:
         summary.validation, pairs = against_baseline(history, summary.pick)
         summary.bounds = validated_bounds(history, summary.pick)

@@ -46,9 +46,9 @@ def validate(view: View, pick: int, runs: int) -> list[Block]:
     for block in planned:
         had[block.subdomain] += len(block.cases)
     room = [cases.validation_capacity - n for cases, n in zip(setup.cases, had, strict=True)]
-    counts = _levelling((runs - rival_cases * len(rivals)) // max(2, len(field)), had, room)
+    counts = levelling((runs - rival_cases * len(rivals)) // max(2, len(field)), had, room)
     blocks = []
-    for subdomain, with_rivals in enumerate(_levelling(rival_cases, had, counts)):
+    for subdomain, with_rivals in enumerate(levelling(rival_cases, had, counts)):
         cases = view.next_cases(subdomain, counts[subdomain])
         blocks.append(Block(subdomain, field + rivals, cases[:with_rivals]))
         blocks.append(Block(subdomain, field, cases[with_rivals:]))
@@ -95,7 +95,7 @@ def _share_needed(view: View, leader: int) -> float:
         wanted = min(wanted, CEILING * max(total - len(view.pending), total / 2))
         # An extension that is meant to settle a verdict must spend its runs on that.
         wanted = max(wanted, 0.75 * min(total, view.conclusion.needed.get("runs", 0)))
-    field = 2 + (view.conclusion.best != BASELINE)
+    field = 2 + (view.conclusion.best != BASELINE) + setup.others_validated
     most = (field + bool(view.round.rivals)) * sum(c.validation_capacity for c in setup.cases)
     return min(max(wanted, 2 * len(setup.subdomains)), most) / total
 
@@ -170,7 +170,7 @@ def _leaders_evidence(view: View) -> Evidence:
     )
 
 
-def _levelling(total: int, had: Sequence[int], room: Sequence[float]) -> list[int]:
+def levelling(total: int, had: Sequence[int], room: Sequence[float]) -> list[int]:
     """Share out the total so that those that have had least catch up, as far as they have room."""
     shares = np.zeros(len(had), int)
     while total > 0 and len(open_ := np.flatnonzero(shares < room)):

@@ -60,6 +60,7 @@ class Setup:
     title: str | None = None
     note: str | None = None  # the caller's own words; the command line gives its command
     version: str | None = None  # of teacher, when the study began
+    portfolio: int = 1  # the most heuristics that it may learn, with a rule that chooses
 
     def __post_init__(self) -> None:
         self.subdomains = [SubdomainRecord(*fields) for fields in self.subdomains]
@@ -86,6 +87,11 @@ class Setup:
     def picking(self) -> list[int]:
         """Those that take part in choosing the pick."""
         return [index for index, s in enumerate(self.subdomains) if s.role != "test"]
+
+    @property
+    def others_validated(self) -> int:
+        """The most heuristics that join the pick and the baseline on a case of validation."""
+        return int(self.portfolio > 1)
 
     @property
     def scope(self) -> str:
@@ -140,6 +146,7 @@ class State:
     pool: list[int] = field(default_factory=list)  # what generalization chooses from
     specialists: dict[str, list[int]] = field(default_factory=dict)  # by subdomain, the best first
     memory: dict[str, Any] = field(default_factory=dict)  # its own, as JSON; kept between rounds
+    members: list[int] = field(default_factory=list)  # of a portfolio or a front, so far
 
 
 class Amounts(NamedTuple):

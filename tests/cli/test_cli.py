@@ -13,7 +13,7 @@ from click.testing import CliRunner
 import toys
 from teacher import Categorical, Formula, InputError, Integer, Real, Space
 from teacher.cli import listing, teacher
-from teacher.cli.problems import find_heuristic, find_problem
+from teacher.cli.problems import find_heuristic, find_problem, find_source
 
 ROW = {
     "subdomain",
@@ -231,7 +231,7 @@ def test_set_changes_one_gene_of_the_heuristic_in_use(setting, value):
 )
 def test_a_mistake_in_using_or_set_is_named(using, setting, cause):
     with pytest.raises(InputError, match=cause):
-        find_heuristic(Mixed(), using, [setting])
+        find_heuristic(Mixed(), find_source(Mixed(), using or "baseline"), [setting])
 
 
 WRITING = """

@@ -4,7 +4,7 @@ import pytest
 
 from inspected import Groups, study_of
 from teacher import Categorical, InputError, Space, Study, Subdomain, export, learn
-from teacher.cli.problems import find_heuristic
+from teacher.cli.problems import find_heuristic, find_source
 from teacher.stats.bounds import Bound
 from teacher.storage.records import BASELINE, Conclusion
 from toys import Planted
@@ -126,5 +126,5 @@ def test_an_unknown_name_is_refused(study, name):
 
 def test_using_a_study_gives_its_verdict(study, tmp_path, caplog):
     study.save(tmp_path)
-    assert find_heuristic(Planted(), str(tmp_path), ()) == study.best
+    assert find_heuristic(Planted(), find_source(Planted(), str(tmp_path)), ()) == study.best
     assert verdict_line(study) in caplog.text

@@ -16,6 +16,7 @@ from teacher.formatting import (
     printable,
 )
 from teacher.results.display.bounds import bound_notes, bound_rows
+from teacher.results.display.portfolio import member_rows, portfolio_sentence, rule_lines
 from teacher.results.display.verdict import cautions, verdict_sentence
 from teacher.results.findings import Findings
 from teacher.results.gains import percent
@@ -31,6 +32,9 @@ def describe(study: Findings) -> str:
         lines(notes(study)),
         printable(verdict_sentence(study)),
         lines(command_lines(study)),
+        layout(member_rows(study), left=3),
+        lines(rule_lines(study)),
+        printable(portfolio_sentence(study)),
     )
 
 

@@ -105,11 +105,11 @@ def _advice(study: Findings) -> str:
     if study.best == study.baseline:
         if excluding_baseline(study):
             return "Nothing is shown to keep the bounds, so best is the baseline, which does not."
-        return "Keep the baseline."
+        return "Without the rule, keep the baseline." if study.uses_rule else "Keep the baseline."
     name = "the pick" if study.best == study.pick else study.name(study.summary.best)
     if study.verdict != "better" and excluding_baseline(study):
         return f"Use {name} all the same: it keeps the bounds, and the baseline does not."
-    return f"Use {name}."
+    return f"Without the rule, use {name}." if study.uses_rule else f"Use {name}."
 
 
 def _way_to_settle(study: Findings) -> str:

@@ -75,9 +75,16 @@ class Guided(Method):
         most = _USUAL_POOL * cases / max(view.total, 1)
         return Shares(min(_VERIFY_SHARE * _can_verify(view), most / 4), min(self.race_share, most))
 
+    def model_for(self, view: View) -> Model:
+        """The model that was given, or the usual one for the study's space."""
+        return self.model or (_FOR_FORMULAS if view.space.formulas else GaussianProcess())
+
+    def proposers_for(self, view: View) -> Sequence[Proposer]:
+        """The proposers that were given, or the usual ones for the study's space."""
+        return self.proposers or (_FORMULA_PROPOSERS if view.space.formulas else [Genetic()])
+
     def step(self, view: View, state: State, runs: int, rng: np.random.Generator) -> Decision:
-        model = self.model or (_FOR_FORMULAS if view.space.formulas else GaussianProcess())
-        surrogate = Surrogate(view, model, state)
+        surrogate = Surrogate(view, self.model_for(view), state)
         state.memory["models"] = surrogate.states
         step = {"evolve": self.evolve, "verify": self.verify, "generalize": self.generalize}
         return step[view.step](surrogate, state, runs, rng), state
@@ -94,7 +101,7 @@ class Guided(Method):
         size = evolution.generation_size(
             view, runs, self.generations or (30 if has_formulas else 25)
         )
-        proposers = self.proposers or (_FORMULA_PROPOSERS if has_formulas else [Genetic()])
+        proposers = self.proposers_for(view)
         homes = evolution.next_homes(view, surrogate.mix, size.candidates)
         if surrogate.known and not evolution.is_opening(view):
             boldness = self.boldness or (1.5 if has_formulas else 2)

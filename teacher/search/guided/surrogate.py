@@ -1,6 +1,6 @@
 """All that the runs so far predict of a heuristic, run or not, as one score."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,7 @@ from teacher.search.validation import most_pairs
 from teacher.search.view import View
 from teacher.space import Heuristic
 from teacher.stats.costs import FINISHED
-from teacher.storage.records import BASELINE, State
+from teacher.storage.records import BASELINE, Block, State
 
 # The cost of a model grows with the cube of what it sees, so it sees the latest entries only.
 WINDOW = 800
@@ -157,11 +157,13 @@ class Surrogate:
         known = self.view.heuristics(self.known)
         return length_charge(known, self._runs) if self.view.space.formulas else 0.0
 
+    def _hazard_blocks(self) -> Iterable[Block]:
+        return self.view.history.latest_blocks()
+
     @cached_property
     def _hazards(self) -> tuple[list[Region], np.ndarray]:
         """The regions, and the penalty in each of them and outside."""
-        history = self.view.history
-        heats = gather(history, history.latest_blocks(), HAZARD_WINDOW)
+        heats = gather(self.view.history, self._hazard_blocks(), HAZARD_WINDOW)
         candidate, loss, _, is_finished = losses_in(heats, self.view.setup)
         loss = loss * (~is_finished | (loss > _DISASTER))
         known, row = np.unique(candidate, return_inverse=True)

@@ -1,0 +1,1 @@
+"""Studies that learn several heuristics: a portfolio with its rule, or a front."""

@@ -1,0 +1,60 @@
+"""What the searches for a portfolio and for a front have in common."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from teacher.search.guided.method import Guided
+from teacher.search.method import Method
+from teacher.search.validation import levelling, validate
+from teacher.search.view import View
+from teacher.storage.records import BASELINE, Block, State
+
+Others = Callable[[int, int], Iterable[int]]  # candidates for a subdomain and a case
+
+
+@dataclass(frozen=True)
+class Several(Method):
+    """A search built on the guided method, whose further members are validated beside the pick."""
+
+    guided: Guided
+
+    @abstractmethod
+    def validate(self, view: View, state: State, runs: int) -> list[Block]:
+        """The next batch on fresh cases, or none once they are settled or used up."""
+
+    @abstractmethod
+    def findings(self, view: View, state: State, best: int) -> dict[str, Any]:
+        """The fields that it adds to the summary of a round that has ended with this best."""
+
+
+def new_cases(view: View, subdomains: list[int], count: float) -> dict[int, list[int]]:
+    """About equally many for each subdomain, of those that the current step has yet to use."""
+    blocks = view.history.step_blocks(view.round.number, view.step, [], subdomains)
+    had, cases = [len(block.cases) for block in blocks], [view.setup.cases[s] for s in subdomains]
+    is_fresh = view.step == "validate"
+    sizes = (own.validation_capacity if is_fresh else own.learning_capacity for own in cases)
+    counts = levelling(int(count), had, [size - n for size, n in zip(sizes, had, strict=True)])
+    return {s: view.next_cases(s, n) for s, n in zip(subdomains, counts, strict=True) if n}
+
+
+def validate_beside(
+    view: View, pick: int, runs: int, others: Others, each: int, wanted: float
+) -> list[Block]:
+    """The pick's own validation, with up to `each` others on every case.
+
+    Once that is over, up to `wanted` more cases.
+    """
+    setup, field = view.setup, list(dict.fromkeys([BASELINE, pick, view.conclusion.best]))
+    width = len(field) + each
+    blocks = validate(view, pick, runs // width * len(field))
+    if not blocks and setup.validation != 0:
+        more = new_cases(view, list(range(len(setup.subdomains))), min(runs // width, wanted))
+        blocks = [Block(subdomain, field, own) for subdomain, own in more.items()]
+    joined = defaultdict(list)
+    for subdomain, candidates, cases, _ in blocks:
+        for case in cases:
+            joined[subdomain, *dict.fromkeys([*candidates, *others(subdomain, case)])].append(case)
+    return [Block(subdomain, rivals, cases) for (subdomain, *rivals), cases in joined.items()]

@@ -1,0 +1,158 @@
+"""From a table of costs to the heuristics that are worth having, and the rule that chooses."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from teacher.stats.comparison import Estimate, estimate
+from teacher.stats.rule import Rule
+from teacher.stats.trees import Ranks, Trees, forest, small_tree
+
+_FOLDS, _FOREST_INSTANCES = 5, 50
+_LEAVES = (2, 3, 4, 6, 8, 12)
+_TREES, _TRIAL_TREES = 200, 40
+# A simpler rule may lose so many standard errors, within these shares of the best one's gain.
+_DOUBT, _SLIGHT, _MOST_LOST = 1.5, 0.02, 0.15
+_SURE = 2.0  # standard errors, by which choosing must beat the best single heuristic
+_PAYS = 0.01  # a member must bring this share of the portfolio's gain
+
+
+class Costs(NamedTuple):
+    """A row for each instance and a column for each heuristic. Subdomains are on one scale."""
+
+    costs: np.ndarray
+    weights: np.ndarray
+    known: Sequence[Mapping[str, float]] | Sequence[str]  # each one's features, or its subdomain
+
+    def mean(self, choices: np.ndarray | int) -> float:
+        return np.average(self._of(choices), weights=self.weights)
+
+    def gain(self, choices: np.ndarray | int, over: np.ndarray | int) -> Estimate:
+        return estimate(self._of(over) - self._of(choices), None, self.weights)
+
+    def _of(self, choices: np.ndarray | int) -> np.ndarray:
+        return self.costs[np.arange(len(self.costs)), choices]
+
+
+class Selection(NamedTuple):
+    """`members` are columns. Without a rule, none chooses among them."""
+
+    members: list[int]
+    rule: Rule | None = None
+
+
+def complementary(table: Costs, most: int) -> list[int]:
+    """The best column, and then each that adds the most to those before it, given an oracle."""
+    members, best = list[int](), np.full((len(table.costs), 1), np.inf)
+    while len(members) < most:
+        column = int((table.weights @ np.minimum(best, table.costs)).argmin())
+        if not (table.costs[:, [column]] < best).any():
+            break
+        members.append(column)
+        best = np.minimum(best, table.costs[:, [column]])
+    return members
+
+
+def select(table: Costs, most: int, least_gain: float = 0.0, readable: bool = False) -> Selection:
+    """Up to `most` members and the simplest rule that is as good as any, by cross-validation.
+
+    One member is left unless choosing gains `least_gain`, and more than noise. With `readable`, no
+    forest is tried.
+    """
+    columns = complementary(table, table.costs.shape[1])
+    table = table._replace(costs=table.costs[:, columns])
+    if len(columns) < 2 or len(table.costs) < _FOLDS:
+        return Selection(columns[:1])
+    learners = _learners(table, readable)
+    # With nothing to choose by, the members can still be run side by side.
+    guesses = [_held_out(table, each) for each in learners] or [table.costs]
+    options = [_worth_having(table, guess, most) for guess in guesses]
+    choices = list(map(_choices, guesses, options))
+    best = min(choices, key=table.mean)
+    simplest = next(n for n, own in enumerate(choices) if _is_as_good(table, own, best))
+    gain, members = table.gain(choices[simplest], 0), options[simplest]
+    if gain.mean <= max(least_gain, _SURE * gain.error):
+        return Selection(columns[:1])
+    rule = learners[simplest].rule(table.costs[:, members]) if learners else None
+    if rule and not (rule.nodes or len(set(rule.subdomains.values())) > 1):
+        return Selection(columns[:1])
+    return Selection([columns[member] for member in members], rule)
+
+
+class _BySubdomain(NamedTuple):
+    table: Costs
+
+    def predict(self, costs: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        homes, weights = np.array(self.table.known), self.table.weights
+        return (homes[test, None] == homes[train]) * weights[train] @ costs[train]
+
+    def rule(self, costs: np.ndarray) -> Rule:
+        every = np.arange(len(costs))
+        choices = self.predict(costs, every, every).argmin(axis=1).tolist()
+        homes = dict(zip(map(str, self.table.known), choices, strict=True))
+        return Rule(subdomains=homes, fallback=int((self.table.weights @ costs).argmin()))
+
+
+class _ByFeatures(NamedTuple):
+    table: Costs
+    ranks: Ranks
+    grow: Callable[..., Trees]
+    trial_size: int
+    size: int
+
+    def predict(self, costs: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        ranks, weights = self.ranks.table, self.table.weights
+        trees = self.grow(self.trial_size, ranks[train], costs[train], weights[train])
+        return trees.predict(ranks[test])
+
+    def rule(self, costs: np.ndarray) -> Rule:
+        ranks, weights = self.ranks.table, self.table.weights
+        rule = self.grow(self.size, ranks, costs, weights).as_rule(self.ranks)
+        is_blank = (ranks[:, np.isin(self.ranks.names, rule.features)] < 0).all(axis=1)
+        alike = weights * is_blank if is_blank.any() else weights
+        return replace(rule, fallback=int((alike @ costs).argmin()))
+
+
+def _learners(table: Costs, readable: bool) -> Sequence[_BySubdomain | _ByFeatures]:
+    """The simplest first."""
+    if isinstance(table.known[0], str):
+        return [_BySubdomain(table)] * (len(set(table.known)) > 1)
+    ranks = Ranks(table.known)  # type: ignore[arg-type]
+    models: list[Any] = [(small_tree, leaves, leaves) for leaves in _LEAVES]
+    models += (
+        [] if readable or len(table.costs) < _FOREST_INSTANCES else [(forest, _TRIAL_TREES, _TREES)]
+    )
+    return [_ByFeatures(table, ranks, *each) for each in models if ranks.names]
+
+
+def _held_out(table: Costs, learner: _BySubdomain | _ByFeatures) -> np.ndarray:
+    """Each instance's losses, as they are predicted from the other instances."""
+    guess, rows = np.empty(table.costs.shape), np.arange(len(table.costs))
+    for is_held in rows % _FOLDS == np.arange(_FOLDS)[:, None]:
+        guess[is_held] = learner.predict(table.costs, rows[~is_held], rows[is_held])
+    return guess
+
+
+def _choices(guess: np.ndarray, members: list[int]) -> np.ndarray:
+    return np.array(members)[guess[:, members].argmin(axis=1)]
+
+
+def _is_as_good(table: Costs, choices: np.ndarray, best: np.ndarray) -> bool:
+    loss, whole = table.gain(best, choices), max(table.gain(best, 0).mean, 0)
+    return loss.mean <= np.clip(_DOUBT * loss.error, _SLIGHT * whole, _MOST_LOST * whole) + 1e-12
+
+
+def _worth_having(table: Costs, guess: np.ndarray, most: int) -> list[int]:
+    """Drop the member that is missed the least, while there are too many or it does not pay."""
+    members = list(range(guess.shape[1]))
+    while len(members) > 1:
+        fewer = [[other for other in members if other != member] for member in members]
+        rest = min(fewer, key=lambda others: table.mean(_choices(guess, others)))
+        now = table.mean(_choices(guess, members))
+        pays = table.mean(_choices(guess, rest)) - now > _PAYS * max(table.mean(0) - now, 0)
+        if pays and len(members) <= most:
+            break
+        members = rest
+    return members
