@@ -36,12 +36,24 @@ def bind(_expression):
 """
 _MATRIX_CALL = """
 def bind(_expression):
+    _program = _expression.program
+
     def formula(*, {names}):
-        return _decide(_expression, ({names},))
+        if not ({are_plain}):
+            {names}, = _plain(_expression, ({names},))
+        _count = _len({first})
+        _table, _scores = _empty(({rows}, _count)), _empty(_count)
+        {fill}
+        try:
+            _interpreter({matrix_count})(_program, _table, _count, _scores, ({matrices},))
+        except _ValueError as _error:
+            raise _InputError(f"{{_error}}: {widths}") from None
+        return _scores
     formula.__qualname__ = "formula"
     return formula
 """
-_NOT_READ = np.empty((0, 0))
+_SCOPE: dict[str, Any] = {"_type": type, "_len": len, "_scalars": _SCALARS}
+_SCOPE |= {"_ndarray": np.ndarray, "_empty": np.empty}
 _EXAMPLE = encode([0.0], ["x"], (0.0, 1.0)), np.empty((2, 2)), 2, np.empty(2)
 
 
@@ -60,58 +72,73 @@ def keyword_binder(
         are_alike=f"{types} is _ndarray and {shapes}",
         fill="; ".join(f"_table[{row}] = {variables[row]}" for row in read),
     )
-    scope: dict[str, Any] = {"_type": type, "_len": len, "_scalars": _SCALARS}
-    scope |= {"_ndarray": np.ndarray, "_empty": np.empty, "_interpreter": _interpreter}
+    scope = _SCOPE | {"_interpreter": _interpreter}
     scope |= {"_common_shape": _common_shape, "_flattened": _flattened}
     exec(source, scope)
     return scope["bind"]
 
 
 @cache
-def matrix_binder(inputs: tuple[str, ...]) -> Callable[[Any], Callable[..., Any]]:
+def matrix_binder(
+    variables: tuple[str, ...], matrices: tuple[str, ...], read: tuple[int, ...]
+) -> Callable[[Any], Callable[..., Any]]:
     """The same for expressions over variables and matrices."""
-    scope: dict[str, Any] = {"_decide": _decide}
-    exec(_MATRIX_CALL.format(names=", ".join(inputs)), scope)
+    count = f"_len({matrices[0]})"
+    tests = [
+        f"_type({m}) is _ndarray and {m}.dtype is _float and {m}.ndim == 2 and _len({m}) == {count}"
+        for m in matrices
+    ]
+    tests += [
+        f"({v}.shape == ({count},) if _type({v}) is _ndarray else _type({v}) in _scalars)"
+        for v in variables
+    ]
+    source = _MATRIX_CALL.format(
+        names=", ".join(variables + matrices),
+        are_plain=" and ".join(tests),
+        first=matrices[0],
+        rows=len(variables),
+        fill="; ".join(f"_table[{row}] = {v}" for row, v in enumerate(variables) if row in read),
+        matrix_count=len(matrices),
+        matrices=", ".join(matrices),
+        widths=", ".join(f"{m} has {{{m}.shape[1]}}" for m in matrices),
+    )
+    scope = _SCOPE | {
+        "_interpreter": _matrix_interpreter,
+        "_plain": _plain,
+        "_float": np.dtype(float),
+    }
+    scope |= {"_ValueError": ValueError, "_InputError": InputError}
+    exec(source, scope)
     return scope["bind"]
 
 
-def _decide(expression: Any, inputs: Sequence[Any]) -> np.ndarray:
-    """The scores of one decision's options."""
+def _plain(expression: Any, inputs: Sequence[Any]) -> list[Any]:
+    """The inputs, checked, with the matrices as floats. One that is not read loses its columns."""
     gene, read = expression.formula, expression.variables_read
-    variables, matrices, counts = len(gene.variables), [], dict[str, int]()
-    for place, (name, value) in enumerate(zip(gene.inputs, inputs, strict=True)):
-        is_matrix, is_read = place >= variables, place in read
-        # An unread matrix may still be all that tells the number of options.
-        if is_matrix and callable(value) and not is_read and counts:
-            matrices.append(_NOT_READ)
-        elif is_matrix:
-            matrix = _checked(name, value() if callable(value) else value, is_matrix)
-            matrices.append(matrix.astype(float, copy=False) if is_read else _NOT_READ)
-            counts[name] = len(matrix)
-        elif type(value) not in _SCALARS and (vector := _checked(name, value, is_matrix)).ndim:
-            counts[name] = len(vector)
+    given, counts = dict(zip(gene.inputs, inputs, strict=True)), dict[str, int]()
+    for place, (name, value) in enumerate(given.items()):
+        is_matrix = name in gene.matrices
+        if is_matrix and callable(value):
+            if place not in read and counts:  # or it is all that tells the number of options
+                continue
+            value = value()
+        given[name] = array = _checked(name, value, is_matrix)
+        if array.ndim:
+            counts[name] = len(array)
     count, *others = set(counts.values())
     if others:
         found = ", ".join(f"{name} has {count}" for name, count in counts.items())
         raise InputError(f"give a number or a row for each option, but {found}")
-    table, scores = np.empty((variables, count)), np.empty(count)
-    for place in read:
-        if place < variables:
-            table[place] = inputs[place]
-    try:
-        _matrix_interpreter(len(matrices))(expression.program, table, count, scores, (*matrices,))
-    except ValueError as error:
-        named = zip(gene.matrices, matrices, strict=True)
-        found = ", ".join(f"{name} has {m.shape[1]}" for name, m in named if m is not _NOT_READ)
-        raise InputError(f"{error}: {found}") from None
-    return scores
+    for place, name in enumerate(gene.matrices, len(gene.variables)):
+        given[name] = np.asarray(given[name], float) if place in read else np.empty((count, 0))
+    return list(given.values())
 
 
 def _checked(name: str, value: Any, is_matrix: bool) -> np.ndarray:
     try:
         array = value if type(value) is np.ndarray else np.asarray(value, float)
         if is_matrix and array.shape == (0,):  # an empty list of rows
-            return _NOT_READ
+            return array.reshape(0, 0)
         if (array.ndim == 2 if is_matrix else array.ndim < 2) and array.dtype.kind in "fiubO":
             return array
         found = f"it has the shape {array.shape} and the type {array.dtype}"

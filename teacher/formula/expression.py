@@ -178,9 +178,10 @@ class Expression:
 
     @cached_property
     def _by_keyword(self) -> Callable[..., Any]:
-        if self.formula.matrices:
-            return matrix_binder(self.formula.inputs)(self)
-        return keyword_binder(self.formula.variables, self.variables_read)(self)
+        gene = self.formula
+        if gene.matrices:
+            return matrix_binder(gene.variables, gene.matrices, self.variables_read)(self)
+        return keyword_binder(gene.variables, self.variables_read)(self)
 
     @cached_property
     def _text(self) -> str:

@@ -67,6 +67,34 @@ def _row_switch() -> str:
     return "\n".join(lines)
 
 
+def _whole_row_switch() -> str:
+    """The same for a matrix as it stands, in a quarter of the time, but only if it has no NaN.
+
+    It goes along four rows at once, since each step of one fold must wait for the last.
+    """
+    lines = ["def fold_rows(opcode, total, matrix, count):", "    width = matrix.shape[1]"]
+    for name, reduction in ROW_REDUCTIONS.items():
+        lines += [
+            f"    if opcode == {OPCODES[name]}:",
+            "        for i in range(0, count, 4):",
+            *(f"            i{n} = min(i + {n}, count - 1)" for n in range(4)),
+            *(
+                f"            row{n}, t{n}, sum{n} = matrix[i{n}], {reduction.neutral}, 0.0"
+                for n in range(4)
+            ),
+            "            for k in range(width):",
+            *(f"                sum{n} += row{n}[k]" for n in range(4)),
+            *(
+                f"                t{n} = {reduction.fold.source([f't{n}', f'row{n}[k]'])}"
+                for n in range(4)
+            ),
+            "            if not abs(sum0 + sum1 + sum2 + sum3) >= 0.0:",
+            "                return False",
+            *(f"            total[i{n}] = {reduction.end(f't{n}', 'width')}" for n in range(4)),
+        ]
+    return "\n".join([*lines, "    return True"])
+
+
 def _function(source: str) -> Callable[..., Any]:
     """The function that the source defines, as a part of this file, so that numba can cache it."""
     defined: dict[str, Any] = {}
@@ -76,6 +104,7 @@ def _function(source: str) -> Callable[..., Any]:
 
 _apply_operator = kernel(_function(_operator_switch()), _nrt=False, forceinline=True)
 _fold_column = kernel(_function(_row_switch()), _nrt=False, forceinline=True)
+_fold_rows = kernel(_function(_whole_row_switch()), _nrt=False)
 _clip = kernel(_function(f"def clip(a, b, c): return {CLIP.definition}"))
 _is_due = kernel(watching.is_due, _nrt=False)
 _sample = kernel(watching.sample, _nrt=False)
@@ -165,6 +194,10 @@ def _run_columns(
                 raise ValueError("a matrix needs a row for each of the `count` options")
             if width >= 0 and width != matrix.shape[1]:
                 raise ValueError("the formula combines matrices whose rows differ in length")
+            is_bare = column == 0 and code[step + 1, 0] >= FIRST_ROW_REDUCTION and width < 0
+            if is_bare and _fold_rows(code[step + 1, 0], values[step + 1], matrix, count):
+                step += 2
+                continue
             width = matrix.shape[1]
             for i in range(count):
                 values[step, i] = matrix[i, np.uintp(column)] if width else np.nan
