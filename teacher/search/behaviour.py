@@ -12,10 +12,11 @@ from teacher.formula.tree import Tree, is_within_limits, replace, size, subtrees
 from teacher.formula.watching import Decisions
 from teacher.search.probes import Probes
 from teacher.search.sums import rounded, sum_of, tidied, weighted_terms
-from teacher.search.terms import Terms
+from teacher.search.terms import Terms, derived_terms
 
 FEATURES = 64
 _WAVENUMBER = 1.2  # of a feature, for each standard deviation of a variable
+_DERIVED = 0.8  # the same for all derived terms together, as a share of that
 _SMOOTH, _ROUGH = 1.5, 0.3  # the sizes of its wave, and of noise that parts any two behaviours
 _SOFTNESS = 0.8  # of a choice, in gaps between its best option and its third
 _LEAST_ODDS = 0.03  # an option that is less likely to be chosen is left out of the sums
@@ -32,14 +33,15 @@ class Behaviour:
     def __init__(self, formula: Formula, runs: list[Decisions]) -> None:
         self.formula, self.probes = formula, Probes(formula, runs)
         self.is_value = formula.use == "value"
-        self._basis = _basis(self.probes, self.is_value)
+        self.derived = derived_terms(formula, self.probes)
+        self._basis = _basis(self.probes, self.derived, self.is_value)
         self._typical = float(np.median(np.abs(self.probes.scores(formula.default.tree)))) or 1.0
         self.profile = lru_cache(20_000)(self._profile)
         self.spread = lru_cache(20_000)(self._spread)
 
     @cached_property
     def terms(self) -> Terms:
-        return Terms(self.formula, self.probes)
+        return Terms(self.formula, self.probes, self.derived)
 
     def simplified(self, expression: Expression) -> Expression:
         """The shortest formula in reach that behaves the same."""
@@ -142,16 +144,24 @@ def prunings(tree: Tree) -> list[Tree]:
     return list(dict.fromkeys(found))
 
 
-def _basis(probes: Probes, is_value: bool) -> np.ndarray:
+def _basis(probes: Probes, derived: list[Tree], is_value: bool) -> np.ndarray:
     """Random smooth functions of an option's variables, with a row for each option.
 
     A formula's features are their means over the options that it favours. To first order its cost
-    is linear in those, being the sum of what each choice gains or loses.
+    is linear in those, being the sum of what each choice gains or loses. Raw inputs say little
+    of that, so the functions also take the `derived` terms.
     """
     rng, count = np.random.default_rng(0), len(probes)
-    normal = ndtri(np.array(list(map(_mid_ranks, probes.inputs.values()))) / count)
-    waves = rng.normal(size=(FEATURES, len(normal))) / np.sqrt(len(normal)) * _WAVENUMBER
-    basis = np.cos((waves @ normal + rng.uniform(0, 2 * np.pi, (FEATURES, 1))).astype(np.float32))
+
+    def angles(values: list[np.ndarray]) -> np.ndarray:
+        normal = ndtri(np.array(list(map(_mid_ranks, values))) / count)
+        waves = rng.normal(size=(FEATURES, len(normal))) / np.sqrt(len(normal)) * _WAVENUMBER
+        return waves @ normal
+
+    phases = angles(list(probes.inputs.values()))
+    if derived:
+        phases += _DERIVED * angles([probes.scores(tree, is_bounded=False) for tree in derived])
+    basis = np.cos((phases + rng.uniform(0, 2 * np.pi, (FEATURES, 1))).astype(np.float32))
     basis = basis if is_value else probes.centred(basis)
     basis /= np.sqrt((basis**2).sum() / count) or 1
     each = len(probes.sizes) if probes.are_choices else count

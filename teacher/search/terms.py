@@ -5,21 +5,23 @@ from itertools import combinations, permutations
 import numpy as np
 
 from teacher.formula import Formula
-from teacher.formula.operators import ACROSS, ALONG
+from teacher.formula.operators import ACROSS, ALONG, COMPARISONS
 from teacher.formula.tree import Tree, size, subtrees
 from teacher.search.probes import Probes
 from teacher.search.sums import ONE, rounded
 
 _MOST_PAIRS, _MOST_OVER_ROWS = 200, 200
+ORDERINGS = COMPARISONS[:4]
+_THRESHOLDS = (0, 0.02, 0.05, 0.12, 0.2, 0.35, 0.5, 0.65, 0.8, 0.88, 0.95, 0.98, 1)
 
 
 class Terms:
     """Each variable in several curves, and products, ratios and extremes of two of them.
 
-    A plain reduction of a matrix counts as a variable. `over_rows` are the other reductions.
+    A plain reduction of a matrix counts as a variable.
     """
 
-    def __init__(self, formula: Formula, probes: Probes) -> None:
+    def __init__(self, formula: Formula, probes: Probes, derived: list[Tree]) -> None:
         names, singles, divisors = list(probes.inputs), list[Tree]([ONE]), dict[Tree, Tree]()
         for name, values in probes.inputs.items():
             typical = _typical(values)
@@ -35,18 +37,24 @@ class Terms:
         signs = ("*", "min", "max")
         pairs: list[Tree] = [(sign, a, b) for a, b in combinations(names, 2) for sign in signs]
         pairs += [("/", a, divisors.get(b, b)) for a, b in permutations(names, 2)]
-        self.over_rows = _over_rows(formula, probes) if formula.matrices else []
-        trees = dict.fromkeys(singles + _some(pairs, _MOST_PAIRS) + self.over_rows)
+        distances: list[Tree] = [("abs", ("-", a, b)) for a, b in combinations(names, 2)]
+        pairs = _some(pairs, _MOST_PAIRS) + _some(distances, _MOST_PAIRS // 4)
+        trees = dict.fromkeys(singles + pairs + derived)
         self.trees = [tree for tree in trees if _is_allowed(formula, tree)]
         self.values = np.array([probes.scores(tree, is_bounded=False) for tree in self.trees])
         self.sizes = np.array(list(map(size, self.trees)))
 
 
+def derived_terms(formula: Formula, probes: Probes) -> list[Tree]:
+    """The terms that no small change leads to: reductions of matrices, and tests of thresholds."""
+    return _over_rows(formula, probes) + _steps(formula, probes)
+
+
 def _over_rows(formula: Formula, probes: Probes) -> list[Tree]:
     """Reductions of a matrix in a curve, against its columns, or with another input."""
     inner: list[Tree] = []
-    for name, entries in zip(formula.matrices, probes.stack, strict=True):
-        entries = entries[np.isfinite(entries)]
+    for number, name in enumerate(formula.matrices):
+        entries = probes.stack[number][np.isfinite(probes.stack[number])]
         typical = _typical(entries)
         own: list[Tree] = [name]
         if len(np.unique(entries)) > 2:  # any curve through two points is a line
@@ -61,9 +69,22 @@ def _over_rows(formula: Formula, probes: Probes) -> list[Tree]:
     for a, b in permutations(formula.matrices, 2):
         inner += [("/", a, b), ("-", a, b), ("max", ("-", a, b), 0.0)]
         inner += [(sign, a, b) for sign in ("*", "+", "min", "max") if a < b]
+        inner += [("abs", ("-", a, b))] * (a < b)
     trees: list[Tree] = [(reduction, tree) for tree in inner for reduction in ALONG]
     trees = [tree for tree in trees if _is_allowed(formula, tree) and probes.can_run(tree)]
     return _some(trees, _MOST_OVER_ROWS)
+
+
+def _steps(formula: Formula, probes: Probes) -> list[Tree]:
+    """Tests of an input, or of the default's score, against thresholds."""
+    steps: list[Tree] = []
+    for sign in [sign for sign in ORDERINGS if sign in formula.arities][:1]:
+        for tree in dict.fromkeys([*probes.inputs, formula.default.tree]):
+            values = np.unique(probes.scores(tree, is_bounded=False))
+            middles = (values[1:] + values[:-1]) / 2
+            knees = np.quantile(middles, _THRESHOLDS, method="nearest") if len(middles) else ()
+            steps += [(sign, tree, rounded(knee, 3)) for knee in knees]
+    return _some(steps, _MOST_PAIRS)
 
 
 def _curves(formula: Formula) -> list[str]:

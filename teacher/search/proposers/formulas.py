@@ -9,6 +9,7 @@ from teacher.formula.tree import Tree, depth, replace, size, subtrees
 from teacher.search.behaviour import Behaviour
 from teacher.search.proposers.deap_operators import TreeOperators
 from teacher.search.sums import rounded
+from teacher.search.terms import ORDERINGS
 from teacher.syntax import MAX_DEPTH
 
 _ATTEMPTS = 10
@@ -21,6 +22,7 @@ class FormulaBreeder:
         self._numbers = list(behaviour.probes.inputs)
         self._deap = TreeOperators(formula, self._numbers)
         self._signs = [sign for sign in "+-" if sign in formula.arities and "*" in formula.arities]
+        has_tests = not formula.arities.keys().isdisjoint(ORDERINGS)
         self._mutations = {
             self._add_term: 2 if self._signs else 0,
             self._add_factors: 4 if {"*", "/"} <= formula.arities.keys() else 0,
@@ -30,7 +32,8 @@ class FormulaBreeder:
             self._deap.regrow_subtree: 2,
             self._swap_variable: 4,
             self._deap.replace_node: 1,
-            self._add_reduction: 3 if formula.matrices else 0,
+            self._add_feature: 4 if formula.matrices or has_tests else 0,
+            self._move_threshold: 4 if has_tests else 0,
         }
 
     def random(self) -> Expression:
@@ -88,10 +91,10 @@ class FormulaBreeder:
             tree, position, random.choice(matrices if leaf in matrices else self._numbers)
         )
 
-    def _add_reduction(self, tree: Tree) -> Tree:
+    def _add_feature(self, tree: Tree) -> Tree:
         """Bring in a new feature: as a term, as a factor, or in the place of an input."""
-        feature = random.choice(self._behaviour.terms.over_rows or self._numbers)
-        if self._signs and random.random() < 0.4:
+        feature = random.choice(self._behaviour.derived or self._numbers)
+        if self._signs and random.random() < 0.6:
             return self._add_term(tree, feature)
         numbers = [
             (at, node)
@@ -111,6 +114,21 @@ class FormulaBreeder:
         width = random.choice([0.03, 0.2, 0.6, 1.5] if self._formula.use == "value" else [0.3, 1])
         tuned = (constant or 0.1) * math.exp(random.gauss(0, width))
         return replace(tree, position, rounded(tuned, digits=2 if width > 0.1 else 4))
+
+    def _move_threshold(self, tree: Tree) -> Tree:
+        """A comparison has no slope, so nothing else tunes its constant finely."""
+        thresholds = [
+            ((*at, side), node[side])
+            for at, node in subtrees(tree)
+            if isinstance(node, tuple) and node[0] in ORDERINGS
+            for side in (1, 2)
+            if isinstance(node[side], float)
+        ]
+        if not thresholds:
+            return tree
+        position, old = random.choice(thresholds)
+        factor = math.exp(random.gauss(0, random.choice([0.06, 0.2, 0.6])))
+        return replace(tree, position, rounded((old or 0.1) * factor))
 
     def _prune(self, tree: Tree) -> Tree:
         parts = [(at, part) for at, part in subtrees(tree) if at]
