@@ -21,6 +21,7 @@ BUDGETS = {
     "weibull": 15_000,
     "mixed": BinPacking.budget,
 }
+RAW_BUDGETS = {"uniform": 60_000, "weibull": 15_000}
 FRESH = 2**40  # instance seeds from here on are past any that a study draws
 
 
@@ -50,8 +51,8 @@ FUNSEARCH_OR = {"FunSearch, OR": partial(bins_by_scores, funsearch_or)}
 FUNSEARCH_WEIBULL = {"FunSearch, Weibull": partial(bins_by_scores, funsearch_weibull)}
 
 
-def packer(changes):
-    problem = BinPacking()
+def packer(changes, inputs="designed"):
+    problem = BinPacking(inputs=inputs)
     heuristic = problem.space.heuristic(changes)
     return lambda items: problem.solve(heuristic, items, 0).value["value"]
 
@@ -88,11 +89,11 @@ def unlearned_rules():
     return rules | {"-loss": packer({"priority": "-loss"})}
 
 
-def learned_rules(sizes, seeds):
+def learned_rules(sizes, inputs, budget, seeds):
     """Each seed's pick. The one to ship is chosen on new cases of the learning subdomains."""
-    problem, budget, picks = BinPacking(sizes=sizes), BUDGETS[sizes], {}
+    problem, picks = BinPacking(sizes=sizes, inputs=inputs), {}
     for seed in range(seeds):
-        start, path = time.process_time(), f"runs/bin-packing/{sizes}-{budget}-{seed}"
+        start, path = time.process_time(), f"runs/bin-packing/{sizes}-{inputs}-{budget}-{seed}"
         study = learn(problem, budget=budget, seed=seed, n_jobs=1, path=path)
         picks[f"seed {seed}"] = study.best
         print(f"seed {seed}, {time.process_time() - start:.0f} CPU s: {study.best['priority']}")
@@ -101,7 +102,7 @@ def learned_rules(sizes, seeds):
     cases = 1000 if sizes == "uniform-any-length" else 100  # short lists are quick, and say little
     overall = evaluate(problem, picks, cases=cases, n_jobs=1).overall
     print("highest Pwin:", max(overall, key=lambda row: row["pwin"])["heuristic"])
-    return {name: packer(pick) for name, pick in picks.items()}
+    return {name: packer(pick, inputs) for name, pick in picks.items()}
 
 
 def print_row(*cells):
@@ -161,14 +162,17 @@ def mixed(learned, options):
 def main():
     parts = {"uniform": uniform, "uniform-any-length": uniform, "weibull": weibull, "mixed": mixed}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--parts", nargs="+", choices=parts)
+    parser.add_argument("--inputs", choices=["designed", "raw"], default="designed")
     parser.add_argument("--or-library", type=Path, help="a folder with binpack1.txt to 4")
     parser.add_argument("--weibull-files", type=Path, nargs="+", help="in BPPLIB's layout")
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
-    for name in options.parts:
-        print(f"\n{name}, {BUDGETS[name]:,} runs a seed")
-        parts[name](learned_rules(name, options.seeds), options)
+    budgets = RAW_BUDGETS if options.inputs == "raw" else BUDGETS
+    for name in options.parts or budgets:
+        budget = budgets.get(name, BUDGETS[name])
+        print(f"\n{name}, {budget:,} runs a seed")
+        parts[name](learned_rules(name, options.inputs, budget, options.seeds), options)
 
 
 if __name__ == "__main__":

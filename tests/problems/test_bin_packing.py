@@ -229,3 +229,16 @@ def test_a_bad_file_is_refused_with_its_line(tmp_path, text, message):
 @given(st.sampled_from([OR_LIBRARY, BPPLIB]).flatmap(damaged))
 def test_a_damaged_file_is_solved_or_refused(tmp_path_factory, text):
     shared.assert_solved_or_refused(PROBLEM, tmp_path_factory.mktemp("damaged"), text)
+
+
+@quick
+@given(instances(), st.integers(0, 30))
+def test_raw_inputs_pack_as_if_every_bin_were_scored_and_the_oldest_won_ties(items, least):
+    raw = BinPacking(inputs="raw").for_solving()
+    rule = raw.space.heuristic({"priority": f"2 * (room == item) + (room - item > {least})"})
+
+    def score(rooms, number, size):
+        return 2 * (rooms[number] == size) + (rooms[number] - size > least)
+
+    assert raw.solve(rule, items, 0).solution == bin_by_bin(items, score)
+    assert raw.solve(raw.space.default, items, 0).solution == bins_of(NAMED["best-fit"], items)

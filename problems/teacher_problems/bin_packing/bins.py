@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from teacher import kernel
 from teacher_problems.kernels import subroutine
 
 NONE = -1
@@ -16,6 +17,16 @@ class Bins(NamedTuple):
     counts: np.ndarray  # for each room, its bins; the empty bin and full ones are not counted
     oldest: np.ndarray  # for each room that has bins, the top of their heap
     children: np.ndarray  # for each bin, the two below it in its heap
+
+
+@kernel
+def new_bins(items: int, capacity: int) -> Bins:
+    return Bins(
+        rooms=np.full(min(items, capacity) + 1, capacity),
+        counts=np.zeros(capacity + 1, np.int32),
+        oldest=np.zeros(capacity + 1, np.int32),
+        children=np.empty((items, 2), np.int32),
+    )
 
 
 @subroutine

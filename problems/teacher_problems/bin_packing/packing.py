@@ -11,6 +11,7 @@ from teacher_problems.bin_packing.bins import (
     Bins,
     count_fitting,
     first_highest,
+    new_bins,
     put_back,
     take_oldest,
 )
@@ -27,14 +28,8 @@ from teacher_problems.kernels import subroutine
 @kernel
 def pack(program: Program, sizes: np.ndarray, capacity: int) -> np.ndarray:
     """Each item's bin. Bins are numbered in the order of opening."""
-    most_rooms, uses = min(len(sizes), capacity) + 1, program.uses
-    bins = Bins(
-        rooms=np.full(most_rooms, capacity),
-        counts=np.zeros(capacity + 1, np.int32),
-        oldest=np.zeros(capacity + 1, np.int32),
-        children=np.empty((len(sizes), 2), np.int32),
-    )
-    table, scores = np.zeros((len(uses), most_rooms)), np.zeros(most_rooms)
+    bins, uses = new_bins(len(sizes), capacity), program.uses
+    table, scores = np.zeros((len(uses), len(bins.rooms))), np.zeros(len(bins.rooms))
     forecast, next_revision = new_forecast(capacity), 1
     cells, needs_rivals = len(forecast.met) - 1, uses[v.WASTE] or uses[v.LOSS]
     scale, chosen, distinct = cells / capacity, np.empty(len(sizes), np.int64), 1

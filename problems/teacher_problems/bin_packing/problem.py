@@ -33,6 +33,20 @@ SUBDOMAINS = {
     ],
 }
 
+# With no other variable, a rule must tell ranges of the gap apart, and so it needs comparisons.
+RAW_OPERATORS = ("+", "-", "*", "/", "min", "max", "<", "mean", "least", "most")
+RAW_SPACE = Space(
+    {
+        "priority": Formula(
+            ["item", "room"], default="item - room", operators=RAW_OPERATORS, use="choice"
+        )
+    }
+)
+RAW_HEURISTICS = {
+    "first-fit": {"priority": "0"},
+    "best-fit": {"priority": "item - room"},
+}
+
 
 @dataclass(kw_only=True, eq=False)
 class BinPacking(Problem):
@@ -43,12 +57,15 @@ class BinPacking(Problem):
     sizes
         What to learn on: `"mixed"` distributions, OR-Library's `"uniform"`, the same sizes in
         lists of `"uniform-any-length"`, or `"weibull"`.
+    inputs
+        What the formula sees: `"designed"` variables, or `"raw"` for FunSearch's alone.
     solutions
         Whether a run returns each item's bin, as it does after `for_solving()`. A study would
         store them all, at a few kilobytes a run.
     """
 
     sizes: str = "mixed"
+    inputs: str = "designed"
     solutions: bool = False
 
     space = Space({"priority": Formula(VARIABLES, default="-gap", use="rank")})
@@ -72,6 +89,10 @@ class BinPacking(Problem):
     def __post_init__(self) -> None:
         if self.sizes not in list(SUBDOMAINS):
             raise InputError(f"sizes must be one of {', '.join(SUBDOMAINS)}, not {self.sizes!r}")
+        if self.inputs not in ("designed", "raw"):
+            raise InputError(f"inputs must be designed or raw, not {self.inputs!r}")
+        if self.inputs == "raw":
+            vars(self).update(space=RAW_SPACE, heuristics=RAW_HEURISTICS, start_from=())
         if not isinstance(self.solutions, bool):
             raise InputError(f"solutions must be true or false, not {self.solutions!r}")
 
@@ -85,9 +106,9 @@ class BinPacking(Problem):
         return solving
 
     def solve(self, heuristic: Heuristic, instance: Items, seed: int) -> Outcome:
-        from teacher_problems.bin_packing.packing import pack
+        from teacher_problems.bin_packing import packing, raw
 
-        items = instance.checked()
+        items, pack = instance.checked(), raw.pack if self.inputs == "raw" else packing.pack
         bins = pack(heuristic["priority"].program, items.sizes, items.capacity)
         used, bound = int(bins.max()) + 1, items.bound
         measures = {"excess": 100 * (used - bound) / bound, "value": used, "bound": bound}
