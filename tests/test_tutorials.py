@@ -1,4 +1,4 @@
-"""The tutorials of docs/programs.md and docs/solvers.md, at smaller sizes."""
+"""The tutorials of docs/programs.md, docs/solvers.md and docs/tours.md, at smaller sizes."""
 
 import json
 import lzma
@@ -6,11 +6,12 @@ import runpy
 import shlex
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from teacher import export, learn
+from teacher import Subdomain, export, learn
 from teacher.cli.problems import find_problem
 from teacher_problems.solvers import Highs
 
@@ -60,3 +61,13 @@ def test_highs(tmp_path, monkeypatch):
     assert "failed" not in study.plain()["statuses"]
     changed = [name for name, value in study.pick.items() if value != study.baseline[name]]
     assert export(study, "options", heuristic="pick").split()[::3] == changed
+
+
+def test_tours_come_out_shorter_than_nearest_neighbours():
+    _, _, program = (EXAMPLES / "tours.py").read_text().split("\n", 2)
+    assert program in (EXAMPLES.parent / "docs" / "tours.md").read_text(encoding="utf-8")
+    tutorial = runpy.run_path(str(EXAMPLES / "tours.py"))
+    problem = tutorial["Tours"]()
+    problem.subdomains = lambda: [Subdomain("small", partial(tutorial["random_distances"], 20))]
+    study = learn(problem, budget=800, n_jobs=1)
+    assert study.verdict == "better" and "between" in study.best["rule"].reads
