@@ -17,9 +17,11 @@ nav:
       - multistart.md
   - Learn a rule:
       - formulas.md
+      - tours.md
       - branch-and-bound.md
       - scheduling.md
       - bin-packing.md
+      - common-subgraph.md
       - scip.md
       - test-generation.md
       - placement.md
