@@ -24,7 +24,7 @@ _VERIFY_SHARE = 0.04
 _USUAL_POOL = 8
 _RUNS_TO_VERIFY = 1200  # for each subdomain; with fewer, its share cannot part four candidates
 # Noise easily passes for a short length among formulas, and steering needs the trend.
-_FOR_FORMULAS = GaussianProcess(prior_mean=1.5, shared_luck=0.6, shortest=1.6)
+_FOR_FORMULAS = GaussianProcess(prior_mean=1.5, shortest=1.6)
 _FORMULA_PROPOSERS: Sequence[Proposer] = (Genetic(), Genetic(), Steered())
 
 

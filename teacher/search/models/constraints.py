@@ -34,7 +34,7 @@ class Constraint:
             return  # a measure that never varies has nothing to say about where to go
         points = view.catalogue.known_points(scores.candidate)
         # A heat's block effect is only the noise of the baseline's run. More would hide an excess.
-        noise = float(np.exp(state[1][3])) if state else 0.4
+        noise = float(np.exp(state[1][3:5]).sum()) if state else 0.4
         seen = observations._replace(scores=scores, points=points, pending=points[:0])
         self._process = GaussianProcess(_PRIOR_MEAN, block_effect=noise).fit(seen, state)
         self.state, self._homes = self._process.state, np.eye(len(view.setup.subdomains))

@@ -2,7 +2,10 @@
 
 A score is the sum of: a smooth function of the heuristic (Matern 3/2, with a length for each gene);
 another that is the subdomain's own; a nugget, which a heuristic's neighbours do not share; the
-block effect of the heat's cases; and noise. Single precision is ample for that, and twice as fast.
+block effect of the heat's cases; luck, which near neighbours on one case share; and noise.
+
+Without luck, a whole heat that agrees on one instance's taste would count as so many witnesses.
+Single precision is ample, and twice as fast.
 """
 
 from dataclasses import dataclass
@@ -17,12 +20,13 @@ from scipy.special import erfcx
 from teacher.search.models.model import Observations, Posterior
 from teacher.search.models.scores import Scores
 
-# The prior: the variances of the shared part, a subdomain's own part, the nugget and one run's
-# noise, and the standard deviations of their logs and of each length's.
-_VARIANCES = (1.5, 0.06, 0.02, 0.4)
+# The prior: the variances of the shared part, a subdomain's own part, the nugget, and one run's
+# noise and luck; and the standard deviations of their logs and of each length's.
+_VARIANCES = (1.5, 0.06, 0.02, 0.2, 0.25)
+_PARTS = len(_VARIANCES)
 _VARIANCE_SPREAD, _COMMON_SPREAD, _LONGER, _SHORTER = 1.5, 0.7, 1.0, 0.6
 _LENGTH = 0.25  # times the root of the number of genes
-_LUCK_DECAY = 3  # shared luck fades with distance so many times faster than the score changes
+_LUCK_DECAY = 2.5  # luck fades with distance so many times faster than the score changes
 _TWIN = 1e-4  # nearer than this, two heuristics are one
 _FIT_STEPS = 8  # a fit starts from the last one, so it has little way to go
 _FIT_EVERY = 4  # the hyperparameters soon settle
@@ -40,9 +44,6 @@ class GaussianProcess:
         The variance of what the entries of one heat have in common.
     fit_window
         The latest entries to which the hyperparameters are fitted.
-    shared_luck
-        The share of a run's noise that near neighbours in its heat have too. Formulas that mostly
-        choose alike take much the same course on one case, and are then one piece of evidence.
     shortest
         The least that a gene's length may become, as a multiple of the usual one.
     """
@@ -50,7 +51,6 @@ class GaussianProcess:
     prior_mean: float = 2
     block_effect: float = 1.0
     fit_window: int = 300
-    shared_luck: float = 0.0
     shortest: float = float(np.exp(-4))
 
     def fit(self, observations: Observations, state: Any) -> "FittedProcess":
@@ -59,7 +59,7 @@ class GaussianProcess:
         if fits < _FIT_EVERY or not fits % _FIT_EVERY:
             data = points[: self.fit_window], genes, scores.latest(self.fit_window)
             usual, options = prior_logs(genes[-1] + 1), {"maxfun": _FIT_STEPS, "ftol": 1e-3}
-            lowest = np.append(usual[:4] - 4, usual[4:] + np.log(self.shortest))
+            lowest = np.append(usual[:_PARTS] - 4, usual[_PARTS:] + np.log(self.shortest))
             logs = minimize(
                 self.negative_log_posterior, logs, data, "L-BFGS-B", jac=True,
                 bounds=np.column_stack([lowest, usual + 4]), options=options,
@@ -68,28 +68,18 @@ class GaussianProcess:
         fitted.state = [fits + 1, np.array(logs).tolist()]
         return fitted
 
-    def luck(self, distance: np.ndarray, scores: Scores) -> tuple[Any, Any, np.ndarray]:
-        """In one run's noise: what entries share, its slope in the lengths, and their own."""
-        alone = (1 - self.shared_luck) / scores.runs
-        if not self.shared_luck:
-            return 0.0, 0.0, alone
-        shares = (self.shared_luck / scores.runs).astype(np.float32)
-        decay = _same(scores.heat) * shares * np.exp(-_LUCK_DECAY * distance)
-        return (1 + _LUCK_DECAY * distance) * decay, _LUCK_DECAY**2 * decay, alone
-
     def negative_log_posterior(
         self, logs: np.ndarray, points: np.ndarray, genes: np.ndarray, scores: Scores
     ) -> tuple[float, np.ndarray]:
         """With its gradient. Both are a tenth of the truth, so that a first step is modest."""
-        shared, own, nugget, noise = np.exp(logs[:4]).tolist()
+        shared, own, nugget, noise, luck = np.exp(logs[:_PARTS]).tolist()
         points = _scaled(points, genes, logs)
         distance, same_subdomain = _distances(points, points), _same(scores.subdomain)
         decay, twins = np.exp(-distance), (distance < _TWIN).astype(np.float32)
         smooth, height = (1 + distance) * decay, shared + own * same_subdomain
         covariance = height * smooth + nugget * twins + self.block_effect * _same(scores.heat)
-        luck, by_luck, alone = self.luck(distance, scores)
-        covariance += noise * luck
-        root = _cholesky(covariance, noise * alone)
+        lucky, luck_decay = _shared_luck(distance, scores)
+        root = _cholesky(covariance + luck * lucky, noise / scores.runs)
         residuals = (scores.score - self.prior_mean).astype(np.float32)
         weights, precision = spotrs(root, residuals, lower=True)[0], spotri(root, lower=True)[0]
         # The gradient in a log is half the sum of `slope` times the covariance's own gradient.
@@ -99,9 +89,10 @@ class GaussianProcess:
             shared * np.vdot(slope, smooth),
             own * np.vdot(slope, smooth * same_subdomain),
             nugget * np.vdot(slope, twins),
-            noise * ((slope * luck).sum() + slope.diagonal() @ alone),
+            noise * (slope.diagonal() / scores.runs).sum(),
+            luck * np.vdot(slope, lucky),
         ]
-        by_pair = slope * (height * decay + noise * by_luck)
+        by_pair = slope * (height * decay + luck * _LUCK_DECAY**2 * luck_decay)
         points = (points - points.mean(axis=0)).astype(np.float32)
         by_column = by_pair.sum(axis=1) @ points**2 - (points * (by_pair @ points)).sum(axis=0)
         gradient = np.concatenate([np.array(by_variance) / 2, np.bincount(genes, by_column)])
@@ -116,15 +107,15 @@ class FittedProcess(Posterior):
     ) -> None:
         scores = observations.scores
         self._logs, self._genes, self._prior_mean = logs, observations.genes, model.prior_mean
-        self._shared, self._own, self._nugget, self.noise = np.exp(logs[:4]).tolist()
+        self._shared, self._own, self._nugget, noise, luck = np.exp(logs[:_PARTS]).tolist()
+        self.noise = noise + luck  # the variance of one run
         self._points, self._subdomain = self.scaled(observations.points), scores.subdomain
         self._pending = observations.pending
-        covariance = self._covariance(self._points, self._points, _same(scores.subdomain))
+        distance = _distances(self._points, self._points)
+        covariance = self._covariance(distance, _same(scores.subdomain))
         covariance += model.block_effect * _same(scores.heat)
-        distance = _distances(self._points, self._points) if model.shared_luck else np.empty(0)
-        luck, _, alone = model.luck(distance, scores)
-        covariance += self.noise * luck
-        self._root = _cholesky(covariance, self.noise * alone)
+        covariance += luck * _shared_luck(distance, scores)[0]
+        self._root = _cholesky(covariance, noise / scores.runs)
         residuals = (scores.score - model.prior_mean).astype(np.float32)
         if len(censored := np.flatnonzero(scores.is_censored)):
             residuals = _imputed(self._root, residuals, censored)
@@ -147,7 +138,8 @@ class FittedProcess(Posterior):
         points = self.scaled(np.vstack([pending, points]))
         link = self._link(points, mix)
         explained = strsm(1.0, self._root, link.T, lower=True)
-        covariance = self._covariance(points, points, float(mix @ mix)) - explained.T @ explained
+        covariance = self._covariance(_distances(points, points), float(mix @ mix))
+        covariance -= explained.T @ explained
         noise = np.concatenate([self.noise / runs, np.full(len(points) - len(runs), 1e-4)])
         # The last rows of a Cholesky root are that of the covariance given the first.
         root = _cholesky(covariance, noise)[len(runs) :, len(runs) :]
@@ -157,29 +149,35 @@ class FittedProcess(Posterior):
         return _scaled(points, self._genes, self._logs)
 
     def _link(self, points: np.ndarray, mix: np.ndarray) -> np.ndarray:
-        return self._covariance(points, self._points, mix.astype(np.float32)[self._subdomain])
+        overlap = mix.astype(np.float32)[self._subdomain]
+        return self._covariance(_distances(points, self._points), overlap)
 
-    def _covariance(self, left: np.ndarray, right: np.ndarray, overlap: Any) -> np.ndarray:
-        distance = _distances(left, right)
+    def _covariance(self, distance: np.ndarray, overlap: Any) -> np.ndarray:
         covariance = (1 + distance) * np.exp(-distance) * (self._shared + self._own * overlap)
         covariance[distance < _TWIN] += self._nugget
         return covariance
 
 
 def prior_logs(genes: int) -> np.ndarray:
-    """The logs of the four variances, then of each gene's length."""
+    """The logs of the variances, then of each gene's length."""
     return np.log([*_VARIANCES, *[_LENGTH * np.sqrt(genes)] * genes])
 
 
 def _negative_log_prior(logs: np.ndarray) -> tuple[float, np.ndarray]:
     """The lengths move together freely. Noise easily passes for one gene's being the shorter."""
-    shift = logs - prior_logs(len(logs) - 4)
-    common = shift[4:].mean()
-    own = shift[4:] - common
+    shift = logs - prior_logs(len(logs) - _PARTS)
+    common = shift[_PARTS:].mean()
+    own = shift[_PARTS:] - common
     by_own = own / np.where(own > 0, _LONGER, _SHORTER) ** 2
-    by_variance, by_common = shift[:4] / _VARIANCE_SPREAD**2, common / _COMMON_SPREAD**2
-    value = (shift[:4] @ by_variance + own @ by_own + common * by_common) / 2
+    by_variance, by_common = shift[:_PARTS] / _VARIANCE_SPREAD**2, common / _COMMON_SPREAD**2
+    value = (shift[:_PARTS] @ by_variance + own @ by_own + common * by_common) / 2
     return value, np.concatenate([by_variance, by_own - by_own.mean() + by_common / len(own)])
+
+
+def _shared_luck(distance: np.ndarray, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
+    """Its covariance, in units of one run's, and the factor that its slope in the lengths needs."""
+    decay = _same(scores.heat) / scores.runs.astype(np.float32) * np.exp(-_LUCK_DECAY * distance)
+    return (1 + _LUCK_DECAY * distance) * decay, decay
 
 
 def _imputed(root: np.ndarray, bounds: np.ndarray, censored: np.ndarray) -> np.ndarray:
@@ -195,7 +193,7 @@ def _imputed(root: np.ndarray, bounds: np.ndarray, censored: np.ndarray) -> np.n
 
 
 def _scaled(points: np.ndarray, genes: np.ndarray, logs: np.ndarray) -> np.ndarray:
-    return points / np.exp(logs[4:])[genes]
+    return points / np.exp(logs[_PARTS:])[genes]
 
 
 def _distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:

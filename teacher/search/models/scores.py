@@ -12,6 +12,7 @@ from teacher.stats.costs import CENSORED, NOT_RUN, ordered_costs
 from teacher.storage.records import Block
 
 _KNEE = 2.0
+_MOST_FLOOR = 6  # medians, lest one disaster round all other gaps to nothing
 _RECENT = 30  # the fewest latest results from which a subdomain's unit is taken
 
 
@@ -88,8 +89,9 @@ def _costs(heat: Heat, cutoff: float | None) -> np.ndarray:
 def _scores(tables: list[np.ndarray]) -> Iterator[tuple[np.ndarray, float]]:
     """The scores and their unit for each heat of one subdomain, the latest first."""
     values = np.concatenate([table.ravel() for table in tables])
-    # A plain log would make much of lucky short runs, which do little for the mean.
-    floor = np.median(values) / 2
+    # Gaps count as differences below the mean and as ratios above it. A plain log would make much
+    # of easy cases and lucky short runs, which do little for the mean.
+    floor = min(values.mean(), _MOST_FLOOR * np.median(values), key=abs)
     is_ratio_scale = floor != 0 and (values.min() >= 0 or values.max() <= 0)
     gaps = []
     for table in tables:
