@@ -18,9 +18,11 @@ nav:
   - Learn a rule:
       - formulas.md
       - tours.md
+      - tours.md
       - branch-and-bound.md
       - scheduling.md
       - bin-packing.md
+      - common-subgraph.md
       - common-subgraph.md
       - scip.md
       - test-generation.md
