@@ -38,9 +38,9 @@ def _planted(subdomain, instance):
 @njit(cache=True)
 def _local_search(literals, clauses, first, p, seed, cap):
     """Flips until all clauses hold. `p` has LOCAL_SEARCH's values, with choices as positions."""
-    (method, looks_at, sample, noise, freebie, tie, tabu, tenure, shape, cb, cm, eps, greed,
-     walk, adapts, phi, theta, weighs, rise, smooth, keep, restarts, period, shake, start, bias)
-     = p  # fmt: skip
+    method, looks_at, sample, noise, freebie, tie, tabu, tenure, shape, cb, cm, eps = p[:12]
+    greed, walk, adapts, phi, theta, weighs, rise, smooth, keep = p[12:21]
+    restarts, period, shake, start, bias = p[21:]
     np.random.seed(seed)
     (m, k), n = literals.shape, len(first) // 2
     value, last = np.zeros(n, np.int64), np.full(n, -1e9)  # literal 2 * v + value[v] is true
