@@ -114,7 +114,7 @@ def as_result(
         return failure(str(fault), seconds, Cause.OUTPUT)
     for name in bounded if outcome.status == Status.FINISHED else ():
         if (measures or {}).get(name) is None:
-            error = f"solve returned no finite number for the bounded measure {name!r}"
+            error = f"solve returned no finite number for the measure {name!r}"
             return failure(
                 f"{error}; its measures are {list(measures or ())}", seconds, Cause.OUTPUT
             )

@@ -77,7 +77,9 @@ class Problem:
 
     space: Space
     maximize: bool = False
-    objective: str | None = None  # the measure to optimise, if `solve` returns several
+    objective: str | Sequence[str] | None = (
+        None  # the measure to optimise, if `solve` returns several
+    )
     at_most: Mapping[str, float] = {}  # bounds on other measures, as ratios to the baseline
     at_least: Mapping[str, float] = {}
     best_of: int = 1  # the seeds that a case has, of which only the best result counts
@@ -145,11 +147,22 @@ class Problem:
 
     def effort_rules(self) -> Effort:
         """What `cutoff`, `penalty` and `capping` come to."""
-        is_clock = self.objective in CLOCKS
+        is_clock = first_objective(self) in CLOCKS
         if not (_is_effort(self) and self.cutoff):
             return Effort(is_clock=is_clock)
         capping = USUAL_CAPPING if self.capping is True else float(self.capping)
         return Effort(float(self.cutoff), self.penalty or USUAL_PENALTY, capping, is_clock)
+
+
+def objectives_of(problem: Problem) -> list[Any]:
+    """The measures that `objective` names: none, one, or those of a front."""
+    given: Any = problem.objective
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+
+
+def first_objective(problem: Problem) -> str | None:
+    """The one that `maximize`, `cutoff`, `min_gain` and the verdict are about."""
+    return next(iter(objectives_of(problem)), None)
 
 
 def takes_cap(problem: Problem) -> bool:
@@ -161,7 +174,7 @@ def takes_cap(problem: Problem) -> bool:
 
 def noise_of(problem: Problem) -> str:
     """`noise`, which for a clock is "timed" unless the problem says otherwise."""
-    is_implied = problem.objective in CLOCKS and not is_set(problem, "noise")
+    is_implied = bool({*objectives_of(problem)} & {*CLOCKS}) and not is_set(problem, "noise")
     return "timed" if is_implied else problem.noise
 
 
@@ -231,7 +244,7 @@ def named_heuristics(problem: Problem) -> dict[str, Heuristic]:
 
 def _is_effort(problem: Problem) -> bool:
     """Otherwise `cutoff`, `penalty` and `capping` may be the user's own words for other things."""
-    return problem.objective in CLOCKS or takes_cap(problem)
+    return first_objective(problem) in CLOCKS or takes_cap(problem)
 
 
 def _check_spelling(problem: Problem) -> None:
@@ -269,8 +282,15 @@ def _check_settings(problem: Problem) -> None:
         raise unknown("noise", problem.noise, NOISES)
     if not isinstance(problem.maximize, bool):
         raise InputError(f"`maximize` must be True or False, not {problem.maximize!r}")
-    if not isinstance(problem.objective, str | None):
-        raise InputError(f"`objective` must be the name of a measure, not {problem.objective!r}")
+    names = objectives_of(problem)
+    are_names = all(isinstance(name, str) for name in names) and len({*names}) == len(names)
+    if problem.objective is not None and not (are_names and 1 <= len(names) <= 3):
+        raise InputError(
+            "`objective` must be the name of a measure, or for a front two or three different "
+            f"names, not {problem.objective!r}"
+        )
+    if {*CLOCKS} <= {*names}:
+        raise InputError("`objective` may have only one of the two clocks")
     whole("threads", problem.threads)
     whole("best_of", problem.best_of)
     budgets = {"budget": whole, "budget_seconds": positive, "budget_effort": positive}
@@ -300,7 +320,7 @@ def _check_bounds(problem: Problem) -> None:
         bounds = getattr(problem, kind)
         if bounds and problem.objective is None:
             raise InputError(f"`{kind}` bounds other measures; set `objective` to the main one")
-        if not isinstance(bounds, Mapping) or problem.objective in bounds:
+        if not isinstance(bounds, Mapping) or first_objective(problem) in bounds:
             raise InputError(f"`{kind}` must map measures other than `objective` to ratios")
         for measure, ratio in bounds.items():
             if not isinstance(measure, str):

@@ -43,3 +43,19 @@ class Featured(Sides):
 
     def features(self, instance):
         return {'the "side" */': instance, "noise": random.Random(instance).random()}
+
+
+class Hurried(Sides):
+    """More effort x buys a lower cost. Only y = 0.7 is on the front, where cost = 1 + 1 / time."""
+
+    space = Space({"x": Real(0, 1, default=0.5), "y": Real(0, 1, default=0.2)})
+    objective = "cost", "time"
+
+    def truth(self, heuristic):
+        time = 0.2 * 25 ** heuristic["x"]
+        return 1 + 1 / time + 2 * (heuristic["y"] - 0.7) ** 2, time
+
+    def solve(self, heuristic, instance, seed):
+        luck, size = random.Random(f"{seed} {heuristic.json()}"), 1 + 9 * (instance > 0.5)
+        cost, time = (size * x * luck.lognormvariate(0, 0.03) for x in self.truth(heuristic))
+        return {"cost": cost, "time": time}

@@ -17,6 +17,7 @@ from teacher.evaluation.job import Job, job_of
 from teacher.evaluation.workers import Workers
 from teacher.problem import Problem, named_heuristics
 from teacher.results.findings import Findings
+from teacher.results.front import FrontPick
 from teacher.results.gains import Scale
 from teacher.results.repicking import Choice
 from teacher.results.study import load
@@ -125,7 +126,7 @@ def _resolve(problem: Problem, name: str, entry: Any) -> tuple[Heuristic, Findin
             entry = load(entry)
         except InputError as error:
             raise InputError(f"{error} ({unknown('named heuristic', entry, named)})") from None
-    study = entry.study if isinstance(entry, Choice) else entry
+    study = entry.study if isinstance(entry, Choice | FrontPick) else entry
     with errors_at(f"the heuristic {name!r}"):
         if isinstance(study, Findings):
             return problem.space.heuristic(entry.pick), study

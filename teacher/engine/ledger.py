@@ -48,7 +48,7 @@ class Ledger:
         for batch in batches[begun:]:
             ledger._plan(batch)
         later = range(progress.first_unseen, EVERY.stop)
-        for number, *_, cap, result in database.results(later, bool(setup.bounds)):
+        for number, *_, cap, result in database.results(later, setup.needs_measures):
             ledger._answer(number, cap, result)
         return ledger
 

@@ -21,11 +21,12 @@ from teacher.evaluation.instances import (
     repeats_itself,
 )
 from teacher.evaluation.job import Job
-from teacher.problem import Problem, noise_of, seeds_a_case
+from teacher.problem import Problem, first_objective, noise_of, objectives_of, seeds_a_case
 from teacher.search.guided.method import Guided
 from teacher.search.method import Method, settings_of
 from teacher.search.paper.method import Paper
 from teacher.search.several.features import Features
+from teacher.search.several.front import Front
 from teacher.search.several.policy import Policies
 from teacher.search.several.portfolio import Portfolio
 from teacher.search.view import NARROW
@@ -34,7 +35,8 @@ from teacher.storage.records import Setup, SubdomainRecord
 from teacher.storage.writer import Writer, portable
 
 METHODS: dict[str, type[Method]] = {"guided": Guided, "paper": Paper}
-_SEVERAL_VALIDATION = 0.2  # fixed, as the pick alone does not show what its fellows need
+# Fixed shares, as the pick alone does not show what the other members need.
+_PORTFOLIO_VALIDATION, _FRONT_VALIDATION = 0.2, 0.3
 _CLOCK_GAIN = 0.02  # what measuring itself can cause
 _TIME = re.compile("time|sec|duration|latency|elapsed", re.IGNORECASE)
 
@@ -65,7 +67,7 @@ def extended(method: Method, job: Job, writer: Writer, setup: Setup) -> Method:
     """The method, or the search that builds on it if the study learns several heuristics."""
     if isinstance(method, Guided) and setup.portfolio > 1:
         return Portfolio(method, Policies(Features(job, writer, setup), writer))
-    return method
+    return Front(method) if isinstance(method, Guided) and setup.trade_offs else method
 
 
 def make_setup(
@@ -73,10 +75,14 @@ def make_setup(
 ) -> Setup:
     problem, rules, seed = job.problem, job.rules, whole("seed", settings.seed, least=0)
     validation = method.validation if settings.validation is None else settings.validation
-    if (portfolio := whole("portfolio", settings.portfolio)) > 1:
+    portfolio, trade_offs = whole("portfolio", settings.portfolio), objectives_of(problem)[1:]
+    if portfolio > 1 and trade_offs:
+        raise InputError("a portfolio needs a single objective; bound the others with `at_most`")
+    if portfolio > 1 or trade_offs:
         if not isinstance(method, Guided):
-            raise InputError("a portfolio needs the guided method")
-        validation = _SEVERAL_VALIDATION if validation is None else validation
+            raise InputError("portfolios and fronts need the guided method")
+        usual = _FRONT_VALIDATION if trade_offs else _PORTFOLIO_VALIDATION
+        validation = usual if validation is None else validation
     if validation is not None and not (is_finite(validation) and 0 <= validation < 1):
         raise InputError(f"validation must be a share from 0 to below 1, not {validation!r}")
     if not any(subdomain.role == "learn" for subdomain in job.subdomains):
@@ -88,7 +94,7 @@ def make_setup(
         genes=problem.space.plain(),
         subdomains=_subdomain_records(job, seed, validation, start),
         maximize=problem.maximize,
-        objective=problem.objective,
+        objective=first_objective(problem),
         is_seeded=noise_of(problem) != "none",
         seed=seed,
         validation=None if validation is None else float(validation),
@@ -98,7 +104,7 @@ def make_setup(
         bounds=bounds_of(problem),
         best_of=seeds_a_case(problem),
         program=_digests(problem.fixed_settings()),
-        capping=rules.capping if rules.cutoff and not bounds_of(problem) else 0.0,
+        capping=rules.capping if rules.cutoff and not (bounds_of(problem) or trade_offs) else 0.0,
         cutoff=rules.cutoff,
         penalty=rules.cutoff and float(rules.penalty),
         min_gain=_CLOCK_GAIN * is_clock if problem.min_gain is None else float(problem.min_gain),
@@ -108,13 +114,15 @@ def make_setup(
         note=settings.note and portable(settings.note),
         version=version("teacher-heuristics"),
         portfolio=portfolio,
+        trade_offs=trade_offs,
     )
     return Setup(**json.loads(json.dumps(asdict(setup))))  # as it will be when it is read back
 
 
 def _is_own_clock(problem: Problem, job: Job) -> bool:
     """Whether the solver seems to time itself: runs do not repeat, and no name says otherwise."""
-    is_named_so = problem.objective is None or job.rules.cutoff or _TIME.search(problem.objective)
+    objective = first_objective(problem)
+    is_named_so = objective is None or job.rules.cutoff or _TIME.search(objective)
     return noise_of(problem) == "timed" and bool(is_named_so) and not problem.maximize
 
 
@@ -159,7 +167,7 @@ def _digests(settings: Mapping[str, Any]) -> dict[str, str]:
 
 
 def differences(stored: Setup, wanted: Setup) -> Iterable[str]:
-    goal = ("maximize", "objective", "best_of", "cutoff", "penalty", "min_gain")
+    goal = ("maximize", "objective", "trade_offs", "best_of", "cutoff", "penalty", "min_gain")
     for name in ("problem", "seed", *goal, "validation", "width", "capping", "portfolio"):
         if (old := getattr(stored, name)) != (new := getattr(wanted, name)):
             yield f"its {name} is {old!r}, not {new!r}"

@@ -51,8 +51,9 @@ class Start(NamedTuple):
         ids = {candidate.heuristic: number for number, candidate in enumerate(candidates)}
         homes, blocks = {setup.subdomains[s].name: s for s in setup.picking}, []
         for study in self.studies:
-            if (study.setup.maximize, study.setup.objective) != (setup.maximize, setup.objective):
-                continue
+            goal = study.setup.maximize, study.setup.objective
+            if goal != (setup.maximize, setup.objective) or setup.trade_offs:
+                continue  # a front needs other measures too, which these blocks lack
             history = study.history
             for heat in gather(history, history.latest_blocks(), WINDOW / len(self.studies)):
                 name = study.setup.subdomains[heat.subdomain].name
@@ -72,7 +73,7 @@ class Start(NamedTuple):
 
 
 def _carried_pool(space: Space, study: Study) -> list[Heuristic]:
-    old = dict.fromkeys([study.pick, *study.pool.values(), study.best])
+    old = dict.fromkeys([study.pick, *study.pool.values(), study.best, *study.front])
     carried = [_carried(space, heuristic) for heuristic in old]
     gone = [name for name in study.setup.space if name not in space]
     if len(gone) == len(study.setup.space):

@@ -24,7 +24,9 @@ from teacher.problem import (
     Subdomain,
     check_problem,
     checked_subdomains,
+    first_objective,
     noise_of,
+    objectives_of,
     takes_cap,
 )
 from teacher.space import Heuristic
@@ -55,12 +57,12 @@ class Job:
     def __init__(self, problem: Problem, subdomains: Sequence[Subdomain]) -> None:
         self.problem, self.subdomains = problem, subdomains
         self.rules = problem.effort_rules()
-        self.stopwatch = Stopwatch(counts_cpu=problem.objective == "cpu_time")
-        self._clock = problem.objective if problem.objective in CLOCKS else None
+        self.stopwatch = Stopwatch(counts_cpu="cpu_time" in objectives_of(problem))
+        self._clock = next((name for name in objectives_of(problem) if name in CLOCKS), None)
         self._takes_cap, self._noise = takes_cap(problem), noise_of(problem)
         # Until a run has finished, this is a guess at whether `solve` leaves the clock to us.
         self.is_stopped_at_cap = self.needs_sandbox
-        self._bounded = (*problem.at_most, *problem.at_least)
+        self._bounded = (*problem.at_most, *problem.at_least, *objectives_of(problem)[1:])
         self._instances = [listed(subdomain) for subdomain in subdomains]
         self._snapshots: dict[tuple[int, int], Snapshot] = {}
 
@@ -79,13 +81,14 @@ class Job:
             _raise_any_interrupt(error)
             return self.rules.settled(failure(describe(error), self.stopwatch.seconds), cap)
         if self._clock:
-            returned = self._timed(self._clock, returned, cap)
+            is_capped = self._clock == first_objective(self.problem)
+            returned = self._timed(self._clock, returned, cap if is_capped else math.inf)
         result = self.result(returned, self.stopwatch.seconds, cap)
         return result._replace(inputs=sampled_inputs(heuristic)) if task.watch else result
 
     def result(self, returned: Any, seconds: float, cap: float = math.inf) -> Result:
         """What `solve` returned, checked, and with its effort and any penalty."""
-        objective, has_cutoff = self.problem.objective, bool(self.rules.cutoff)
+        objective, has_cutoff = first_objective(self.problem), bool(self.rules.cutoff)
         result = as_result(returned, objective, seconds, self._bounded, has_cutoff)
         return self.rules.settled(result, cap)
 

@@ -21,7 +21,7 @@ from teacher.external.process import Ended, Launch
 from teacher.external.settings import SettingError, setting, table, text
 from teacher.external.template import Template, instance_fields
 from teacher.outcome import Cause, Outcome
-from teacher.problem import Problem, Subdomain, is_set
+from teacher.problem import Problem, Subdomain, first_objective, is_set, objectives_of
 from teacher.space import Heuristic, Space
 
 log = logging.getLogger("teacher")
@@ -61,7 +61,7 @@ class Command(External):
             self._program = self._find_program(self.command[0])
         self._set_features()
         if not is_set(self, "noise"):
-            is_timed = self.penalty or {*self._bounded, self.objective} & {*CLOCKS}
+            is_timed = self.penalty or {*self._bounded, self._first} & {*CLOCKS}
             self.noise = (
                 "timed" if is_timed else "seeded" if "seed" in self._inputs.names else "none"
             )
@@ -117,7 +117,7 @@ class Command(External):
         self._inputs.write_files(values, scratch)
         arguments = [self._program, *self._inputs.arguments(values)[1:]]
         launch = Launch(arguments, scratch, self._inputs.environment(values))
-        if self.objective == "wall_time":
+        if self._first == "wall_time":
             return launch._replace(wall_limit=min(cap, self.cutoff or math.inf))
         return launch._replace(cpu_limit=self.cutoff or math.inf, cpu_cap=cap)
 
@@ -141,7 +141,7 @@ class Command(External):
     def effort_rules(self) -> Effort:
         """With no penalty, the cutoff only guards an objective that is not a time."""
         if not (self.cutoff and self.penalty):
-            return Effort(is_clock=self.objective in CLOCKS)
+            return Effort(is_clock=self._first in CLOCKS)
         return Effort(float(self.cutoff), self.penalty, self.capping, is_clock=True)
 
     def fixed_settings(self) -> dict[str, Any]:
@@ -160,13 +160,18 @@ class Command(External):
 
     @property
     def _bounded(self) -> set[str]:
-        return {*self.at_most, *self.at_least}
+        """The other measures that a run must give."""
+        return {*self.at_most, *self.at_least, *objectives_of(self)[1:]}
+
+    @property
+    def _first(self) -> str | None:
+        return first_objective(self)
 
     def _cut_off(self, launch: Launch) -> Outcome:
         limit = min(launch.most_cpu, launch.wall_limit)
         # A run that was stopped has no other measure to hold against a bound.
         if self.penalty and not self._bounded:
-            return Outcome({str(self.objective): limit}, status="censored")
+            return Outcome({str(self._first): limit}, status="censored")
         error = f"timeout: the cutoff of {limit:g} s was reached"
         return Outcome(status="unsolved", error=error, cause=Cause.TIMEOUT)
 
@@ -178,7 +183,7 @@ class Command(External):
                     self._measures.append(Measure(name, given))
         if self.objective is None and len(self.measures) < 2:
             self.objective = next(iter(self.measures), "cpu_time")
-        known, used = [*self.measures, *CLOCKS], {"objective": [self.objective]}
+        known, used = [*self.measures, *CLOCKS], {"objective": objectives_of(self) or [None]}
         for key in ("at_most", "at_least"):
             with setting(key):
                 used[key] = list(table(getattr(self, key)))
@@ -210,7 +215,7 @@ class Command(External):
         with setting("cutoff"):
             if self.cutoff is not None or self.penalty or "cutoff" in self._inputs.names:
                 positive("the cutoff, in seconds,", self.cutoff)
-        if self.cutoff and self.penalty is None and self.objective in CLOCKS:
+        if self.cutoff and self.penalty is None and self._first in CLOCKS:
             self.penalty = USUAL_PENALTY
         if self.penalty is not None and not (is_finite(self.penalty) and self.penalty >= 1):
             raise SettingError(("penalty",), f"must be 1 or more, not {self.penalty!r}")
@@ -218,7 +223,7 @@ class Command(External):
             raise SettingError(("maximize",), "a run time with a penalty cannot be maximized")
 
     def _checked_capping(self) -> float:
-        is_timed = self.objective in CLOCKS and self.noise == "timed"
+        is_timed = self._first in CLOCKS and self.noise == "timed"
         is_possible = bool(is_timed and self.cutoff and not self._bounded)
         given = self.capping if is_set(self, "capping") else is_possible
         factor = USUAL_CAPPING * given if isinstance(given, bool) else given

@@ -34,7 +34,7 @@ def _named(problem: Problem, part: Any, place: int) -> Mapping[str, Any]:
     if isinstance(part, Study):
         # As text, since the study's formulas were compiled for the space as it was then.
         members = {part.name(number): part.heuristic(number) for number in part.summary.members}
-        learned = {**(members if part.summary.portfolio else part.specialists), "best": part.best}
+        learned = {**(members or part.specialists), "best": part.best}
         return {name: heuristic.plain() for name, heuristic in learned.items()}
     if isinstance(part, str):
         known = {"baseline": problem.space.default, **named_heuristics(problem)}

@@ -28,6 +28,10 @@ def html_report(study: Study, *, ablation: Ablation | None = None) -> str:
     """The report as one page of HTML, with the result of `ablate` if it is given."""
     fields = result_fields(study) | _pick(study) | _evidence(study) | _learning(study)
     fields["about"] = about_rows(study)
+    fields["trade_offs"] = {
+        name: image(partial(plots.front, study, against=name), 6, 4.2)
+        for name in (study.setup.trade_offs if study.front_table else ())
+    }
     fields["ablation"] = ablation and {
         "sentence": ablation.sentence(),
         "rows": ablation.rows(),

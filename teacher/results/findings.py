@@ -63,7 +63,27 @@ class Findings:
     @property
     def portfolio(self) -> list[Heuristic]:
         """The heuristics that complement each other, or `best` alone if more do not pay."""
-        return list(map(self.heuristic, self.summary.members))
+        return list(map(self.heuristic, self.summary.portfolio.get("members", ["best"])))
+
+    @property
+    def front(self) -> list[Heuristic]:
+        """With several objectives, the trade-off between them, the best in the first one first.
+
+        It is empty with one objective, and until a round has finished.
+        """
+        return [self.heuristic(row["candidate"]) for row in self.summary.front]
+
+    @property
+    def front_table(self) -> Table:
+        """A row for each member of `front` and each objective, from fresh cases.
+
+        It has the scaled `gain` over the baseline and the `ratio` to it, with 95% intervals.
+        """
+        return Table(
+            {"heuristic": self.name(row["candidate"]), "objective": objective, **figures}
+            for row in self.summary.front
+            for objective, figures in row["figures"].items()
+        )
 
     @cached_property
     def rule(self) -> Rule | None:
@@ -215,6 +235,10 @@ class Findings:
             "best_of": self.setup.best_of,
             "portfolio": [heuristic.plain() for heuristic in self.portfolio],
             "policy": self.summary.portfolio or None,
+            "front": [
+                {"name": self.name(row["candidate"]), "heuristic": own.plain(), **row}
+                for row, own in zip(self.summary.front, self.front, strict=True)
+            ],
         }
 
     def _grid(self, table: Mapping[str, list[float | None]]) -> Grid:

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from teacher.outcome import SEVERITY, Cause, Result, best_result
-from teacher.stats.bounds import Measured, Measurements, measured
+from teacher.stats.bounds import Bound, Measured, Measurements, measured
 from teacher.stats.comparison import Sample
-from teacher.stats.costs import CENSORED, NOT_RUN, UNSOLVED, ordered_costs
+from teacher.stats.costs import CENSORED, FINISHED, NOT_RUN, UNSOLVED, ordered_costs
 from teacher.storage.database import EVERY, Database
 from teacher.storage.records import BASELINE, Batch, Block, Candidate, Setup
 
@@ -45,7 +45,9 @@ class History:
         history.batches = database.batches()
         for subdomain, candidates, cells in database.document("earlier") or ():
             history.add_earlier(subdomain, candidates, cells)
-        for _, candidate, subdomain, case, cap, result in database.results(ids, bool(setup.bounds)):
+        for _, candidate, subdomain, case, cap, result in database.results(
+            ids, setup.needs_measures
+        ):
             history.add(candidate, subdomain, case, result, cap)
         return history
 
@@ -72,7 +74,7 @@ class History:
         cost = math.nan if result.value is None else self._sign * result.value
         severity = SEVERITY[result.status]  # type: ignore[index]
         self._cells[subdomain, case][candidate] = cost, severity, cap, result.seconds
-        if self.setup.bounds and result.measures and severity <= CENSORED:
+        if self.setup.needs_measures and result.measures and severity <= CENSORED:
             self._measures[candidate, subdomain][case] = result.measures
         self.runs += 1
         self.failures += severity >= UNSOLVED
@@ -116,15 +118,25 @@ class History:
         cells = self.cells(block)
         return cells[..., 0], cells[..., 1]
 
-    def costs(self, block: Block) -> np.ndarray:
-        """Comparable costs, lower being better, and NaN where a run was not made."""
+    def costs(self, block: Block, objective: str | None = None) -> np.ndarray:
+        """Comparable costs, lower being better, and NaN where a run was not made.
+
+        They are in the first objective, unless another of a front's is named.
+        """
+        if objective not in (None, self.setup.objective):
+            values, severity = self.measure(block, str(objective)), self.table(block)[1]
+            severity = np.where(severity == CENSORED, FINISHED, severity)  # it is the first that is
+            is_missing = np.isnan(values) & (severity == FINISHED)
+            return ordered_costs(values, np.where(is_missing, UNSOLVED, severity))
         timeout = (self.setup.cutoff or 0) * (self.setup.penalty or 0)
         return ordered_costs(*self.table(block), timeout)
 
-    def sample(self, block: Block) -> Sample:
+    def sample(self, block: Block, objective: str | None = None) -> Sample:
         """The costs, with what a test must know of the cases and the subdomain."""
         weight = self.setup.subdomains[block.subdomain].weight
-        return Sample(self.costs(block), self.units(block), weight, self._population(block))
+        return Sample(
+            self.costs(block, objective), self.units(block), weight, self._population(block)
+        )
 
     def measure(self, block: Block, name: str) -> np.ndarray:
         """A bounded measure: a row for each candidate, and NaN where a run gave no result."""
@@ -137,8 +149,10 @@ class History:
         cases = {s: sorted(c for c in self._measures[candidate, s] if c >= 0) for s in subdomains}
         return self.measurements_on([Block(s, [BASELINE, candidate], cases[s]) for s in cases])
 
-    def measurements_on(self, blocks: Sequence[Block]) -> Measurements:
-        """The same for blocks of two candidates, the baseline first."""
+    def measurements_on(
+        self, blocks: Sequence[Block], bounds: list[Bound] | None = None
+    ) -> Measurements:
+        """The same for blocks of two candidates, the baseline first, and perhaps other bounds."""
 
         def of(block: Block, name: str) -> Measured:
             base, new = self.measure(block, name)
@@ -147,7 +161,7 @@ class History:
 
         return {
             bound: {self.setup.subdomains[b.subdomain].name: of(b, bound.measure) for b in blocks}
-            for bound in self.setup.bounds
+            for bound in (self.setup.bounds if bounds is None else bounds)
         }
 
     def lone_failures(self, blocks: Iterable[Block]) -> tuple[int, int]:

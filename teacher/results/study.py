@@ -8,6 +8,7 @@ from teacher.errors import InputError, brief
 from teacher.files import STUDY_FILE
 from teacher.results.display.text import describe
 from teacher.results.findings import Findings
+from teacher.results.front import FrontPick, pick_within
 from teacher.results.repicking import Choice, generalize
 from teacher.storage.database import Database
 from teacher.storage.writer import save_copy
@@ -33,6 +34,18 @@ class Study(Findings):
         or a `delta`, is Eq. 4.
         """
         return generalize(self, weights, rule, delta)
+
+    def within(
+        self,
+        at_most: Mapping[str, float] | None = None,
+        at_least: Mapping[str, float] | None = None,
+    ) -> FrontPick:
+        """Pick from the front by bounds on objectives, as ratios to the baseline, with no new run.
+
+        It is the best in the first objective that has no bound, of those that are shown to keep the
+        bounds in every subdomain, or else seem to. InputError if none does.
+        """
+        return pick_within(self, {"at_most": at_most, "at_least": at_least})
 
     def save(self, path: str | PathLike[str]) -> None:
         """Copy the study to a folder that holds none. `learn` can resume or extend it there."""

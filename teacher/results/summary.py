@@ -51,6 +51,7 @@ class Summary:
     effort: float = 0.0
     date: str | None = None
     portfolio: Row = field(default_factory=dict)  # its members, and how the rule was judged
+    front: list[Row] = field(default_factory=list)  # each member, with its figures by objective
 
     def __post_init__(self) -> None:
         if isinstance(self.conclusion, dict):
@@ -70,7 +71,8 @@ class Summary:
 
     @property
     def members(self) -> list[int]:
-        return self.portfolio.get("members", [self.best])
+        """Of the portfolio or the front."""
+        return self.portfolio.get("members") or [row["candidate"] for row in self.front]
 
 
 def summarise_counts(database: Database, progress: Progress) -> Summary:
@@ -97,7 +99,7 @@ def summarise(database: Database, history: History, progress: Progress) -> Summa
     }
     _add_pwin(summary, history, state)
     _add_troubles(summary, database, history)
-    if setup.portfolio == 1:
+    if not setup.others_validated:
         summary.is_divided = is_divided(history, progress)
         summary.mixed = mixed_subdomains(history, progress)
     if setup.validation != 0:

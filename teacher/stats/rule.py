@@ -12,6 +12,7 @@ import numpy as np
 from teacher.errors import InputError
 
 LOWEST = -sys.float_info.max  # the threshold that only a missing feature fails to pass
+_NUMBERS = float, type(None), np.bool_, Real
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def checked_features(features: Any) -> dict[str, float]:
         raise InputError(f"features must map names to numbers, not be a {type(features).__name__}")
     found = {}
     for name, value in features.items():
-        if not isinstance(value, Real | np.bool_ | None):
+        if not isinstance(value, _NUMBERS):
             raise InputError(f"the feature {name!r} must be a number or NaN, not {value!r}")
         if value is not None and not math.isnan(value):
             found[str(name)] = float(value)

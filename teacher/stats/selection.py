@@ -12,11 +12,11 @@ from teacher.stats.trees import Ranks, Trees, forest, small_tree
 
 _FOLDS, _FOREST_INSTANCES = 5, 50
 _LEAVES = (2, 3, 4, 6, 8, 12)
-_TREES, _TRIAL_TREES = 200, 40
-# A simpler rule may lose so many standard errors, within these shares of the best one's gain.
-_DOUBT, _SLIGHT, _MOST_LOST = 1.5, 0.02, 0.15
+_TREES, _TRIAL_TREES = 200, 30
+_SLIGHT, _READABLE = 0.02, 0.1  # the share of the gain that a tree may lose to a tree; a forest
+_DOUBT = 1.5  # standard errors, in favour of a forest
 _SURE = 2.0  # standard errors, by which choosing must beat the best single heuristic
-_PAYS = 0.01  # a member must bring this share of the portfolio's gain
+_PAYS = 0.01, 0.002  # the share of the gain that a member must bring; the same in a forest
 
 
 class Costs(NamedTuple):
@@ -68,10 +68,10 @@ def select(table: Costs, most: int, least_gain: float = 0.0, readable: bool = Fa
     learners = _learners(table, readable)
     # With nothing to choose by, the members can still be run side by side.
     guesses = [_held_out(table, each) for each in learners] or [table.costs]
-    options = [_worth_having(table, guess, most) for guess in guesses]
+    forests = [each.is_forest for each in learners] or [False]
+    options = [_worth_having(table, *each, most) for each in zip(guesses, forests, strict=True)]
     choices = list(map(_choices, guesses, options))
-    best = min(choices, key=table.mean)
-    simplest = next(n for n, own in enumerate(choices) if _is_as_good(table, own, best))
+    simplest = _simplest(table, choices, has_forest=forests[-1])
     gain, members = table.gain(choices[simplest], 0), options[simplest]
     if gain.mean <= max(least_gain, _SURE * gain.error):
         return Selection(columns[:1])
@@ -83,6 +83,7 @@ def select(table: Costs, most: int, least_gain: float = 0.0, readable: bool = Fa
 
 class _BySubdomain(NamedTuple):
     table: Costs
+    is_forest: bool = False
 
     def predict(self, costs: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
         homes, weights = np.array(self.table.known), self.table.weights
@@ -101,6 +102,10 @@ class _ByFeatures(NamedTuple):
     grow: Callable[..., Trees]
     trial_size: int
     size: int
+
+    @property
+    def is_forest(self) -> bool:
+        return self.grow is forest
 
     def predict(self, costs: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
         ranks, weights = self.ranks.table, self.table.weights
@@ -139,20 +144,33 @@ def _choices(guess: np.ndarray, members: list[int]) -> np.ndarray:
     return np.array(members)[guess[:, members].argmin(axis=1)]
 
 
-def _is_as_good(table: Costs, choices: np.ndarray, best: np.ndarray) -> bool:
-    loss, whole = table.gain(best, choices), max(table.gain(best, 0).mean, 0)
-    return loss.mean <= np.clip(_DOUBT * loss.error, _SLIGHT * whole, _MOST_LOST * whole) + 1e-12
+def _simplest(table: Costs, choices: list[np.ndarray], has_forest: bool) -> int:
+    """The first that is within noise of the best.
+
+    But the best of several trees is flattered, so it must be shown to lose little to a forest.
+    """
+    readable = choices[: len(choices) - has_forest]
+    best = min(readable, key=table.mean)
+    whole = max(table.gain(best, 0).mean, 0)
+    losses = (table.gain(best, own) for own in readable)
+    first = next(n for n, x in enumerate(losses) if x.mean <= min(x.error, _SLIGHT * whole) + 1e-12)
+    loss = table.gain(choices[-1], readable[first])
+    is_kept = not has_forest or loss.mean + _DOUBT * loss.error <= _READABLE * whole
+    return first if is_kept else len(readable)
 
 
-def _worth_having(table: Costs, guess: np.ndarray, most: int) -> list[int]:
-    """Drop the member that is missed the least, while there are too many or it does not pay."""
+def _worth_having(table: Costs, guess: np.ndarray, is_forest: bool, most: int) -> list[int]:
+    """Drop the member that is missed the least, while there are too many or it does not pay.
+
+    A forest's own predictions judge that: its members' worth may lie in too few instances to see.
+    """
+    judge = table._replace(costs=guess) if is_forest else table
     members = list(range(guess.shape[1]))
     while len(members) > 1:
-        fewer = [[other for other in members if other != member] for member in members]
-        rest = min(fewer, key=lambda others: table.mean(_choices(guess, others)))
-        now = table.mean(_choices(guess, members))
-        pays = table.mean(_choices(guess, rest)) - now > _PAYS * max(table.mean(0) - now, 0)
-        if pays and len(members) <= most:
+        now = judge.mean(_choices(guess, members))
+        fewer = ([other for other in members if other != member] for member in members)
+        worths = [judge.mean(_choices(guess, others)) - now for others in fewer]
+        if min(worths) > _PAYS[is_forest] * max(judge.mean(0) - now, 0) and len(members) <= most:
             break
-        members = rest
+        del members[int(np.argmin(worths))]
     return members

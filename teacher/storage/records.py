@@ -11,6 +11,7 @@ from teacher.space import Heuristic, Space
 from teacher.stats.bounds import Bound
 
 BASELINE = 0  # the first candidate of every study
+_MEMBERS_AN_OBJECTIVE = 15  # the most in a front
 
 
 class SubdomainRecord(NamedTuple):
@@ -61,6 +62,7 @@ class Setup:
     note: str | None = None  # the caller's own words; the command line gives its command
     version: str | None = None  # of teacher, when the study began
     portfolio: int = 1  # the most heuristics that it may learn, with a rule that chooses
+    trade_offs: list[str] = field(default_factory=list)  # a front's objectives after the first
 
     def __post_init__(self) -> None:
         self.subdomains = [SubdomainRecord(*fields) for fields in self.subdomains]
@@ -91,7 +93,17 @@ class Setup:
     @property
     def others_validated(self) -> int:
         """The most heuristics that join the pick and the baseline on a case of validation."""
-        return int(self.portfolio > 1)
+        return _MEMBERS_AN_OBJECTIVE * len(self.objectives) or int(self.portfolio > 1)
+
+    @property
+    def objectives(self) -> list[str]:
+        """Those of a front, or none."""
+        return [str(self.objective), *self.trade_offs] if self.trade_offs else []
+
+    @property
+    def needs_measures(self) -> bool:
+        """Whether the search reads other measures than the objective."""
+        return bool(self.bounds or self.trade_offs)
 
     @property
     def scope(self) -> str:

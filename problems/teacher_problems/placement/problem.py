@@ -1,5 +1,6 @@
 """Placement as a problem to learn on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,12 +55,12 @@ class Placement(Problem):
         `"centres"` puts each pin at its cell's centre. `"offsets"` puts it where the file says.
     objective
         `"wire_length"`, at no more area or moves than the baseline's. Or `"area"`, at no more
-        moves, as in the paper.
+        moves, as in the paper. Or several of these three measures, for a front.
     """
 
     fast: float | None = None
     pins: str = "centres"
-    objective: str = "wire_length"
+    objective: str | Sequence[str] = "wire_length"
 
     space = SPACE
     budget = 1000
@@ -77,6 +78,8 @@ class Placement(Problem):
             raise InputError(f"fast must be a number from 0.01 to 100, not {self.fast!r}")
         if self.pins not in ("centres", "offsets"):
             raise InputError(f"pins must be centres or offsets, not {self.pins!r}")
+        if isinstance(self.objective, list | tuple):
+            return
         if self.objective not in ("wire_length", "area"):
             raise InputError(f"objective must be wire_length or area, not {self.objective!r}")
         self.at_most = self.at_most or dict.fromkeys(BOUNDED[self.objective], 1.0)

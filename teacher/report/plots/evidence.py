@@ -10,6 +10,7 @@ from teacher.analysis.ablation import Ablation, figures_of
 from teacher.errors import unknown
 from teacher.report.plots import style
 from teacher.report.plots.style import GROUP, HELD_OUT, INK, LOST, MUTED, PICK, literal
+from teacher.results.front import scale_of
 from teacher.results.gains import Change, Scale
 from teacher.results.study import Study
 
@@ -147,6 +148,35 @@ def measures(study: Study, ax: Axes | None = None, *, measure: str | None = None
     ax.set_ylabel(f"{literal(objective)} ({better} is better)")
     style.in_words(ax.xaxis, Scale(), [Change("ratio", x - 1) for x, _ in tips])
     style.in_words(ax.yaxis, study.scale, [Change("ratio", y - 1) for _, y in tips])
+    style.legend(ax)
+    return ax
+
+
+def front(study: Study, ax: Axes | None = None, *, against: str | None = None) -> Axes:
+    """The front's members relative to the baseline, with 95% intervals, as in the paper's Figure 3.
+
+    The first objective runs upwards, and `against`, by default the second, across.
+    """
+    ax, setup = style.prepared(ax, "both"), study.setup
+    if against not in (None, *setup.trade_offs):
+        raise unknown("objective", against, setup.trade_offs)
+    if not study.front_table:
+        return style.nothing(ax, "no front was measured")
+    names, figures = (against or setup.trade_offs[0], setup.objectives[0]), []
+    for name, axis in zip(names, (ax.xaxis, ax.yaxis), strict=True):
+        scale = scale_of(setup, name)
+        changes = [scale.change(row["figures"][name]) for row in study.summary.front]
+        known = [change for change in changes if change]
+        figures.append(1 + np.array([change[1:] for change in known]).T)
+        axis.set_label_text(literal(name))
+        style.in_words(axis, scale, known)
+    (x, *across), (y, *up) = figures
+    ax.hlines(y, *across, color=PICK, alpha=0.4)
+    ax.vlines(x, *up, color=PICK, alpha=0.4)
+    ax.plot(x, y, "o", color=PICK, markersize=4, label="front")
+    for member, place in zip(study.summary.members, zip(x, y, strict=True), strict=True):
+        ax.annotate(study.name(member), place, (3, 3), textcoords="offset points", size=7)
+    ax.plot(1, 1, "o", color=INK, label="baseline")
     style.legend(ax)
     return ax
 

@@ -8,7 +8,12 @@ import jinja2
 from teacher.formatting import printable
 from teacher.results.display import text
 from teacher.results.display.bounds import bound_rows
-from teacher.results.display.portfolio import member_rows, portfolio_sentence, rule_lines
+from teacher.results.display.portfolio import (
+    front_rows,
+    member_rows,
+    portfolio_sentence,
+    rule_lines,
+)
 from teacher.results.display.verdict import verdict_sentence
 from teacher.results.findings import Findings
 
@@ -38,6 +43,7 @@ def result_fields(study: Findings) -> dict[str, Any]:
         "validation": text.validation_rows(study),
         "bounds": bound_rows(study),
         "command": text.command_lines(study),
+        "front": front_rows(study),
         "members": member_rows(study),
         "rule": rule_lines(study),
         "policy": portfolio_sentence(study),

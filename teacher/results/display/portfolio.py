@@ -1,7 +1,8 @@
-"""A portfolio and its rule, as rows and sentences."""
+"""A portfolio with its rule, or a front, as rows and sentences."""
 
 from teacher.formatting import Rows, assignments, counted
 from teacher.results.findings import Findings
+from teacher.results.front import scale_of
 from teacher.results.gains import percent
 from teacher.space import Heuristic
 
@@ -14,12 +15,25 @@ def changes(study: Findings, heuristic: Heuristic) -> str:
 
 
 def member_rows(study: Findings) -> Rows:
-    members, shares = study.summary.members, study.summary.portfolio.get("shares")
+    if not (found := study.summary.portfolio):
+        return []
+    members, shares = found["members"], found.get("shares")
     rows = [
         [study.name(number), percent(shares[row]) if shares else "-", changes(study, heuristic)]
         for row, (number, heuristic) in enumerate(zip(members, study.portfolio, strict=True))
     ]
     return [["member", "chosen for", "changes"], *rows] if len(rows) > 1 else []
+
+
+def front_rows(study: Findings) -> Rows:
+    setup, rows = study.setup, []
+    for row, heuristic in zip(study.summary.front, study.front, strict=True):
+        gains = (scale_of(setup, o).gain(row["figures"].get(o, {})) for o in setup.objectives)
+        rows.append([study.name(row["candidate"]), *gains, changes(study, heuristic)])
+    return rows and [
+        ["front", *(f"{o} (95% interval)" for o in setup.objectives), "changes"],
+        *rows,
+    ]
 
 
 def rule_lines(study: Findings) -> list[str]:

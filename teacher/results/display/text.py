@@ -16,7 +16,12 @@ from teacher.formatting import (
     printable,
 )
 from teacher.results.display.bounds import bound_notes, bound_rows
-from teacher.results.display.portfolio import member_rows, portfolio_sentence, rule_lines
+from teacher.results.display.portfolio import (
+    front_rows,
+    member_rows,
+    portfolio_sentence,
+    rule_lines,
+)
 from teacher.results.display.verdict import cautions, verdict_sentence
 from teacher.results.findings import Findings
 from teacher.results.gains import percent
@@ -32,6 +37,7 @@ def describe(study: Findings) -> str:
         lines(notes(study)),
         printable(verdict_sentence(study)),
         lines(command_lines(study)),
+        layout(front_rows(study), left=5),
         layout(member_rows(study), left=3),
         lines(rule_lines(study)),
         printable(portfolio_sentence(study)),
@@ -59,6 +65,8 @@ def objective(study: Findings) -> str:
     name = setup.objective or ("the solver's time" if setup.is_clock else "the solver's value")
     unit = " in seconds" * (setup.objective in CLOCKS)
     parts = [f"{name}{unit}, {'higher' if setup.maximize else 'lower'} is better"]
+    if setup.trade_offs:
+        parts.append(f"traded against {' and '.join(setup.trade_offs)}, where lower is better")
     if setup.cutoff:
         parts.append(f"cutoff {number(setup.cutoff)}, penalty {setup.penalty:g} cutoffs")
     if setup.min_gain:
@@ -128,6 +136,11 @@ def notes(study: Findings) -> Iterator[str]:
         yield f"Validation had no runs to spare for these rivals: {brief(unrun)}."
     if study.progress.round.seconds and summary.pool and not any(summary.raced):
         yield "Generalization had no time, so the pick is only the leader before it."
+    if summary.front and study.pick != study.baseline:
+        yield (
+            f"The pick is the front's best in {setup.objective} of those that were predicted to "
+            "lose nothing in the other objectives. The verdict is about that objective alone."
+        )
     yield from bound_notes(study)
     yield from _mixture_notes(study)
     if summary.beyond_limit:

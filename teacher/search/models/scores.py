@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -115,8 +115,8 @@ def damped(gaps: np.ndarray) -> np.ndarray:
     return _KNEE * np.arcsinh(gaps / _KNEE)
 
 
-def undamped(score: float) -> float:
-    return _KNEE * float(np.sinh(np.clip(score / _KNEE, -100, 100)))
+def undamped(score: Any) -> Any:
+    return _KNEE * np.sinh(np.clip(score / _KNEE, -100, 100))
 
 
 def _recent(latest_first: np.ndarray) -> np.ndarray:

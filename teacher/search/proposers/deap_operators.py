@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from deap import gp, tools
+from deap import base, gp, tools
 
 from teacher.formula import Formula
 from teacher.formula.operators import ALONG, COMPARISONS
@@ -34,12 +34,19 @@ def seeded(rng: np.random.Generator) -> Iterator[None]:
 
 class _Entrant(NamedTuple):
     member: Any
-    fitness: int
+    fitness: Any
 
 
 def tournament_winners(best_first: Sequence[T], count: int) -> list[T]:
     entrants = [_Entrant(member, -rank) for rank, member in enumerate(best_first)]
     return [winner.member for winner in tools.selTournament(entrants, count, tournsize=2)]
+
+
+def non_dominated_selection(costs: np.ndarray, count: int) -> list[int]:
+    """The rows that NSGA-II keeps: by their fronts, and in the last one the least crowded."""
+    kind = type("Fitness", (base.Fitness,), {"weights": (-1.0,) * costs.shape[1]})
+    entrants = [_Entrant(row, kind(tuple(own))) for row, own in enumerate(costs.tolist())]
+    return [kept.member for kept in tools.selNSGA2(entrants, count, nd="log")]
 
 
 def blend(mother: list[float], father: list[float]) -> list[float]:

@@ -16,6 +16,8 @@ from teacher.stats.verdict import Evidence, Judgement, judge, round_level
 from teacher.storage.records import BASELINE, Block, State
 from teacher.storage.writer import Writer
 
+_SAMPLE = 200  # instances, to see how often each member is chosen
+
 
 def race_table(view: View, field: list[int]) -> tuple[Costs, list[Place]]:
     """The field's mean costs on each instance that all have raced on, and a case of each.
@@ -71,6 +73,7 @@ class Policies:
         found |= {"has_rule": bool(policy.rule), "verdict": None, "reason": None, "tests": {}}
         if policy.rule:
             _, places = race_table(view, members)
+            places = places[:: 1 + len(places) // _SAMPLE]
             choices = Counter(self._choice(view, policy, place) for place in places)
             found["shares"] = [choices[member] / len(places) for member in members]
         if policy.rule and view.setup.validation != 0:
