@@ -8,7 +8,7 @@ import numpy as np
 from teacher.space import Heuristic, Space
 
 # What a formula must earn to be e times as long: so many times the noise in a mean of all the runs.
-_LENGTH, _MOST_FOR_LENGTH = 4.0, 0.2
+_LENGTH, _MOST_FOR_LENGTH = 8.0, 0.25
 CHANGE = 0.01  # what a parameter must earn to differ from its default
 
 

@@ -23,6 +23,8 @@ def weighted_terms(tree: Tree) -> dict[Tree, float]:
             return {term: -weight for term, weight in weighted_terms(operand).items()}
         case ("*", float(factor), operand) | ("*", operand, float(factor)):
             return {term: factor * weight for term, weight in weighted_terms(operand).items()}
+        case ("*", left, ("/", float(factor), right)):
+            return weighted_terms(("*", factor, ("/", left, right)))
         case ("*" | "/" as sign, left, right):
             (above, first), (below, second) = _factor(left), _factor(right)
             if sign == "*" and ONE in (above, below):

@@ -167,3 +167,13 @@ def test_a_choice_is_learned_through_choose_with_inputs_from_better_rules_too():
     study = run(Choosing(), 300)
     assert str(study.pick["priority"]) == "rank / time"
     assert len(study.history.samples) > len(runs_in(study, "survey"))
+
+
+def test_every_generation_meets_both_subdomains_though_one_has_more_at_stake():
+    class Uneven(Busy):
+        def solve(self, heuristic, instance, seed):
+            return super().solve(heuristic, instance, seed) + 1e5 * (instance.shape[1] == 20)
+
+    batches = [b for b in run(Uneven(), 120).history.batches if b.step == "evolve"]
+    assert len(batches) > 3
+    assert all({block.subdomain for block in b.blocks} == {0, 1} for b in batches[:-1])

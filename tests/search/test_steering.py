@@ -5,7 +5,9 @@ import pytest
 
 from teacher import Expression, Formula, Heuristic
 from teacher.formula.tree import subtrees
+from teacher.formula.watching import decisions
 from teacher.search.behaviour import FEATURES, Behaviour
+from teacher.search.guided.polishing import pruned
 from teacher.search.proposers.steering import steered
 from teacher.search.sums import logarithm, tidied, with_weights
 
@@ -22,6 +24,7 @@ def behaviour_of(runs=RUNS, **options):
         ("rank", "3 * a - b - 0.5 * (b - 6 * a) + 7", "a - 0.25 * b"),
         ("choice", "(a / c) * b / b + mean(a)", "a / c"),
         ("value", "3 * a - b - 0.5 * (b - 6 * a) + 7", "6 * a + 7 - 1.5 * b"),
+        ("rank", "a * (1 / c)", "a / c"),
         ("value", "min(a, b) + c - c + min(a, b)", "2 * a"),
     ],
 )
@@ -63,15 +66,15 @@ def test_a_product_becomes_a_sum_of_logarithms():
 def climb(behaviour, target, rounds=12):
     """The distances to a target's behaviour, when the slope always points away from it."""
     goal = behaviour.profile(behaviour.formula.parse(target).tree).features
-    best, rng, distances = Heuristic({"f": behaviour.formula.default}), np.random.default_rng(0), []
+    best, rng, distances = behaviour.formula.default, np.random.default_rng(0), []
 
-    def gap(heuristic):
-        return behaviour.profile(heuristic["f"].tree).features - goal
+    def gap(formula):
+        return behaviour.profile(formula.tree).features - goal
 
     for _ in range(rounds):
         distances.append(np.linalg.norm(gap(best)))
-        children = steered({"f": behaviour}, best, {"f": gap(best)}, 8, 0.0, rng)
-        best = min([best, *children], key=lambda heuristic: np.linalg.norm(gap(heuristic)))
+        children = steered(behaviour, best, gap(best), 0.0, rng)
+        best = min([best, *children], key=lambda formula: np.linalg.norm(gap(formula)))
     return distances
 
 
@@ -85,9 +88,37 @@ def test_steering_finds_terms_and_weights_on_any_scale(use):
 def test_steering_keeps_to_the_operators_and_the_size(operators):
     behaviour = behaviour_of(operators=operators, max_size=9, use="choice")
     rng = np.random.default_rng(0)
-    heuristic = Heuristic({"f": behaviour.formula.default})
+    formula = behaviour.formula.default
     for _ in range(20):
-        (heuristic,) = steered({"f": behaviour}, heuristic, {"f": np.zeros(FEATURES)}, 1, 1.0, rng)
-        used = {node[0] for _, node in subtrees(heuristic["f"].tree) if isinstance(node, tuple)}
+        formula, *_ = steered(behaviour, formula, np.zeros(FEATURES), 1.0, rng) or [formula]
+        used = {node[0] for _, node in subtrees(formula.tree) if isinstance(node, tuple)}
         assert used <= {*operators, "neg"}
-        assert heuristic.nodes <= 9
+        assert formula.size <= 9
+    assert (formula.size > 1) == ("-" in operators)
+
+
+def with_matrices():
+    """Rows of three entries and of five, which no formula may combine entry by entry."""
+    gene = Formula(["a"], matrices=["m", "n"], default="row_sum(max(m, 0.2))", use="choice")
+    formula, rng = gene.default.watched(), np.random.default_rng(0)
+    for _ in range(60):
+        formula(a=rng.random(8), m=rng.random((8, 3)), n=rng.random((8, 5)))
+    return Behaviour(gene, [decisions(formula.program.watch)])
+
+
+def test_steering_tunes_inside_a_reduction_and_adds_others():
+    distances = climb(with_matrices(), "row_sum(max(m, 0.7)) - 2 * row_least(n)")
+    assert distances[-1] < distances[0] / 2
+
+
+def test_steered_and_pruned_formulas_with_matrices_read_back_and_run():
+    behaviour, rng = with_matrices(), np.random.default_rng(0)
+    gene = behaviour.formula
+    parent = gene.parse("row_sum(2 * m + a - row_most(n / a)) * row_least(n - 0.5)")
+    found = [cut["f"] for cut in pruned({"f": behaviour}, Heuristic({"f": parent}))]
+    assert found and all(cut.size < parent.size for cut in found)
+    for _ in range(10):
+        found += steered(behaviour, parent, np.zeros(FEATURES), 1.0, rng)
+    for formula in found:
+        assert gene.parse(str(formula)) == formula
+        assert formula(a=np.ones(2), m=np.ones((2, 3)), n=np.ones((2, 5))).shape == (2,)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from teacher.search.guided.niches import niche_leaders
 from teacher.search.guided.surrogate import WINDOW, Surrogate
 from teacher.search.parsimony import best_by_length
 from teacher.search.proposers.genetic import Breeder
@@ -64,9 +65,12 @@ def next_homes(view: View, mix: np.ndarray, candidates: int) -> list[int]:
     # A bound is relative to the baseline, which more heats measure more often.
     wanted = candidates if view.setup.bounds else len(view.learning)
     count = max(1, candidates // _heat(view), min(wanted, 2 * candidates // _heat(view)))
-    recent = islice(
-        view.history.latest_blocks(), max(WINDOW // _heat(view), 2 * len(view.learning))
-    )
+    memory = max(WINDOW // HEAT, 2 * len(view.learning))
+    if view.space.formulas:
+        # Making up for the past fills whole generations with one subdomain. Formulas then drift to
+        # suit it, and their inputs are sampled from it alone.
+        memory = 2 * len(view.learning) * (count < len(view.learning))
+    recent = islice(view.history.latest_blocks(), memory)
     had = Counter(block.subdomain for block in recent if len(block.candidates) > 1)
     return take_turns({s: mix[s] for s in view.learning}, had, count)
 
@@ -100,17 +104,20 @@ def next_generation(
     overall = surrogate.ranking(surrogate.known_scores())
     size = int(np.clip(len(overall) // (12 if view.space.formulas else 5), 4, 40))
     short = best_by_length(view.heuristics(overall), overall)
+    unlike = niche_leaders(surrogate, overall) if view.space.formulas else []
     usual = _FORMULA_BROOD if view.space.formulas else BROOD
     brood = max(min(usual, 15 * count), 2 * count) // len(subdomains) // len(proposers) + 1
     offspring = []
     for subdomain in subdomains:
         # Migration: the best over all subdomains live beside the subdomain's own best.
         own = surrogate.ranking(surrogate.known_scores(subdomain))
-        by_rank = (m for each in zip_longest(overall, own, short) for m in each if m is not None)
+        ranks = zip_longest(overall, unlike, own, short)
+        by_rank = (m for each in ranks for m in each if m is not None)
         parents = Parents(view, list(dict.fromkeys(by_rank))[:size], surrogate.slopes)
         offspring += [c for each in proposers for c in proposals(each, parents, brood, rng)]
     new = view.novel(offspring)
     veterans = overall[: max(size, count // 4, count - len(new))]
+    veterans += [member for member in short if member not in veterans]
     if len(new) < count:  # the space is small, so even one that has left the window must be tried
         veterans += _forgotten(surrogate)[:count]
     options = [*view.heuristics(veterans), *(candidate.heuristic for candidate in new)]

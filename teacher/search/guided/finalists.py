@@ -43,7 +43,7 @@ def choose_pool(
         # The first two also run as they are, in case the model has underrated one of their changes.
         [reduced(leader), leader, reduced(known[best_known]), known[best_known]],
         [known[given[surrogate.scores(view.heuristics(given)).argmin()]]],
-        map(reduced, polished(surrogate, rng) if view.space.formulas else ()),
+        map(reduced, polished(surrogate) if view.space.formulas else ()),
         map(reduced, others[:1]),
         (known[best[0]] for best in state.specialists.values()),
         map(reduced, others[1:]),

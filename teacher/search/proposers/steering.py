@@ -17,8 +17,8 @@ from teacher.search.proposers.proposer import Parents
 from teacher.space import Heuristic
 from teacher.storage.records import Candidate
 
-LITTER = 8  # children of one parent; they share the work of preparing it
-_GENES = 2  # the most formulas that change at once
+_LITTER = 8  # children of one parent; they share the work of preparing it
+_DOUBT = 2.0
 _OFFERED, _NEW_TERMS = 50, (0, 0, 1, 1, 2, 3)  # terms to choose from, and how many a child takes
 _REACH = 2.5  # the longest step, in a choice's temperature
 _RIDGE, _STIFFNESS = 0.03, 0.1
@@ -32,35 +32,33 @@ class Steered:
 
     def propose(self, parents: Parents, count: int, rng: np.random.Generator) -> list[Candidate]:
         found = []
-        for _ in range(-(-count // LITTER) if parents.behaviours else 0):
+        for _ in range(-(-count // _LITTER)):
             place = int(len(parents) * rng.random() ** 3)
             parent, mother = parents[place], (parents.ids[place],)
-            litter = steered(parents.behaviours, parent, parents.slopes(parent), LITTER, 2.0, rng)
-            found += [Candidate(child, "steered", mother) for child in litter]
+            if not (names := list(parent.formulas)):
+                continue
+            # One formula at a time: two long steps seldom both succeed.
+            name = names[rng.integers(len(names))]
+            slope = parents.slopes(parent)[name]
+            for child in steered(parents.behaviours[name], parent[name], slope, _DOUBT, rng):
+                found.append(Candidate(Heuristic({**parent, name: child}), "steered", mother))
         return found
 
 
 def steered(
-    behaviours: Mapping[str, Behaviour],
-    parent: Heuristic,
-    slopes: Mapping[str, np.ndarray],
-    count: int,
+    behaviour: Behaviour,
+    parent: Expression,
+    slope: np.ndarray,
     doubt: float,
     rng: np.random.Generator,
-) -> list[Heuristic]:
-    """So many children. Each goes down the slopes, plus noise of up to `doubt` times their size."""
-    children = [dict(parent) for _ in range(count)]
-    names = list(parent.formulas)
-    for name in (names[index] for index in rng.permutation(len(names))[:_GENES]):
-        formula, slope = parent[name].formula, slopes[name]
-        with np.errstate(all="ignore"):
-            steering = Steering(behaviours[name], parent[name].tree, rng)
-            for child in children:
-                noise = rng.normal(size=len(slope)) * doubt * rng.random() ** 2
-                tree = steering.child(slope + noise * (slope.std() or 1), rng)
-                if is_within_limits(tree) and size(tree) <= formula.max_size:
-                    child[name] = Expression(formula, tree)
-    return list(map(Heuristic, children))
+) -> list[Expression]:
+    """A litter. Each child goes down the slope, plus noise of up to `doubt` times its size."""
+    noise = rng.normal(size=(_LITTER, len(slope))) * doubt * rng.random((_LITTER, 1)) ** 2
+    with np.errstate(all="ignore"):
+        steering = Steering(behaviour, parent.tree, rng)
+        trees = [steering.child(own, rng) for own in slope + noise * (slope.std() or 1)]
+    children = (Expression(parent.formula, tree) for tree in filter(is_within_limits, trees))
+    return [child for child in children if child.size <= parent.formula.max_size]
 
 
 class Steering:
@@ -113,7 +111,7 @@ class Steering:
             free = list(dict.fromkeys([*free, self._best_term(free, pull)]))
         inverse = np.linalg.inv(self._gram[free][:, free])
         step = inverse @ pull[free]
-        shortest = 0.004 if self._behaviour.is_value else 0.15
+        shortest = 0.004 if self._behaviour.is_value else 0.08
         step *= _REACH * shortest ** rng.random() / (np.sqrt(step @ pull[free]) or 1)
 
         # Drop the terms that the other knobs can best make up for (Optimal Brain Surgeon).
@@ -154,7 +152,7 @@ class Steering:
         overlap = np.linalg.solve(gram[free][:, free], gram[free, first:])
         novelty = gram.diagonal()[first:] - (overlap * gram[free, first:]).sum(axis=0)
         gains = (pull[first:] - pull[free] @ overlap) ** 2 / novelty.clip(1e-3)
-        return first + int((gains / (self._behaviour.terms.sizes[self._offer] + 3)).argmax())
+        return first + int((gains / (self._behaviour.terms.sizes[self._offer] + 1)).argmax())
 
     def _with_term(self, part: Tree, term: Tree) -> Tree:
         return ("*", part, ("+", sums.ONE, term)) if self._is_factor else ("+", part, term)
