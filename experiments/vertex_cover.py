@@ -9,7 +9,7 @@ NODE_LIMIT = 50_000
 
 
 class SparseCover(VertexCover):
-    space = Space({"priority": Formula(VARIABLES, default="l", max_size=11, use="rank")})
+    space = Space({"priority": Formula(VARIABLES, default="l", max_size=11, use="choice")})
 
     def subdomains(self):
         return [

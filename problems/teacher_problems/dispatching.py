@@ -10,8 +10,8 @@ import numpy as np
 
 from teacher import Formula, Heuristic, InputError, Outcome, Problem, Program, Real, Space
 
-SAMPLERS = ("vbss", "hbss", "greedy")
-OPERATORS = ("+", "-", "*", "/", "min", "max", "exp")
+SAMPLERS = {"vbss": "value", "hbss": "rank", "greedy": "choice"}  # and their use of the scores
+OPERATORS = ("+", "-", "*", "/", "min", "max", "exp", "log")
 
 
 class Rule(NamedTuple):
@@ -49,11 +49,11 @@ class Dispatching(Problem):
     more_genes: ClassVar[Mapping[str, Any]] = {}
 
     def __post_init__(self) -> None:
-        self.check_choice("sampler", SAMPLERS)
+        self.check_choice("sampler", list(SAMPLERS))
         self.check_choice("search", ("auto", *self.searches))
         baseline = next(iter(self.heuristics.values()))
         priority, exponent = baseline["priority"], baseline["exponent"]
-        use = "value" if self.sampler == "vbss" else "rank"
+        use = SAMPLERS[self.sampler]
         self.space = Space(
             {
                 "priority": Formula(self.variables, default=priority, operators=OPERATORS, use=use),

@@ -48,11 +48,12 @@ class RcpspMax(Dispatching):
         "MTS": {"priority": "successors", "exponent": 2},
         "LPF": {"priority": "tail", "exponent": 3},
         "RSM": {"priority": "1 / (1 + delay_caused)", "exponent": 4},
-        # Learned with teacher 0.1.0 (commit 3365d97) by
-        # experiments/rcpsp_max.py, with seed 1
+        # Learned with teacher 0.2.0 by experiments/scheduling_rules.py, with seed 0.
         "learned": {
-            "priority": "-9.5 * log(window) - earliest - latest",
-            "exponent": 10,
+            "priority": "6.6 * log(latest) + 30 * setbacks - 3.5 * (latest + delay_caused)"
+            " - log(earliest)"
+            " * (1.3 * min(duration, delay_caused) + 2.4 * log(window) + 0.25 - 1.9 * load)",
+            "exponent": 7.2,
         },
     }
     searches = ("none", "neighbourhoods")

@@ -52,10 +52,10 @@ class Tardiness(Dispatching):
             "exponent": 2,
             "direction": "backward",
         },
-        # Learned with teacher 0.1.0 (commit 3365d97) by
-        # experiments/tardiness.py, with seed 2
+        # Learned with teacher 0.2.0 by experiments/scheduling_rules.py, with seed 0.
+        # This is the exponential of the pick, with WMDD's exponent.
         "learned": {
-            "priority": "weight / (time + slack) * exp(0.19 * log(weight / time))",
+            "priority": "weight / (time + 0.74 * slack * (late_share + 0.78))",
             "exponent": 6,
         },
     }

@@ -41,11 +41,11 @@ class TardinessSetups(Dispatching):
             "priority": "weight / time * exp(-slack / slack_scale - setup / setup_scale)",
             "exponent": 5,
         },
-        # Learned with teacher 0.1.0 (commit 3365d97) by
-        # experiments/tardiness_setups.py, with seed 1
+        # Learned with teacher 0.2.0 by experiments/scheduling_rules.py, with seed 0.
+        # The exponent is ATCS's.
         "learned": {
-            "priority": "(weight / time + 3.1e-06) * exp(-slack / (other_setup + slack_scale)"
-            " - setup / max(setup_scale, other_setup) + 0.00028 * slack)",
+            "priority": "weight / time * exp(9.2e-08 * due * mean_slack - slack / slack_scale"
+            " - 0.013 * next_setup - 0.77 * setup / setup_scale)",
             "exponent": 5,
         },
     }

@@ -41,6 +41,7 @@ class TravellingSalesman(BranchAndBound):
         # teacher learn tsp --seed 0
         "learned": {"cost": "exits * tree - 12 * support"},
     }
+    start_from = ("least-bound",)  # the baseline ignores the bound, and is easily beaten
     noise = "none"
     prices = (180, 10, 27, 1.0, 0.6)
 
