@@ -14,6 +14,8 @@ nav:
       - tutorial.md
       - problems.md
       - bounds.md
+      - portfolios.md
+      - fronts.md
       - multistart.md
   - Learn a rule:
       - formulas.md

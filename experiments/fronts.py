@@ -177,7 +177,6 @@ TUNERS = {
     "teacher": by_teacher,
     "tpe": by_optuna(lambda o, seed: o.samplers.TPESampler(multivariate=True, seed=seed)),
     "nsga2": by_optuna(lambda o, seed: o.samplers.NSGAIISampler(population_size=20, seed=seed)),
-    "gp": by_optuna(lambda o, seed: o.samplers.GPSampler(seed=seed)),
     "parego": by_smac,
 }
 
@@ -207,11 +206,12 @@ def main():
     parser.add_argument("--tuners", nargs="*", choices=TUNERS, default=list(TUNERS))
     parser.add_argument("--budget", type=int, default=200)
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
     problem, file = SCENARIOS[options.scenario](), Path(f"{options.scenario}.jsonl")
     fresh = [-1] if isinstance(problem, Known) else range(2**30, 2**30 + problem.fresh)
     for tuner in options.tuners:
-        for seed in range(options.seeds):
+        for seed in range(options.first_seed, options.first_seed + options.seeds):
             began = time.process_time()
             front = TUNERS[tuner](problem, options.budget, seed)
             row = {"tuner": tuner, "budget": options.budget, "seconds": time.process_time() - began}

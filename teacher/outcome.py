@@ -43,7 +43,8 @@ class Outcome:
     """A solver's result with a solution or a status.
 
     `value` is a number or a mapping of measures, and may be None if the run is unsolved or failed.
-    `solution` is anything that JSON can hold; numpy arrays become lists.
+    `solution` is anything that JSON can hold; numpy arrays become lists. `error` says to a person
+    why the run has no ordinary result, and `cause` says it to a program.
     """
 
     value: float | Mapping[str, float | None] | None = None

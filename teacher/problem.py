@@ -75,13 +75,11 @@ def check_listed(name: str, instances: Any) -> None:
 class Problem:
     """A solver and its instances. Set `space`, and write `subdomains` and `solve`."""
 
-    space: Space
-    maximize: bool = False
-    objective: str | Sequence[str] | None = (
-        None  # the measure to optimise, if `solve` returns several
-    )
+    space: Space  # the parameters and formulas to learn; their defaults are the baseline
+    maximize: bool = False  # whether a higher objective is better; in a front, the first one
+    objective: str | Sequence[str] | None = None  # the measure to optimise; several for a front
     at_most: Mapping[str, float] = {}  # bounds on other measures, as ratios to the baseline
-    at_least: Mapping[str, float] = {}
+    at_least: Mapping[str, float] = {}  # the same, from below
     best_of: int = 1  # the seeds that a case has, of which only the best result counts
     cutoff: float | None = None  # the most that one run may spend, if the objective is its effort
     penalty: float | None = None  # a run that reaches the cutoff counts as so many; by default 10
@@ -98,6 +96,7 @@ class Problem:
     parallel_runs: int | None = None  # the most at once, unless a number of workers is given
 
     def subdomains(self) -> Sequence[Subdomain]:
+        """The families of instances: at least one, each with a name of its own."""
         raise NotImplementedError
 
     def solve(self, heuristic: Heuristic, instance: Any, seed: int) -> Any:

@@ -42,14 +42,16 @@ class Ablation:
     """
 
     table: Table
-    cases: int
-    runs: int
+    cases: int  # the fresh cases that each variant met
+    runs: int  # the new runs that this took
     scale: Scale
 
     def to_pandas(self) -> Any:
+        """`table` as a DataFrame. It needs pandas."""
         return self.table.to_pandas()
 
     def rows(self) -> Rows:
+        """The table in words, the header first."""
         rows = [["gene", "change", "worth in the pick (95%)", "gain so far (95%)"]]
         for row in self.table:
             bounds = row.get("needed_for")
@@ -59,6 +61,7 @@ class Ablation:
         return rows
 
     def sentence(self) -> str:
+        """How many of the changes are clearly needed, and the weightiest."""
         if not self.table:
             return "The pick is the baseline, so there is nothing to take apart."
         clear = [row for row in self.table if (row["worth_low"] or 0) > 0 or row.get("needed_for")]

@@ -21,8 +21,11 @@ _WAY_OUT = "or use what there is with --skip-missing (skip_missing=True in Pytho
 
 @dataclass(frozen=True)
 class Comparison:
+    """What `compare` returns."""
+
+    # the heuristic with the highest mean Pwin
     best: str
-    pwin: Grid
+    pwin: Grid  # for each subdomain, each heuristic's
     mean_pwin: dict[str, float]  # the best first
     paired: list[str]  # the subdomains in which results were paired by case
     notes: list[str]  # whatever was left out or assumed
@@ -32,6 +35,7 @@ class Comparison:
         return dict(vars(self))
 
     def to_pandas(self) -> Any:
+        """`pwin` as a DataFrame. It needs pandas."""
         return self.pwin.to_pandas()
 
     def __str__(self) -> str:

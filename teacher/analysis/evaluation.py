@@ -30,8 +30,8 @@ class Evaluation:
     table: Table  # a row for each subdomain and heuristic
     overall: Table  # a row for each heuristic; its p-value is adjusted by Holm's method
     runs: Table  # a row for each run, with the columns that `compare` reads
-    notes: list[str]
-    scale: Scale
+    notes: list[str]  # what limits the comparison, such as instances that were learned on
+    scale: Scale  # how gains are put in words
     best: Table  # like `table`, of the best among the `seeds` runs of each case or instance
     measures: Table  # a row for each subdomain, other measure and heuristic
     bounds: Table  # a row for each heuristic and bound, with a row for each subdomain in it
@@ -39,16 +39,19 @@ class Evaluation:
 
     @property
     def maximize(self) -> bool:
+        """Whether higher values are better."""
         return self.scale.maximize
 
     @property
     def pwin(self) -> Grid:
+        """For each subdomain, each heuristic's paired Pwin."""
         grid = Grid()
         for row in self.table:
             grid.setdefault(row["subdomain"], {})[row["heuristic"]] = row["pwin"]
         return grid
 
     def to_pandas(self) -> Any:
+        """`table` as a DataFrame. It needs pandas."""
         return self.table.to_pandas()
 
     def latex(self) -> str:

@@ -23,10 +23,10 @@ from teacher.space import Heuristic
 class Update(NamedTuple):
     """How far a study has come."""
 
-    step: str
-    runs: int
-    budget: int | None
-    leader: Heuristic
+    step: str  # "survey", "evolve", "verify", "generalize", "validate" or "done"
+    runs: int  # the calls of `solve` that have ended, in the whole study
+    budget: int | None  # None if only seconds or effort limit it
+    leader: Heuristic  # the pick so far
 
 
 def learn(

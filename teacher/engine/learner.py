@@ -32,9 +32,9 @@ from teacher.space import Heuristic
 class Request:
     """A run to be made: `problem.solve(request.heuristic, request.instance, request.seed)`."""
 
-    id: int
+    id: int  # the same in any process that takes the study up
     heuristic: Heuristic
-    subdomain: str
+    subdomain: str  # its name
     seed: int
     cap: float  # for a `solve` that takes it; infinite if there is no cutoff
     _job: Job = field(repr=False, compare=False)
@@ -42,6 +42,7 @@ class Request:
 
     @cached_property
     def instance(self) -> Any:
+        """This run's own copy, made when it is first asked for."""
         with random_state_kept():
             return self._job.instance(self._task)
 
@@ -119,6 +120,7 @@ class Learner:
 
     @property
     def done(self) -> bool:
+        """Whether the study has ended, so that there is no more to ask for."""
         self._catch_up()
         return self._engine.is_done
 
@@ -129,6 +131,7 @@ class Learner:
         return self._engine.study
 
     def close(self) -> None:
+        """Save, and free the folder. Leaving a `with` block does the same."""
         self._engine.writer.close()
 
     def __enter__(self) -> Self:

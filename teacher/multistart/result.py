@@ -33,15 +33,17 @@ class Arm:
     statuses: Mapping[str, int]  # how many restarts ended in each way
     error: str | None  # of the first that failed
     values: np.ndarray
-    maximize: bool
+    maximize: bool  # whether higher values are better
     kind: str  # of its model
 
     @property
     def pulls(self) -> int:
+        """The number of its restarts, with or without a solution."""
         return sum(self.statuses.values())
 
     @property
     def best(self) -> float | None:
+        """The best of `values`, or None if it found no solution."""
         return float(self._sign * (self._sign * self.values).max()) if len(self.values) else None
 
     @property
@@ -67,6 +69,7 @@ class Arm:
         return min(self._fitted.chance_above(reward), by_rank) * count / self.pulls
 
     def goodness_of_fit(self) -> list[Fit]:
+        """`teacher.goodness_of_fit` of its values."""
         return goodness_of_fit(self.values, maximize=self.maximize)
 
     @property
@@ -114,6 +117,7 @@ class Multistart:
 
     @property
     def pulls(self) -> dict[str, int]:
+        """The number of each arm's restarts, by its name."""
         return {name: arm.pulls for name, arm in self.arms.items()}
 
     def plain(self) -> dict[str, Any]:

@@ -19,6 +19,8 @@ from teacher.storage.records import BASELINE
 
 
 class Findings:
+    """A study's results, read from its file."""
+
     def __init__(self, database: Database) -> None:
         self.database = database
         self.setup = database.setup()
@@ -36,18 +38,22 @@ class Findings:
 
     @property
     def title(self) -> str:
+        """The problem's `title`, or else its class's name."""
         return self.setup.title or self.setup.problem
 
     @property
     def path(self) -> Path | None:
+        """The study's folder, or None if it is in memory."""
         return self.database.folder
 
     @property
     def finished(self) -> bool:
+        """Whether the latest round has ended."""
         return self.progress.round.step == "done"
 
     @property
     def baseline(self) -> Heuristic:
+        """The space's defaults, against which every gain is measured."""
         return self._shown[BASELINE].heuristic
 
     @property
@@ -173,6 +179,7 @@ class Findings:
 
     @cached_property
     def runs(self) -> Runs:
+        """Every call of the solver, as a sequence of `Run` that is read as needed."""
         return Runs(self.database, self.setup)
 
     @property
@@ -206,6 +213,7 @@ class Findings:
         return found.heuristic
 
     def name(self, candidate: int) -> str:
+        """The name that is printed for the candidate with this id: "pick", "baseline" or "h12"."""
         return {self.summary.pick: "pick", BASELINE: "baseline"}.get(candidate, f"h{candidate}")
 
     def plain(self) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from teacher.stats.choice import highest_mean, mean_pwin, regrets, reweighted, w
 class Choice:
     """A pick from a study's pool. Only the study's own pick has a verdict: no other was tested."""
 
-    name: str
+    name: str  # as in `study.pool`
     pick: Heuristic
     verdict: str | None
     delta: float | None  # None for Eq. 3

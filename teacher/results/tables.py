@@ -26,6 +26,7 @@ class Table(list[dict[str, Any]]):
     """Rows as dicts."""
 
     def to_pandas(self) -> Any:
+        """As a DataFrame. It needs pandas."""
         return data_frame(self)
 
 
@@ -33,6 +34,7 @@ class Grid(dict[str, dict[str, float | None]]):
     """For each subdomain, a figure for each heuristic. In pandas, a subdomain is a row."""
 
     def to_pandas(self) -> Any:
+        """As a DataFrame. It needs pandas."""
         return data_frame(list(self.values()), index=list(self), dtype=float)
 
 
@@ -40,6 +42,7 @@ class Heuristics(dict[str, Heuristic]):
     """Heuristics by name. In pandas, each is a row and each gene a column."""
 
     def to_pandas(self) -> Any:
+        """As a DataFrame. It needs pandas."""
         return data_frame([heuristic.plain() for heuristic in self.values()], index=list(self))
 
 
@@ -47,6 +50,7 @@ class Candidates(dict[int, Candidate]):
     """Every heuristic that a study tried, by id."""
 
     def to_pandas(self) -> Any:
+        """As a DataFrame. It needs pandas."""
         rows = [
             {"origin": origin, "parents": parents}
             | {f"heuristic.{name}": value for name, value in heuristic.plain().items()}
@@ -60,17 +64,17 @@ class Run:
     """One call of the solver. Two are equal if all but their seconds are."""
 
     id: int
-    round: int
-    step: str
-    batch: int
-    candidate: int
+    round: int  # from 0; each raised limit adds one
+    step: str  # "survey", "evolve", "verify", "generalize" or "validate"
+    batch: int  # runs of one batch were decided together
+    candidate: int  # the heuristic's id
     heuristic: Heuristic
     subdomain: str
-    case: int
+    case: int  # its number in the subdomain; negative in validation
     instance: str | int  # its name, or the seed that generated it
     seed: int
-    status: str
-    value: float | None
+    status: str  # as in `teacher.Status`
+    value: float | None  # the objective, with any penalty
     measures: dict[str, float | None]
     solution: Any
     error: str | None
@@ -88,6 +92,7 @@ class Runs(Sequence[Run]):
 
     @cached_property
     def candidates(self) -> Candidates:
+        """Every heuristic that the study tried, by id."""
         with self._database.damage_reported():
             return Candidates(self._database.candidates(self._setup))
 
@@ -135,6 +140,7 @@ class Runs(Sequence[Run]):
             yield row | {f"measure.{name}": measures.get(name) for name in self.measures}
 
     def to_pandas(self) -> Any:
+        """`rows` as a DataFrame. It needs pandas."""
         return data_frame(self.rows())
 
     @cached_property

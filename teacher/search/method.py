@@ -35,6 +35,7 @@ class Method(ABC):
         """
 
     def shares(self, view: View) -> Shares:
+        """How the runs for learning are divided. It is asked before every batch."""
         return Shares(verify=0.0, generalize=0.15)
 
     def own_budget(self, setup: Setup) -> int | None:

@@ -52,9 +52,11 @@ class View:
         return taken
 
     def heuristic(self, candidate: int) -> Heuristic:
+        """That of the candidate with this id."""
         return self.candidates[candidate].heuristic
 
     def heuristics(self, candidates: Iterable[int]) -> list[Heuristic]:
+        """Those of the candidates with these ids, in their order."""
         return [self.candidates[candidate].heuristic for candidate in candidates]
 
     def starters(self) -> list[int]:
