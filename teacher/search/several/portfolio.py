@@ -138,7 +138,7 @@ def _whole_space(view: View, rng: np.random.Generator) -> list[int]:
     most = int(min(max(_SMALL_SPACE, view.setup.portfolio), view.total / min(_CASES_EACH, cases)))
     if view.space.formulas:
         return []
-    drawn = Breeder(Parents(view, [BASELINE])).random(30 * most, rng)
+    drawn = Breeder(Parents(view, [BASELINE])).random(30 * max(most, 2), rng)
     if len({candidate.heuristic for candidate in drawn}) > most:
         return []
     return list(dict.fromkeys([*view.starters(), *map(view.enter, drawn)]))
