@@ -11,7 +11,7 @@ from teacher.search.models.model import Observations
 from teacher.search.models.scores import Scores
 
 GENES = np.array([0, 1, 1, 2])  # the second gene has two columns
-LOGS = np.log([1.2, 0.2, 0.05, 0.3, 0.5, 0.8, 2.0])
+LOGS = np.log([1.2, 0.2, 0.05, 0.3, 0.25, 0.5, 0.8, 2.0])
 MIX = np.array([0.7, 0.3])
 
 
@@ -27,7 +27,7 @@ def observed(count=40, pending=(), censored=()):
 
 
 def kernel(left, right, overlap):
-    shared, own, nugget, _, *lengths = np.exp(LOGS)
+    shared, own, nugget, _, _, *lengths = np.exp(LOGS)
     distance = cdist(left / np.array(lengths)[GENES], right / np.array(lengths)[GENES])
     return (shared + own * overlap) * (1 + distance) * np.exp(-distance) + nugget * (distance == 0)
 
@@ -36,7 +36,10 @@ def covariance_of(seen):
     scores = seen.scores
     same = scores.subdomain[:, None] == scores.subdomain
     blocks = scores.heat[:, None] == scores.heat
-    return kernel(seen.points, seen.points, same) + blocks + np.diag(np.exp(LOGS[3]) / scores.runs)
+    noise, luck, *lengths = np.exp(LOGS[3:])
+    far = 2.5 * cdist(*[seen.points / np.array(lengths)[GENES]] * 2)
+    by_run = noise * np.eye(len(far)) + luck * blocks * (1 + far) * np.exp(-far)
+    return kernel(seen.points, seen.points, same) + blocks + by_run / scores.runs
 
 
 def textbook(seen, points, values=None):
@@ -85,7 +88,7 @@ def test_pending_runs_lower_the_doubt_where_they_are_and_leave_the_mean(points):
     mean, covariance = textbook(observed(), points)
     own_mean, root = fitted(observed(pending=[points[0]] * 3)).belief(points, MIX)
     with_first = covariance[:, :1]
-    left = covariance - with_first @ with_first.T / (covariance[0, 0] + np.exp(LOGS[3]) / 3)
+    left = covariance - with_first @ with_first.T / (covariance[0, 0] + np.exp(LOGS[3:5]).sum() / 3)
     assert own_mean == pytest.approx(mean, abs=2e-3)
     assert root @ root.T == pytest.approx(left, abs=2e-3)
 
@@ -106,5 +109,19 @@ def test_fitting_finds_the_gene_that_matters():
     state = None
     for _ in range(3):
         state = GaussianProcess().fit(observed(160), state).state
-    first, *others = np.array(state[1])[4:] - prior_logs(3)[4:]
+    first, *others = np.array(state[1])[5:] - prior_logs(3)[5:]
     assert first < min(others) - 0.5
+
+
+@pytest.mark.parametrize("is_smooth", [True, False])
+def test_fitting_tells_each_cases_own_taste_from_noise(is_smooth):
+    rng, heat = np.random.default_rng(0), np.arange(200) // 20
+    seen = observed(200)
+    tastes = np.sin(4 * seen.points[:, 0] + 7 * rng.random(10)[heat])
+    score = tastes if is_smooth else rng.normal(0, 0.7, 200)
+    scores = seen.scores._replace(heat=heat, subdomain=0 * heat, runs=1 + 0 * heat, score=score)
+    state = None
+    for _ in range(4):
+        state = GaussianProcess().fit(seen._replace(scores=scores), state).state
+    noise, luck = state[1][3:5]
+    assert (luck > noise) == is_smooth
