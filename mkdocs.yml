@@ -14,6 +14,8 @@ nav:
       - tutorial.md
       - problems.md
       - bounds.md
+      - fronts.md
+      - portfolios.md
       - portfolios.md
       - fronts.md
       - multistart.md
