@@ -1,8 +1,8 @@
 """Runs per second of `learn` against the textbook set-up, on the same cores and subdomains.
 
 Two searches try different formulas, and a bad formula makes a long run. So the solvers are also
-timed alone on the same runs: a sample of the formulas that `learn` tried. With `--jobs 1`, every
-time is CPU time, which suits a busy machine.
+timed alone on the same runs: a sample of the formulas that `learn` tried and that the textbook's
+operators can express. With `--jobs 1`, every time is CPU time, which suits a busy machine.
 """
 
 import argparse
@@ -99,6 +99,12 @@ def time_learn(name, options):
     return (len(study.runs), sum(run.value for run in study.runs), seconds), study
 
 
+def is_textbook(tree):
+    if not isinstance(tree, tuple):
+        return True
+    return tree[0] in (*textbook.FUNCTIONS, "neg") and all(map(is_textbook, tree[1:]))
+
+
 def time_solvers(name, heuristics):
     """The same in CPU time for each solver alone, which must agree on the nodes."""
     problem, twin, primitives, instances = set_up(name)
@@ -156,7 +162,9 @@ def main():
         ours, study = time_learn(name, options)
         loops = {"learn": ours, "textbook": time_textbook(name, options)}
         print_table(f"{name}, end to end on {options.jobs} core(s)", loops)
-        sample = [run.heuristic for run in random.Random(0).sample(study.runs, options.sample)]
+        [gene] = problem.space
+        tried = [run.heuristic for run in study.runs if is_textbook(run.heuristic[gene].tree)]
+        sample = random.Random(0).sample(tried, min(options.sample, len(tried)))
         print_table(f"{name}, the same runs on one core", time_solvers(name, sample))
 
 
