@@ -1,9 +1,11 @@
-"""The examples and links in the README and the manual.
+"""The examples and links in the README and the manual, and the reference.
 
 A page's ```python blocks run, in order, as one script; fence a fragment as ```py. The tutorial is
 followed step by step. Commands on other pages need data or time, so they are only parsed.
 """
 
+import ast
+import inspect
 import re
 import shlex
 import subprocess
@@ -12,8 +14,10 @@ from pathlib import Path
 
 import pytest
 
-from teacher.cli import teacher
+import teacher
+from teacher import cli
 from teacher.cli.problems import installed_problems
+from teacher.report import plots
 
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -47,7 +51,7 @@ def test_the_examples_run(page, tmp_path):
 @pytest.mark.parametrize(("page", "line"), [(p, line) for p in PAGES for line in commands(p)])
 def test_the_commands_parse(page, line):
     name, *arguments = shlex.split(line, comments=True)
-    given = teacher.commands[name].make_context(name, arguments).params
+    given = cli.teacher.commands[name].make_context(name, arguments).params
     if name != "new" and (problem := given.get("name")):
         assert Path(problem).suffix or problem in installed_problems()
 
@@ -81,3 +85,21 @@ def test_the_links_lead_somewhere(page):
         target = page.parent / name if name else page
         assert target.exists()
         assert not anchor or anchors(target).count(anchor) == 1, (name, anchor)
+
+
+@pytest.mark.parametrize("module", [teacher, teacher.stats, plots], ids=lambda m: m.__name__)
+def test_every_public_name_has_a_docstring_of_its_own(module):
+    # From the source, since a dataclass or a named tuple makes up a `__doc__`.
+    sources = {name: ast.parse(inspect.getsource(getattr(module, name))) for name in module.__all__}
+    bare = [
+        name
+        for name, source in sources.items()
+        if not (ast.get_docstring(source) or ast.get_docstring(source.body[0]))
+    ]
+    assert not bare
+
+
+def test_every_public_name_is_in_the_reference():
+    pages = (page.read_text(encoding="utf-8") for page in (ROOT / "docs/reference").glob("*.md"))
+    listed = re.findall(r"^::: teacher\.(\w+)$", "\n".join(pages), re.MULTILINE)
+    assert sorted(listed) == sorted(teacher.__all__)
