@@ -11,6 +11,7 @@ import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from teacher import Cause, InputError, Integer, export, learn
@@ -258,6 +259,26 @@ def test_an_answer_that_comes_before_the_defaults_is_checked_too(tmp_path):
     assert referee.objection({"x": 1}, second, right) == (
         "wrong answer on a: the optimum 2, where the defaults find the optimum 1"
     )
+
+
+@pytest.mark.parametrize("kind", [Scip, CpSat])
+def test_a_hard_model_is_stopped_with_its_gap(kind, tmp_path):
+    # A market split, which no solver proves in seconds.
+    rows = np.random.default_rng(0).integers(1, 100, (6, 50)).tolist()
+    if installed(kind) is Scip:
+        names = [f"x{n}" for n in range(50)]
+        sums = (" + ".join(f"{a} {x}" for a, x in zip(row, names, strict=True)) for row in rows)
+        limits = (f"c{n}: {s} + s{n} = {sum(rows[n]) // 2}" for n, s in enumerate(sums))
+        slack = " + ".join(f"s{n}" for n in range(6))
+        text = "\n".join(["Minimize", slack, "Subject To", *limits, "Binary", *names, "End"])
+    else:
+        text = "variables { domain: [0, 1] }" * 50 + "variables { domain: [0, 9999] }" * 6
+        for n, row in enumerate(rows):
+            terms, half = f"vars: {[*range(50), 50 + n]} coeffs: {[*row, 1]}", sum(row) // 2
+            text += f"constraints {{ linear {{ {terms} domain: {[half, half]} }} }}"
+        text += f"objective {{ vars: {[*range(50, 56)]} coeffs: {[1] * 6} }}"
+    answer = kind().run({}, written(tmp_path / MODELS[kind][0], text), 1, 0.3)
+    assert answer.proof is None and 0 <= answer.bound < answer.value
 
 
 def test_a_smaller_gap_counts_as_less(toy):

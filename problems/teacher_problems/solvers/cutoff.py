@@ -2,7 +2,10 @@
 
 import logging
 import math
-from collections.abc import Sequence
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
@@ -25,6 +28,28 @@ class GapEffort(Effort):
             return settled
         # The root keeps the difference between gaps of 2% and 1% above the noise of a clock.
         return settled._replace(value=self.cutoff * (1 + (self.penalty - 1) * math.sqrt(gap)))
+
+
+@contextmanager
+def stopped_after(seconds: float, threads: int, stop: Callable[[], Any]) -> Iterator[None]:
+    """Call `stop` from another thread once the seconds are spent, by the clock that is tuned.
+
+    A solver's own limit is in wall time, so on a busy machine it would stop runs that are on time.
+    """
+    clock = time.process_time if threads == 1 else time.monotonic
+    end, is_done = clock() + seconds, threading.Event()
+
+    def watch() -> None:
+        while not is_done.wait(max(end - clock(), 0.01)):
+            if clock() >= end:
+                stop()  # again and again, since a solver that has not begun ignores it
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield
+    finally:
+        is_done.set()
+        watcher.join()
 
 
 def sample_of(subdomains: Sequence[Subdomain]) -> list[Path]:

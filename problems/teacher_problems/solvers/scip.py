@@ -1,6 +1,7 @@
 """SCIP, through PySCIPOpt."""
 
 import contextlib
+import time
 from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 from teacher import InputError
 from teacher_problems.solvers import features
 from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, UNBOUNDED, Answer
+from teacher_problems.solvers.cutoff import stopped_after
 from teacher_problems.solvers.options import Option, listed_in
 from teacher_problems.solvers.solver import Solver, missing
 
@@ -28,7 +30,7 @@ _PROOFS = {
     "infeasible": INFEASIBLE,
     "unbounded": UNBOUNDED,
     "inforunbd": UNBOUNDED,
-    "timelimit": None,
+    "userinterrupt": None,
 }
 
 
@@ -97,10 +99,11 @@ scip -s scip.set -f MODEL    # in PySCIPOpt: model.readParams("scip.set")"""
     def run(self, settings: Mapping[str, Any], file: Path, seed: int, seconds: float) -> Answer:
         model = _quiet()
         try:
-            ours = {"randomization/randomseedshift": seed, "limits/time": seconds}
-            model.setParams({**ours, **settings})
+            began = time.process_time()
+            model.setParams({"randomization/randomseedshift": seed, **settings})
             _read(model, file)
-            model.optimize()
+            with stopped_after(seconds - time.process_time() + began, 1, model.interruptSolve):
+                model.optimizeNogil()
             return _answer(model)
         finally:
             model.free()

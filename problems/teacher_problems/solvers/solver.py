@@ -60,7 +60,7 @@ class Solver(Problem):
     tolerance = 1e-5  # relative, between two optima
     usage: str  # a name for the exported file, and below it how the solver is given that
     _seconds: float = _USUAL_SECONDS  # the study's
-    _tells_gap = True  # for which the solver needs a limit of its own, by the wall clock
+    _tells_gap = True  # for which it must stop itself before the cutoff
 
     def __init__(
         self,
