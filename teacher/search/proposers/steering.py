@@ -152,7 +152,7 @@ class Steering:
         overlap = np.linalg.solve(gram[free][:, free], gram[free, first:])
         novelty = gram.diagonal()[first:] - (overlap * gram[free, first:]).sum(axis=0)
         gains = (pull[first:] - pull[free] @ overlap) ** 2 / novelty.clip(1e-3)
-        return first + int((gains / (self._behaviour.terms.sizes[self._offer] + 1)).argmax())
+        return first + int((gains / (self._behaviour.terms.sizes[self._offer] + 3)).argmax())
 
     def _with_term(self, part: Tree, term: Tree) -> Tree:
         return ("*", part, ("+", sums.ONE, term)) if self._is_factor else ("+", part, term)
