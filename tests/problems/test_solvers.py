@@ -261,11 +261,11 @@ def test_an_answer_that_comes_before_the_defaults_is_checked_too(tmp_path):
     )
 
 
-@pytest.mark.parametrize("kind", [Scip, CpSat])
+@pytest.mark.parametrize("kind", [Highs, Scip, CpSat])
 def test_a_hard_model_is_stopped_with_its_gap(kind, tmp_path):
     # A market split, which no solver proves in seconds.
     rows = np.random.default_rng(0).integers(1, 100, (6, 50)).tolist()
-    if installed(kind) is Scip:
+    if installed(kind) is not CpSat:
         names = [f"x{n}" for n in range(50)]
         sums = (" + ".join(f"{a} {x}" for a, x in zip(row, names, strict=True)) for row in rows)
         limits = (f"c{n}: {s} + s{n} = {sum(rows[n]) // 2}" for n, s in enumerate(sums))

@@ -10,7 +10,7 @@ from typing import Any
 from teacher import InputError
 from teacher_problems.solvers import features
 from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, Answer
-from teacher_problems.solvers.cutoff import stopped_after
+from teacher_problems.solvers.cutoff import counting_down
 from teacher_problems.solvers.files import is_compressed, plain_name
 from teacher_problems.solvers.options import Option, flag
 from teacher_problems.solvers.solver import Solver, missing
@@ -102,7 +102,7 @@ solver.parameters.merge_text_format(open("cp-sat.txt").read())    # in Python, b
 
         solver, ours = cp_model.CpSolver(), {"random_seed": seed, "num_workers": self.threads}
         solver.parameters.merge_text_format(self.written({**ours, **settings}))
-        with stopped_after(seconds, self.threads, solver.stop_search):
+        with counting_down(seconds, self.threads, lambda left: left or solver.stop_search()):
             status = solver.status_name(solver.solve(_read(file)))
         if status not in _PROOFS:
             raise ValueError(f"CP-SAT refuses {file.name}: {solver.solution_info()}")

@@ -31,8 +31,8 @@ class GapEffort(Effort):
 
 
 @contextmanager
-def stopped_after(seconds: float, threads: int, stop: Callable[[], Any]) -> Iterator[None]:
-    """Call `stop` from another thread once the seconds are spent, by the clock that is tuned.
+def counting_down(seconds: float, threads: int, tell: Callable[[float], Any]) -> Iterator[None]:
+    """Another thread tells what is left by the clock that is tuned, and goes on telling at 0.
 
     A solver's own limit is in wall time, so on a busy machine it would stop runs that are on time.
     """
@@ -40,9 +40,8 @@ def stopped_after(seconds: float, threads: int, stop: Callable[[], Any]) -> Iter
     end, is_done = clock() + seconds, threading.Event()
 
     def watch() -> None:
-        while not is_done.wait(max(end - clock(), 0.01)):
-            if clock() >= end:
-                stop()  # again and again, since a solver that has not begun ignores it
+        while not is_done.wait(max((end - clock()) / 2, 0.01)):
+            tell(max(end - clock(), 0.0))
 
     (watcher := threading.Thread(target=watch)).start()
     try:

@@ -1,6 +1,7 @@
 """HiGHS, through highspy."""
 
 import math
+import time
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 from teacher import InputError
 from teacher_problems.solvers import features
 from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, UNBOUNDED, Answer
+from teacher_problems.solvers.cutoff import counting_down
 from teacher_problems.solvers.options import Option, Span, listed_in
 from teacher_problems.solvers.solver import Solver, missing
 
@@ -94,7 +96,15 @@ highs --options_file highs.opt MODEL    # in highspy: h.readOptions("highs.opt")
         for name, value in {**ours, **settings}.items():
             if highs.setOptionValue(name, value).name == "kError":
                 raise ValueError(f"HiGHS refuses {name} = {value}")
-        _read(highs, file).run()
+        _read(highs, file)
+        began = time.monotonic()
+
+        def move_limit(left: float) -> None:
+            highs.setOptionValue("time_limit", time.monotonic() - began + left)
+
+        # Its only other way to be stopped is a callback, which would slow every run.
+        with counting_down(seconds, self.threads, move_limit):
+            highs.run()
         status, info = highs.getModelStatus(), highs.getInfo()
         if status.name not in _PROOFS:
             raise RuntimeError(f"HiGHS ended with: {highs.modelStatusToString(status)}")

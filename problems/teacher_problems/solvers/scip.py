@@ -13,7 +13,7 @@ import numpy as np
 from teacher import InputError
 from teacher_problems.solvers import features
 from teacher_problems.solvers.answers import INFEASIBLE, OPTIMAL, UNBOUNDED, Answer
-from teacher_problems.solvers.cutoff import stopped_after
+from teacher_problems.solvers.cutoff import counting_down
 from teacher_problems.solvers.options import Option, listed_in
 from teacher_problems.solvers.solver import Solver, missing
 
@@ -102,7 +102,8 @@ scip -s scip.set -f MODEL    # in PySCIPOpt: model.readParams("scip.set")"""
             began = time.process_time()
             model.setParams({"randomization/randomseedshift": seed, **settings})
             _read(model, file)
-            with stopped_after(seconds - time.process_time() + began, 1, model.interruptSolve):
+            seconds -= time.process_time() - began
+            with counting_down(seconds, 1, lambda left: left or model.interruptSolve()):
                 model.optimizeNogil()
             return _answer(model)
         finally:
