@@ -70,23 +70,18 @@ class Portfolio(Several):
             return blocks
         surrogate = self._surrogate(view, state)
         if not (niches := surrogate.niches):
-            return [
-                with_caps(
-                    view, Block(h.subdomain, field, view.next_cases(h.subdomain, len(h.cases)))
-                )
-                for h in self.guided.evolve(surrogate, state, runs, rng)
-                for field in _parts(h, state.pick)
-            ]
+            heats = self.guided.evolve(surrogate, state, runs, rng)
+            parts = ((h.subdomain, f, len(h.cases)) for h in heats for f in _parts(h, state.pick))
+            return [with_caps(view, Block(s, f, view.next_cases(s, n))) for s, f, n in parts]
         state.pick = surrogate.ranking(surrogate.known_scores())[0]
         size = generation_size(view, runs, self.guided.generations or 25)
         met = Counter((block.subdomain, case) for block in planned for case in block.cases)
-        heats, blocks = max(1, size.candidates // _HEAT), []
-        turns = Counter((view.round.stage * heats + turn) % len(niches) for turn in range(heats))
+        count, blocks = max(1, size.candidates // _HEAT), []
+        turns = Counter((view.round.stage * count + turn) % len(niches) for turn in range(count))
         for niche, share in turns.items():
             surrogate.focus_on(niche)
-            for heat in self.guided.evolve(
-                surrogate, own := State(), size.runs * share // heats, rng
-            ):
+            own = State()
+            for heat in self.guided.evolve(surrogate, own, size.runs * share // count, rng):
                 fields = _parts(heat, own.pick)
                 blocks += [_at_home(f, len(heat.cases), niches[niche], met) for f in fields]
         return [with_caps(view, block) for block in blocks]
