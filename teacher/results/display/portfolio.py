@@ -54,25 +54,28 @@ def portfolio_sentence(study: Findings) -> str:
         )
     if not found["verdict"]:
         return f"Portfolio: {count} heuristics and a rule, untested since validation was skipped."
+
+    def named(name: str) -> str:
+        return name if name[0] == "h" else f"the {name}"
+
     tests, best = found["tests"], study.name(found["best"])
     others = {name: tests[name] for name in ("pick", "baseline") if tests[name] != tests["best"]}
     is_charged = study.setup.is_clock and not study.rule.subdomains
     gains = (
-        f"Against {name if name[0] == 'h' else f'the {name}'}: "
-        f"{study.scale.gain(test, '95% interval: ')}."
+        f"Against {named(name)}: {study.scale.gain(test, '95% interval: ')}."
         for name, test in ({best: tests["best"]} | others).items()
     )
-    reason = _REASONS.get(found["reason"], "It is not shown to beat the best single heuristic.")
+    reason = _REASONS.get(found["reason"], "It is not shown to beat {}.").format(named(best))
     return (
         f"Portfolio: {found['verdict']}. The rule over {count} heuristics was tested on "
         f"{counted(tests['best']['pairs'], 'case')} of {study.scope}"
         f"{', with the time for features counted' * is_charged}. {' '.join(gains)} {reason} "
-        + ("Use the rule." if study.uses_rule else f"So `choose` gives {best}.")
+        + ("Use the rule." if study.uses_rule else f"So `choose` gives {named(best)}.")
     )
 
 
 _REASONS = {
-    "gain": "It beats the best single heuristic.",
+    "gain": "It beats {}, the single heuristic that would be used without it.",
     "harm": "It is badly worse in some subdomain.",
     "suspect": "It seems much worse in some subdomain.",
     "failures": "It gives no result more often.",

@@ -186,4 +186,6 @@ def _survivors(view: View, state: State) -> list[int]:
     state.members = [allowed[c] for c in complementary(table, view.setup.portfolio + 1)]
     if cases < _LEAST_CASES:
         return field
-    return sorted({state.pick, *state.members, *[BASELINE] * bool(view.setup.bounds)})
+    # A rare niche may have had no case yet, so a small field loses only the baseline.
+    spared = {*allowed} - {BASELINE} if len(field) <= view.setup.portfolio + 2 else ()
+    return sorted({state.pick, *state.members, *spared, *[BASELINE] * bool(view.setup.bounds)})
