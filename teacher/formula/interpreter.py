@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import overload
 
 from teacher.compiled import kernel
 from teacher.formula import watching
@@ -237,6 +239,22 @@ def run_decisions(
     return scores
 
 
+def _alike(matrices: Any) -> Any:
+    """The matrices as arrays of one type and layout, since numba can index no other tuple."""
+    return matrices
+
+
+@overload(_alike, strict=False)  # or the annotations would have to match
+def _alike_in_kernels(matrices: Any) -> Callable[..., Any]:
+    is_tuple = isinstance(matrices, types.BaseTuple)
+    if not is_tuple or any(getattr(matrix, "ndim", None) != 2 for matrix in matrices):
+        raise TypeError("give the matrices as a tuple of arrays of two dimensions, such as (m,)")
+    if isinstance(matrices, types.UniTuple):
+        return lambda matrices: matrices
+    view = "np.broadcast_to(np.asarray(matrices[{0}], np.float64), matrices[{0}].shape)"
+    return eval(f"lambda matrices: ({', '.join(map(view.format, range(len(matrices))))})")
+
+
 @kernel(_nrt=True)  # or it would inherit the setting of a caller that does not count references
 def evaluate_formula(
     program: Program, table: np.ndarray, count: int, scores: np.ndarray, matrices: Any = None
@@ -245,7 +263,7 @@ def evaluate_formula(
 
     `program` is `heuristic[name].program`. `table[v, i]` is variable v of candidate i, in the order
     that the Formula lists its variables. The results go to `scores[:count]`, and are always finite.
-    `matrices` is a tuple of the Formula's matrices: arrays of one type, with a row for each.
+    `matrices` is a tuple of the Formula's matrices: arrays with a row for each candidate.
     """
     variables = len(program.uses) - program.matrices
     if len(table) < variables or not 0 <= count <= min(table.shape[1], len(scores)):
@@ -257,6 +275,7 @@ def evaluate_formula(
         values = np.empty((len(program.code), count if is_whole else BLOCK))
         run_program(program, table, count, scores, values)
     else:
-        if len(matrices) != program.matrices:
+        alike = _alike(matrices)
+        if len(alike) != program.matrices:
             raise ValueError("the tuple needs an array for each of the Formula's matrices")
-        run_with_matrices(program, table, count, scores, matrices)
+        run_with_matrices(program, table, count, scores, alike)

@@ -163,10 +163,18 @@ def test_a_wrong_shape_is_named(changes, message):
         GENE.parse("row_sum(m * int)")(**decision(3, 2) | changes)
 
 
+def test_a_kernel_takes_matrices_of_unlike_types():
+    program, table = GENE.parse("row_sum(m * int)").program, np.ones((2, 2))
+    sliced = np.arange(9.0).reshape(3, 3)[:, 1:]
+    assert in_kernel(program, table, np.eye(2, dtype=bool), sliced).tolist() == [1, 5]
+
+
 def test_a_kernel_checks_its_matrices():
     program, table = GENE.parse("row_sum(m)").program, np.ones((2, 3))
     with pytest.raises(ValueError, match="a row for each of the `count` options"):
         in_kernel(program, table, np.ones((2, 2)), np.ones((3, 2)))
+    with pytest.raises(TypeError, match="as a tuple of arrays"):
+        evaluate_formula(program, table, 3, np.empty(3), np.ones((3, 2)))
     with pytest.raises(ValueError, match="give the Formula's matrices"):
         evaluate_formula(program, table, 3, np.empty(3))
 
