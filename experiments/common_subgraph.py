@@ -40,7 +40,7 @@ def by_restarts(heuristic, pair, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--pairs", type=int, default=4, help="of each kind")
+    parser.add_argument("--pairs", type=int, default=2, help="of each kind")
     options = parser.parse_args()
     rules = {"baseline": PROBLEM.space.default}
     for seed in range(options.seeds):

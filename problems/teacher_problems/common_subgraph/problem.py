@@ -57,12 +57,13 @@ class CommonSubgraph(Problem):
     maximize = True
     budget = 6000
     heuristics = {
-        # Learned with teacher 0.2.0 by
-        # teacher learn common-subgraph --seed 100
+        # Learned with teacher 0.2.0 by `teacher learn common-subgraph --seed 2`: the best of the
+        # five seeds in experiments/common_subgraph.py.
         "learned": {
-            "affinity": "row_mean(min(near, other_near) + 0.073 * row_mean(other_links) * near"
-            " + 0.029 * other_near - 0.4 * max(other_near - near, -row_spread(other_links))"
-            " - 0.53 * row_least(links) * other_near)"
+            "affinity": "row_sum(min(near, other_near)) + 4.2 * abs(degree"
+            " + 0.26 * min(other_degree, 6) + 0.25 * row_most(near) / row_mean(near)"
+            " - row_mean(other_near) - 0.18 * row_sum(max(links, other_links)))"
+            " - 5.1 * min(other_degree, row_sum(links))"
         },
     }
 
