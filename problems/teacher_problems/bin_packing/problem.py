@@ -45,6 +45,8 @@ RAW_SPACE = Space(
 RAW_HEURISTICS = {
     "first-fit": {"priority": "0"},
     "best-fit": {"priority": "item - room"},
+    # Learned with teacher 0.2.0: --option sizes=uniform --option inputs=raw --budget 24000 --seed 3
+    "uniform": {"priority": "item - (item - room < -7.8) + (item - room < -24) - 0.00065 * room"},
 }
 
 
@@ -78,7 +80,8 @@ class BinPacking(Problem):
         "best-fit": {"priority": "-gap"},
         "sum-of-squares": {"priority": "-squares - gap"},
         # Learned with teacher 0.1.0 (commit 3365d97) by
-        # the commands and seeds in docs/bin-packing.md, as were the next three.
+        # `teacher learn bin-packing --seed 3`. The next three had their own `--option sizes=`,
+        # budgets of 240,000, 240,000 and 15,000, and seeds 4, 1 and 4.
         "learned": {"priority": "min(-2.1 * loss, position) - waste"},
         # For 120 items or more: it opens bins early, for items that must still come.
         "uniform": {"priority": "4.8 * new - seen * loss + seen"},
