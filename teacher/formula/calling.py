@@ -72,7 +72,7 @@ def keyword_binder(
         are_alike=f"{types} is _ndarray and {shapes}",
         fill="; ".join(f"_table[{row}] = {variables[row]}" for row in read),
     )
-    scope = _SCOPE | {"_interpreter": _interpreter}
+    scope: dict[str, Any] = _SCOPE | {"_interpreter": _interpreter}
     scope |= {"_common_shape": _common_shape, "_flattened": _flattened}
     exec(source, scope)
     return scope["bind"]
@@ -102,7 +102,7 @@ def matrix_binder(
         matrices=", ".join(matrices),
         widths=", ".join(f"{m} has {{{m}.shape[1]}}" for m in matrices),
     )
-    scope = _SCOPE | {
+    scope: dict[str, Any] = _SCOPE | {
         "_interpreter": _matrix_interpreter,
         "_plain": _plain,
         "_float": np.dtype(float),
