@@ -102,7 +102,12 @@ solver.parameters.merge_text_format(open("cp-sat.txt").read())    # in Python, b
 
         solver, ours = cp_model.CpSolver(), {"random_seed": seed, "num_workers": self.threads}
         solver.parameters.merge_text_format(self.written({**ours, **settings}))
-        with counting_down(seconds, self.threads, lambda left: left or solver.stop_search()):
+
+        def stop_at_zero(left: float) -> None:
+            if not left:
+                solver.stop_search()
+
+        with counting_down(seconds, self.threads, stop_at_zero):
             status = solver.status_name(solver.solve(_read(file)))
         if status not in _PROOFS:
             raise ValueError(f"CP-SAT refuses {file.name}: {solver.solution_info()}")
