@@ -36,15 +36,13 @@ def validate(view: View, pick: int, runs: int) -> list[Block]:
         size = max(_least_runs(view) * (_SPARE if rivals else len(field) / 2), share / 3)
     else:
         size = max(_runs_in(planned) / 3, view.width)
-    if setup.validation and not (view.round.seconds or view.round.effort):
-        # Runs that the search has left do not raise a share that was given.
-        size = min(size, round(_share_needed(view, pick) * view.total) - _runs_in(planned))
-    runs = int(max(0, min(runs, size)))
+    runs = int(max(0, min(runs, size, _share_left(view, pick))))
     spare = max(0, runs - max(2, len(field)) * max(MIN_PAIRS, len(setup.subdomains)))
     rival_cases = min(runs // 3, spare) // len(rivals) if rivals else 0
     had = [0] * len(setup.subdomains)
     for block in planned:
-        had[block.subdomain] += len(block.cases)
+        if pick in block.candidates:  # the cases of a leader that it overtook are still fresh
+            had[block.subdomain] += len(block.cases)
     room = [cases.validation_capacity - n for cases, n in zip(setup.cases, had, strict=True)]
     counts = levelling((runs - rival_cases * len(rivals)) // max(2, len(field)), had, room)
     blocks = []
@@ -60,7 +58,11 @@ def head_start(view: View, leader: int, runs: int) -> list[Block]:
 
     No choice rests on these runs, so they are as fresh as later ones.
     """
-    return [] if leader == BASELINE else validate(view, leader, int(runs - _least_runs(view)))
+    least = _least_runs(view)
+    spare = int(min(runs, _share_left(view, leader)) - least)
+    # Named rivals meet only the first sample, and a small one would have no room for them.
+    is_too_few = view.round.rivals and spare < least and leader not in being_validated(view)
+    return [] if leader == BASELINE or is_too_few else validate(view, leader, spare)
 
 
 def being_validated(view: View) -> list[int]:
@@ -78,6 +80,14 @@ def reserve(view: View, leader: int) -> float:
     if is_racing and leader != BASELINE and not being_validated(view):
         return min(earlier, _share_needed(view, leader))  # the race can use what is to spare
     return earlier
+
+
+def _share_left(view: View, pick: int) -> float:
+    """In runs. Those that the search has left do not raise a share that was given."""
+    if not view.setup.validation or view.round.seconds or view.round.effort:
+        return math.inf
+    planned = view.history.blocks_of(view.round.number, "validate")
+    return round(_share_needed(view, pick) * view.total) - _runs_in(planned)
 
 
 def _share_needed(view: View, leader: int) -> float:

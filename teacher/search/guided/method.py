@@ -147,6 +147,9 @@ class Guided(Method):
         if race.awaits_latecomers(surrogate.view, state.memory["finalists"]):
             return []
         field = race.standings(surrogate, state.memory["finalists"], state.pool)
+        if field == [BASELINE] and surrogate.view.history.failures and runs < 2:
+            # No runs are left for latecomers, so those that the failed ones had beaten come back.
+            field = race.standings(surrogate, state.pool, state.pool)
         state.pick = race.leader(surrogate, field)
         field = state.memory["finalists"] = race.survivors(surrogate, state, field, runs)
         state.pool = list(dict.fromkeys([*state.pool, *field]))
