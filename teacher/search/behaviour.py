@@ -8,16 +8,16 @@ import numpy as np
 from scipy.special import ndtri
 
 from teacher.formula import Expression, Formula
-from teacher.formula.tree import Tree, is_within_limits, replace, size, subtrees
+from teacher.formula.tree import Tree, is_within_limits, replace, subtrees
 from teacher.formula.watching import Decisions
 from teacher.search.probes import Probes
-from teacher.search.sums import rounded, sum_of, tidied, weighted_terms
+from teacher.search.sums import ONE, rounded, sum_of, tidied, weighted_terms
 from teacher.search.terms import Terms, derived_terms
 
-FEATURES = 64
+FEATURES = 128
 _WAVENUMBER = 1.2  # of a feature, for each standard deviation of a variable
 _DERIVED = 0.8  # the same for all derived terms together, as a share of that
-_SMOOTH, _ROUGH = 1.5, 0.3  # the sizes of its wave, and of noise that parts any two behaviours
+_SMOOTH, _ROUGH = 1.5, 0.1  # the sizes of its wave, and of noise that parts any two behaviours
 _SOFTNESS = 0.8  # of a choice, in gaps between its best option and its third
 _LEAST_ODDS = 0.03  # an option that is less likely to be chosen is left out of the sums
 
@@ -47,10 +47,10 @@ class Behaviour:
         """The shortest formula in reach that behaves the same."""
         tree, identity = expression.tree, self.profile(expression.tree).identity
         while True:
-            terms = weighted_terms(tree)
+            terms = {t: w for t, w in weighted_terms(tree).items() if self.is_value or t != ONE}
             units = [1.0] if self.is_value else [abs(weight) for weight in terms.values() if weight]
             forms = [sum_of({t: w / unit for t, w in terms.items()}, 3) for unit in units]
-            forms += [tidied(tree, digits) for digits in (2, 12)] + [self._folded(tree)]
+            forms += [tidied(tree, digits) for digits in (2, 3, 4, 12)] + [self._folded(tree)]
             forms = [*filter(is_within_limits, forms), *prunings(tree)]
             forms = sorted((Expression(self.formula, form).tree for form in forms), key=_length)
             shorter = (form for form in forms if _length(form) < _length(tree))
@@ -173,9 +173,11 @@ def _digest(values: np.ndarray) -> bytes:
     return hashlib.blake2b(values.tobytes(), digest_size=12).digest()
 
 
-def _length(tree: Tree) -> tuple[int, int]:
-    """Of two forms of one size, `2 * a + b` reads better than `a + b + a`."""
-    return size(tree), sum(isinstance(node, str) for _, node in subtrees(tree))
+def _length(tree: Tree) -> tuple[int, int, int]:
+    """Of two forms of one size, `2 * a + b` reads better than `a + b + a`; so do fewer digits."""
+    nodes = [node for _, node in subtrees(tree)]
+    digits = sum(len(str(abs(node))) for node in nodes if isinstance(node, float))
+    return len(nodes), sum(isinstance(node, str) for node in nodes), digits
 
 
 def _mid_ranks(values: np.ndarray) -> np.ndarray:

@@ -24,6 +24,7 @@ def behaviour_of(runs=RUNS, **options):
         ("rank", "3 * a - b - 0.5 * (b - 6 * a) + 7", "a - 0.25 * b"),
         ("choice", "(a / c) * b / b + mean(a)", "a / c"),
         ("value", "3 * a - b - 0.5 * (b - 6 * a) + 7", "6 * a + 7 - 1.5 * b"),
+        ("choice", "5 - a - c", "-a - c"),
         ("rank", "a * (1 / c)", "a / c"),
         ("value", "min(a, b) + c - c + min(a, b)", "2 * a"),
     ],
