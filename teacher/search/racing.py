@@ -10,8 +10,7 @@ from teacher.stats.comparison import Estimate, scaled_gain, shared_pairs
 from teacher.storage.records import BASELINE, Block
 
 _BEATEN = 0.01  # the level at which a paired test against the leader ends a candidate's race
-_TRAILING = 0.25  # and that at which being behind the baseline does
-_CASES_TO_STOP = 100
+_CASES_TO_STOP, _MODELS_CASES = 100, 10
 
 
 def heat(view: View, field: list[int], subdomains: Sequence[int], runs: float) -> list[Block]:
@@ -74,8 +73,12 @@ def is_decided(view: View, field: list[int], leader: int) -> bool:
     return is_long and all(has_beaten(view, leader, other) for other in field if other != leader)
 
 
-def trails_baseline(view: View, candidate: int) -> bool:
-    """On all the cases that the two have shared: a short race alone can miss a rare disaster."""
+def trails_baseline(view: View, candidate: int, expected: float, level: float) -> bool:
+    """On all the cases that the two have shared: a short race alone can miss a rare disaster.
+
+    The gain that the model expects counts as a few more cases. That outweighs the baseline's luck
+    in a short race, but no disaster.
+    """
     if not all(bound.admits_baseline for bound in view.setup.bounds):
         return False  # meeting a bound that the baseline does not is worth a loss
     shared: dict[int, dict[int, None]] = {}
@@ -85,4 +88,5 @@ def trails_baseline(view: View, candidate: int) -> bool:
     blocks = [Block(s, [BASELINE, candidate], list(cases)) for s, cases in shared.items()]
     costs = list(map(view.history.costs, blocks))
     gain = scaled_gain(shared_pairs(costs, view.setup.weights(list(shared)), 0, 1))
-    return gain.mean < 0 and gain.p_value < _TRAILING
+    credit = max(expected, 0) * _MODELS_CASES / max(1, sum(map(len, shared.values())))
+    return gain.mean + credit < 0 and gain.p_value <= level

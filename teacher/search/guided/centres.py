@@ -41,6 +41,8 @@ def centres(
         votes = weights[:, None] * (is_active + 1e-9)
         values = {name: members[anchor].get(name, gene.default) for name, gene in space.items()}
         for column, (name, gene) in enumerate(space.parameters.items()):
+            if name in space.conditions and not is_active[:, column].any():
+                continue
             middle = _commonest if isinstance(gene, Categorical) else np.average
             position = middle(positions[:, column], weights=votes[:, column])
             values[name] = gene.values_at(np.array([position]))[0]

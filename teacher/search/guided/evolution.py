@@ -19,6 +19,7 @@ from teacher.storage.records import BASELINE, Block
 
 HEAT = 20  # rivals on one case; one run's worth of each goes on its block effect
 BROOD = 400
+_BROOD_GENES = 40_000  # in a whole brood, since breeding and encoding cost by the gene
 _SINGLE_RUNS = 1600  # beyond so many runs, more replicates do more than more candidates
 # Formulas take longer to breed, and one case may favour a whole kind of them.
 _FORMULA_HEAT, _FORMULA_BROOD, _SINGLE_FORMULA_RUNS = 10, 210, 1000
@@ -106,6 +107,7 @@ def next_generation(
     short = best_by_length(view.heuristics(overall), overall)
     unlike = niche_leaders(surrogate, overall) if view.space.formulas else []
     usual = _FORMULA_BROOD if view.space.formulas else BROOD
+    usual = min(usual, _BROOD_GENES // len(view.space))
     brood = max(min(usual, 15 * count), 2 * count) // len(subdomains) // len(proposers) + 1
     offspring = []
     for subdomain in subdomains:

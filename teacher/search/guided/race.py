@@ -18,6 +18,7 @@ from teacher.storage.records import BASELINE, Block, State
 
 _FIRST_CASES = 5  # enough to see whether the subdomains want different picks
 _FIRST_SHARE = 0.55  # the most of the race's runs that those cases may take
+_TRAILING = 0.25  # the level at which being behind the baseline ends a candidate's race
 _HEATS, _RUNGS = 8, 12
 _HOPELESS = STIFFNESS * math.log(1000)  # the penalty at one chance in a thousand of being inside
 _CENTRE_CREDIT = 0.15  # the model flatters the points that it was fitted to; a centre is not one
@@ -48,7 +49,7 @@ def standings(surrogate: Surrogate, field: list[int], pool: list[int]) -> list[i
     if view.setup.bounds:  # one that left early had too few cases to be seen past a bound
         penalties = surrogate.bound_penalties(view.heuristics(pool))
         pool = [c for c, penalty in zip(pool, penalties, strict=True) if penalty < _HOPELESS]
-    field = [c for c in racing.reliable(view, field, pool) if not racing.trails_baseline(view, c)]
+    field = _not_trailing(surrogate, racing.reliable(view, field, pool), _TRAILING)
     if view.setup.bounds and field:
         # The best on the objective tends to be the furthest past a bound, so the model must agree.
         penalties = surrogate.bound_penalties(view.heuristics(field))
@@ -64,6 +65,7 @@ def leader(surrogate: Surrogate, field: list[int]) -> int:
     One that has been validated stays until it is beaten, so that its validation adds up.
     """
     view = surrogate.view
+    field = _not_trailing(surrogate, field, 1.0) if BASELINE in field else field
     field = sorted(field, key=lambda c: len(changed_parameters(view.space, view.heuristic(c))))
     costs = [view.history.costs(block) for block in racing.race_blocks(view, field, view.picking)]
     weights, merits = view.setup.weights(view.picking), -_scores(surrogate, field)
@@ -71,7 +73,7 @@ def leader(surrogate: Surrogate, field: list[int]) -> int:
         merits[0] = -np.inf  # the model blames a safe candidate for its neighbours' failures
     if np.isnan(np.hstack(costs)).all():  # the race has had no time
         return field[merits.argmax()]
-    ahead = field[choose(costs, weights, merits, has_baseline=field[0] == BASELINE)]
+    ahead = field[choose(costs, weights, merits, has_baseline=False)]
     holder = _holder(view)
     if holder != BASELINE and holder in field and not racing.has_beaten(view, ahead, holder, 0.2):
         return holder
@@ -117,6 +119,11 @@ def next_heat(surrogate: Surrogate, field: list[int], leader: int, runs: int) ->
         int(min(runs, wanted) // len(field)),
     )
     return [Block(s, field, view.next_cases(s, n)) for s, n in Counter(turns).items()]
+
+
+def _not_trailing(surrogate: Surrogate, field: list[int], level: float) -> list[int]:
+    gains = zip(field, surrogate.expected_gains(field).tolist(), strict=True)
+    return [c for c, gain in gains if not racing.trails_baseline(surrogate.view, c, gain, level)]
 
 
 def _holder(view: View) -> int:

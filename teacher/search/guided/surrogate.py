@@ -82,6 +82,11 @@ class Surrogate:
             slopes[name] = np.subtract(*ends.reshape(2, -1)) / (2 * _STEP)
         return slopes
 
+    def expected_gains(self, candidates: list[int]) -> np.ndarray:
+        """Over the baseline, roughly as a share of its cost."""
+        baselines, *scores = self.scores(self.view.heuristics([BASELINE, *candidates])).tolist()
+        return np.array([undamped(baselines - score) * self._unit for score in scores])
+
     def reset_tolerance(self, score: float, resets: np.ndarray) -> np.ndarray:
         """What a heuristic with this score may lose by keeping so many more of the defaults.
 

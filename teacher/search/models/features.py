@@ -1,6 +1,7 @@
 """Heuristics as points, near each other when they should perform alike."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -32,10 +33,19 @@ def encode(
 
 def parameter_positions(space: Space, heuristics: Sequence[Heuristic]) -> tuple[np.ndarray, ...]:
     """Each heuristic's positions from 0 to 1 (the default's where inactive), and what is active."""
-    positions = np.empty((len(heuristics), len(space.parameters)))
-    is_active = np.ones(positions.shape, bool)
+    # Only what is active is looked at, since most of a large space is not.
+    found: dict[str, tuple[list[int], list[Any]]] = {name: ([], []) for name in space}
+    for row, heuristic in enumerate(heuristics):
+        for name, value in heuristic.items():
+            rows, values = found[name]
+            rows.append(row)
+            values.append(value)
+    positions = np.empty((len(space.parameters), len(heuristics)))
+    is_active = np.zeros(positions.shape, bool)
     for column, (name, gene) in enumerate(space.parameters.items()):
-        positions[:, column] = gene.positions_of([h.get(name, gene.default) for h in heuristics])
-        if name in space.conditions:
-            is_active[:, column] = [name in heuristic for heuristic in heuristics]
-    return positions, is_active
+        rows, values = found[name]
+        known = gene.positions_of([gene.default, *values])
+        positions[column] = known[0]
+        if rows:
+            positions[column, rows], is_active[column, rows] = known[1:], True
+    return positions.T.copy(), is_active.T.copy()

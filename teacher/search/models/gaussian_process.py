@@ -198,9 +198,11 @@ def _scaled(points: np.ndarray, genes: np.ndarray, logs: np.ndarray) -> np.ndarr
 
 def _distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     # One product gives |l|^2 - 2 l.r + |r|^2. Its terms cancel, so it alone needs double precision.
-    left = np.column_stack([left, (left**2).sum(axis=1), np.ones(len(left))])
-    right = np.column_stack([-2 * right, np.ones(len(right)), (right**2).sum(axis=1)])
-    squares = (left @ right.T).astype(np.float32)
+    squares = left @ right.T  # half the work if they are one array
+    squares *= -2
+    squares += np.einsum("ij,ij->i", left, left)[:, None]
+    squares += np.einsum("ij,ij->i", right, right)
+    squares = squares.astype(np.float32)
     return np.sqrt(np.abs(squares, out=squares), out=squares)
 
 
