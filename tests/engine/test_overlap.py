@@ -6,7 +6,7 @@ import pytest
 
 from observing import outcome_of
 from planted import Made, Mixed, run
-from teacher import InputError, Learner, load
+from teacher import Guided, InputError, Learner, Outcome, Subdomain, load
 from teacher.engine.schedule import Durations
 from teacher.evaluation.job import Task
 
@@ -66,19 +66,36 @@ def test_only_a_wide_study_validates_its_leader_while_a_run_of_the_race_is_late(
     assert whole.verdict == "better"
 
 
-def test_a_leader_that_the_race_overturns_leaves_runs_to_validate_its_successor():
-    first = run(Made(), 600, width=16)
-    early = next(r.id for r in first.runs if r.step == "validate")
-    leader = next(r.heuristic for r in first.runs if r.id >= early and r.candidate)
-    in_race = {r.id for r in first.runs if r.step == "generalize" and r.heuristic == leader}
-    with Learner(Made(), budget=600, width=16) as learner:
+def with_a_late_crash(problem, **settings):
+    """A wide study in which the first to be validated crashes in its last run of the race."""
+    first = run(problem, width=16, **settings)
+    leader = next(r.heuristic for r in first.runs if r.step == "validate" and r.candidate)
+    last = max(r.id for r in first.runs if r.step == "generalize" and r.heuristic == leader)
+    crash = Outcome(None, status="failed")
+    with Learner(problem, width=16, **settings) as learner:
         while requests := learner.ask():
             for request in requests:
-                is_spoilt = request.id in in_race
-                learner.tell(request, 1e6 if is_spoilt else request.run(Made()))
+                learner.tell(request, crash if request.id == last else request.run(problem))
         study = learner.study
     assert any(r.step == "validate" and r.heuristic == leader for r in study.runs)
     assert study.best not in (leader, study.baseline)
+    return study
+
+
+def test_a_leaders_successor_is_validated_on_all_the_held_back_instances():
+    problem = Made(homes=[Subdomain("listed", range(60))], noise="none")
+    study = with_a_late_crash(problem, budget=1000)
+    assert sum(row["n"] for row in study.summary.validation) == 15
+
+
+def test_a_leader_that_crashes_late_gives_way_to_one_that_it_had_beaten():
+    settings = {"budget": 700, "validation": 0.3, "method": Guided(race_share=0.6)}
+    assert with_a_late_crash(Made(spread=0.002), **settings).verdict == "better"
+
+
+def test_a_head_start_leaves_named_rivals_their_cases():
+    study = run(Made(heuristics={"rival": {"x": 0.5}}), 300, width=16, validation=0.2)
+    assert sum(row["n"] for row in study.summary.rivals["rival"]) > 0
 
 
 def test_the_width_is_stored_and_taken_up_again(tmp_path):

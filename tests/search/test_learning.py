@@ -256,3 +256,19 @@ def test_every_offspring_names_earlier_parents(method):
 def test_each_subdomain_gets_runs_by_its_weight():
     runs = per_subdomain(run(Made(homes=[named("a", weight=3), named("b")]), 600), "evolve")
     assert runs["a"] / runs["b"] == pytest.approx(3, rel=0.35)
+
+
+@pytest.mark.parametrize(("luck", "is_kept"), [(0.45, True), (50, False)])
+def test_the_baselines_luck_in_a_short_race_is_told_from_a_disaster(luck, is_kept):
+    """All others cost about a third less, but lose so much more on one case of the race."""
+    first = run(Made(), 200, validation=0)
+    in_race = [r.seed for r in first.runs if r.step == "generalize" and not r.candidate]
+
+    class Lucky(Made):
+        def solve(self, heuristic, instance, seed):
+            is_hit = seed == in_race[-1] and heuristic != self.space.default
+            loss = is_hit * luck * len(in_race) * instance * bowl(self.space.default) * 1.5
+            return super().solve(heuristic, instance, seed) + loss
+
+    study = run(Lucky(), 200, validation=0)
+    assert (study.pick != study.baseline) == is_kept

@@ -40,5 +40,7 @@ class Posterior(ABC):
 
 
 class Model(Protocol):
+    """Predicts candidates' scores from runs."""
+
     def fit(self, observations: Observations, state: Any) -> Posterior:
         """`state` is that of the last posterior, or None at first."""

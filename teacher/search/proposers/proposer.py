@@ -24,6 +24,8 @@ class Parents(list[Heuristic]):
 
 
 class Proposer(Protocol):
+    """A source of candidates."""
+
     def propose(
         self, parents: Parents, count: int, rng: np.random.Generator
     ) -> Iterable[Mapping[str, Any] | Candidate]:
