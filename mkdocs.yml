@@ -14,8 +14,6 @@ nav:
       - tutorial.md
       - problems.md
       - bounds.md
-      - fronts.md
-      - portfolios.md
       - portfolios.md
       - fronts.md
       - multistart.md
