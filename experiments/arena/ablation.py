@@ -41,6 +41,7 @@ VARIANTS = {
     "forest": (with_method(Guided(Forest())), nullcontext()),
     "no-pessimism": (with_method(Guided(GaussianProcess(prior_mean=0))), nullcontext()),
     "no-boldness": (with_method(Guided(boldness=1)), nullcontext()),
+    "no-stakes": (teacher, patch("teacher.search.guided.surrogate._MOST_STAKE", 1)),
     "no-capping": (teacher, patch.object(Problem, "capping", False)),
 }
 

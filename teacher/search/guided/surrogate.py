@@ -9,7 +9,7 @@ from teacher.search.models.constraints import Constraint
 from teacher.search.models.features import parameter_positions
 from teacher.search.models.hazards import Region, hazardous_regions, losses_in, region_of
 from teacher.search.models.model import Model, Observations
-from teacher.search.models.scores import damped, gather, standard_scores, undamped
+from teacher.search.models.scores import Scores, damped, gather, standard_scores, undamped
 from teacher.search.parsimony import length_charge
 from teacher.search.validation import most_pairs
 from teacher.search.view import View
@@ -22,6 +22,7 @@ WINDOW = 800
 HAZARD_WINDOW = 4000
 _RESETS_SCORE, _RESETS_SHARE = 0.05, 0.01  # a score, or else a share of the gain
 _STEP = 0.05  # of a difference quotient: long enough to see the trend and not the roughness
+_MOST_STAKE = 3.0  # so that a large constant in its costs cannot silence a subdomain
 _BEST, _NEAR, _IN_USE = 60, 0.12, 0.2
 _MOST_RESETS, _MOST_RESETS_SCORE = 9, 0.6
 _DISASTER = 20  # times the usual cost, if the run did finish
@@ -40,8 +41,7 @@ class Surrogate:
         scores = standard_scores(heats, view.setup.cutoff)
         # The candidates that the evidence speaks of.
         self.known: list[int] = sorted({*scores.candidate.tolist()} - view.history.rejected)
-        weights = np.bincount(view.picking, view.setup.weights(view.picking), len(view.setup.cases))
-        self.mix = weights / weights.sum()
+        self.mix = _importance(view, scores)
         self.states = dict(state.memory.get("models", {}))
         if not self.known:
             return
@@ -177,3 +177,14 @@ class Surrogate:
         region = region_of(points, regions)[row]
         costs = np.log1p(np.bincount(region, loss) / np.bincount(region))
         return regions, damped((costs - costs[-1]).clip(0) / self._unit)
+
+
+def _importance(view: View, scores: Scores) -> np.ndarray:
+    """Each subdomain's weight, raised where a point of score is a larger share of the cost."""
+    mix = np.zeros(len(view.setup.subdomains))
+    mix[view.picking] = view.setup.weights(view.picking)
+    subdomains, first = np.unique(scores.subdomain, return_index=True)
+    if len(subdomains):
+        units = np.log(scores.unit[first].clip(1e-300))
+        mix[subdomains] *= np.exp(units - np.median(units)).clip(1 / _MOST_STAKE, _MOST_STAKE)
+    return mix / mix.sum()
