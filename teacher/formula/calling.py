@@ -45,16 +45,13 @@ def bind(_expression):
         _table, _scores = _empty(({rows}, _count)), _empty(_count)
         {fill}
         try:
-            _interpreter({matrix_count})(_program, _table, _count, _scores, ({matrices},))
+            _matrix_interpreter({matrix_count})(_program, _table, _count, _scores, ({matrices},))
         except _ValueError as _error:
             raise _InputError(f"{{_error}}: {widths}") from None
         return _scores
     formula.__qualname__ = "formula"
     return formula
 """
-_SCOPE: dict[str, Any] = {"_type": type, "_len": len, "_scalars": _SCALARS}
-_SCOPE |= {"_ndarray": np.ndarray, "_empty": np.empty}
-_EXAMPLE = encode([0.0], ["x"], (0.0, 1.0)), np.empty((2, 2)), 2, np.empty(2)
 
 
 @cache
@@ -68,14 +65,11 @@ def keyword_binder(
         names=", ".join(variables),
         first=variables[0],
         rows=len(variables),
-        are_scalars=" and ".join(f"_type({name}) in _scalars" for name in variables),
+        are_scalars=" and ".join(f"_type({name}) in _SCALARS" for name in variables),
         are_alike=f"{types} is _ndarray and {shapes}",
         fill="; ".join(f"_table[{row}] = {variables[row]}" for row in read),
     )
-    scope: dict[str, Any] = _SCOPE | {"_interpreter": _interpreter}
-    scope |= {"_common_shape": _common_shape, "_flattened": _flattened}
-    exec(source, scope)
-    return scope["bind"]
+    return _binder(source)
 
 
 @cache
@@ -89,7 +83,7 @@ def matrix_binder(
         for m in matrices
     ]
     tests += [
-        f"({v}.shape == ({count},) if _type({v}) is _ndarray else _type({v}) in _scalars)"
+        f"({v}.shape == ({count},) if _type({v}) is _ndarray else _type({v}) in _SCALARS)"
         for v in variables
     ]
     source = _MATRIX_CALL.format(
@@ -102,12 +96,14 @@ def matrix_binder(
         matrices=", ".join(matrices),
         widths=", ".join(f"{m} has {{{m}.shape[1]}}" for m in matrices),
     )
-    scope: dict[str, Any] = _SCOPE | {
-        "_interpreter": _matrix_interpreter,
-        "_plain": _plain,
-        "_float": np.dtype(float),
-    }
-    scope |= {"_ValueError": ValueError, "_InputError": InputError}
+    return _binder(source)
+
+
+def _binder(source: str) -> Callable[[Any], Callable[..., Any]]:
+    """The `bind` of a filled-in template, which sees this module's names."""
+    scope: dict[str, Any] = globals() | {"_type": type, "_len": len, "_ValueError": ValueError}
+    scope |= {"_ndarray": np.ndarray, "_empty": np.empty, "_float": np.dtype(float)}
+    scope |= {"_InputError": InputError}
     exec(source, scope)
     return scope["bind"]
 
@@ -136,12 +132,18 @@ def _plain(expression: Any, inputs: Sequence[Any]) -> list[Any]:
 
 def _checked(name: str, value: Any, is_matrix: bool) -> np.ndarray:
     try:
-        array = value if type(value) is np.ndarray else np.asarray(value, float)
+        if isinstance(value, np.ma.MaskedArray):
+            value = np.ma.filled(value.astype(float), np.nan)
+        is_typed = type(value) is np.ndarray and value.dtype != object
+        array = value if is_typed else np.asarray(value, float)
         if is_matrix and array.shape == (0,):  # an empty list of rows
             return array.reshape(0, 0)
-        if (array.ndim == 2 if is_matrix else array.ndim < 2) and array.dtype.kind in "fiubO":
+        if value is None:  # which numpy takes for NaN
+            found = "it is None"
+        elif (array.ndim == 2 if is_matrix else array.ndim < 2) and array.dtype.kind in "fiub":
             return array
-        found = f"it has the shape {array.shape} and the type {array.dtype}"
+        else:
+            found = f"it has the shape {array.shape} and the type {array.dtype}"
     except (TypeError, ValueError):
         found = f"this {type(value).__name__} is no array of numbers"
     if is_matrix:
@@ -150,20 +152,6 @@ def _checked(name: str, value: Any, is_matrix: bool) -> np.ndarray:
             "give a dense array of two dimensions, and fill up short rows with NaN"
         )
     raise InputError(f"the variable {name} needs one number, or one for each option, but {found}")
-
-
-@cache
-def _matrix_interpreter(matrices: int) -> Callable[..., None]:
-    """The kernel for so many matrices, however they lie in memory."""
-    import numba
-
-    from teacher.formula.interpreter import run_with_matrices
-
-    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        return run_with_matrices
-    matrix = numba.types.Array(numba.float64, 2, "A", readonly=True)
-    types = *map(numba.typeof, _EXAMPLE), numba.types.UniTuple(matrix, matrices)
-    return run_with_matrices.compile(types)
 
 
 def _common_shape(*inputs: Any) -> tuple[int, ...]:
@@ -189,16 +177,34 @@ def _flattened(expression: Any, shape: tuple[int, ...], inputs: Sequence[Any]) -
 
 @cache
 def _interpreter() -> tuple[Callable[..., None], np.ndarray]:
-    """The kernel for exactly our types, and room for any formula's steps.
+    """The kernel without matrices, and room for any formula's steps.
 
-    Finding out a Program's type takes numba over a microsecond. All calls can share the room,
-    because the kernel holds the GIL, and it takes memory only as far as it is used.
+    All calls can share the room, because the kernel holds the GIL, and it takes memory only as far
+    as it is used.
     """
-    import numba
+    from numba import float64
 
     from teacher.formula.interpreter import run_program
 
-    values = np.empty((MAX_STEPS, BLOCK))
+    return _typed(run_program, float64[:, ::1]), np.empty((MAX_STEPS, BLOCK))
+
+
+@cache
+def _matrix_interpreter(matrices: int) -> Callable[..., None]:
+    """The kernel for so many matrices, however they lie in memory."""
+    from numba import types
+
+    from teacher.formula.interpreter import run_with_matrices
+
+    matrix = types.Array(types.float64, 2, "A", readonly=True)
+    return _typed(run_with_matrices, types.UniTuple(matrix, matrices))
+
+
+def _typed(kernel: Any, last: Any) -> Callable[..., None]:
+    """A kernel for exactly our types, as numba takes over a microsecond to find a Program's."""
+    import numba
+
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        return run_program, values
-    return run_program.compile(tuple(map(numba.typeof, (*_EXAMPLE, values)))), values
+        return kernel
+    example = encode([0.0], ["x"], (0.0, 1.0)), np.empty((2, 2)), 2, np.empty(2)
+    return kernel.compile((*map(numba.typeof, example), last))

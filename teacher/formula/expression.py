@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 
 import numpy as np
 
+from teacher.errors import InputError
 from teacher.formula import codegen, printing, watching
 from teacher.formula.calling import keyword_binder, matrix_binder
 from teacher.formula.latex import latex
-from teacher.formula.operators import REDUCTIONS
-from teacher.formula.program import Program, encode, lower, price, reduced
+from teacher.formula.program import Program, encode, is_relative, lower, price, reduced
 from teacher.formula.rows import looped, sources
 from teacher.formula.tree import Macro, Step, Tree, size
 
@@ -71,20 +71,21 @@ class Expression:
 
         An option is its values of the Formula's variables, in their order, then its rows.
         """
-        if self.formula.matrices:
-            inputs = zip(self.formula.inputs, zip(*options, strict=True), strict=True)
-            return int(self(**dict(inputs)).argmax())
-        if self.is_relative or len(self.program.watch):
-            columns = np.array(list(options), float).T
-            named = dict(zip(self.formula.variables, columns, strict=True))
-            return int(self(**named).argmax())
+        gene, options = self.formula, list(options)
+        if not options:
+            raise InputError("there are no options to choose from")
+        if gene.matrices or self.is_relative or len(self.program.watch):
+            if set(map(len, options)) != {len(gene.inputs)}:
+                raise InputError(f"each option needs a value for each of {', '.join(gene.inputs)}")
+            columns = zip(*options, strict=True) if gene.matrices else np.array(options, float).T
+            return int(self(**dict(zip(gene.inputs, columns, strict=True))).argmax())
         scores = list(starmap(self.function, options))
         return scores.index(max(scores))
 
     @cached_property
     def is_relative(self) -> bool:
         """Whether an option's score depends on the other options."""
-        return any(isinstance(step, tuple) and step[0] in REDUCTIONS for step in self.steps)
+        return is_relative(self.steps)
 
     @cached_property
     def program(self) -> Program:
@@ -135,6 +136,7 @@ class Expression:
         return to_sympy(self.steps, self.formula.bounds, protected)
 
     def latex(self) -> str:
+        """As LaTeX mathematics, without the dollar signs. Protections and bounds are not shown."""
         return latex(self.tree)
 
     def python(self, name: str = "formula") -> str:

@@ -13,6 +13,8 @@ from teacher.syntax import MAX_DEPTH, parse_syntax, quote, quote_node
 
 _PAST_LIMITS = f"it is past the limit of {MAX_NODES} nodes or {MAX_DEPTH} levels"
 _RESERVED = {"neg", "min", "max", "abs", "sqrt", "log", "exp", "float"}
+# The nearest spelling to each of these is row_mean or row_sum, which would mislead.
+_MEANT = {"row_min": "row_least", "row_max": "row_most", "row_std": "row_spread"}
 
 
 def parse_tree(
@@ -108,6 +110,8 @@ def check_names(what: str, names: Sequence[str]) -> None:
 
 def _call(name: str, operands: list[Tree], macros: Mapping[str, Macro]) -> Tree:
     if name not in (known := [*FUNCTIONS, *ACROSS, *ALONG, *macros]):
+        if name in _MEANT:
+            raise InputError(f"unknown function {name!r}; did you mean {_MEANT[name]!r}?")
         raise unknown("function", name, known)
     if name in ("min", "max") and 2 <= len(operands) <= MAX_DEPTH:
         return _within_limits(reduce(lambda left, right: (name, left, right), operands))

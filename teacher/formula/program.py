@@ -81,6 +81,11 @@ def reduced(tree: Tree, macros: Mapping[str, Macro], matrices: Sequence[str]) ->
     return ("row_mean", tree) if is_matrix else tree
 
 
+def is_relative(steps: Sequence[Step]) -> bool:
+    """Whether an option's score depends on the other options."""
+    return any(isinstance(step, tuple) and step[0] in REDUCTIONS for step in steps)
+
+
 def price(steps: Sequence[Step], calls: float, options: float) -> float:
     names = [step[0] for step in steps if isinstance(step, tuple)]
     each = _STEP_AN_OPTION * len(steps) + sum(_DEARER.get(name, 0) for name in names)

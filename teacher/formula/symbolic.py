@@ -61,7 +61,10 @@ def _reducing_function(name: str, reduction: Reduction, axis: int) -> Any:
         return [result(0.0)] if reduction.is_shared else list(map(result, line))
 
     def on_arrays(values: Any) -> np.ndarray:
-        return np.apply_along_axis(of_line, axis, np.array(values, float, ndmin=axis + 1))
+        array = np.array(values, float, ndmin=axis + 1)
+        if not array.shape[0] or (axis == 0 and not array.size):  # numpy refuses to have no lines
+            return array
+        return np.apply_along_axis(of_line, axis, array)
 
     members = {"_imp_": staticmethod(on_arrays), "is_extended_real": True}
     globals()[name] = type(sympy.Function)(name, (sympy.Function,), members)

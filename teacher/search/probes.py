@@ -6,8 +6,8 @@ from itertools import zip_longest
 import numpy as np
 
 from teacher.formula import Formula
-from teacher.formula.operators import ALONG, REDUCTIONS
-from teacher.formula.program import BLOCK, encode, lower, reduced
+from teacher.formula.operators import ALONG
+from teacher.formula.program import BLOCK, encode, is_relative, lower, reduced
 from teacher.formula.rows import sources
 from teacher.formula.tree import Tree
 from teacher.formula.watching import WIDTH, Decisions, row_of
@@ -92,8 +92,8 @@ class Probes:
         if any(matrix in steps for matrix in formula.matrices):
             scores = self._run_decisions(program, table, self._edges, self.stack, self._widths)
         else:
-            is_relative = any(isinstance(step, tuple) and step[0] in REDUCTIONS for step in steps)
-            scores = self._run_blocks(program, table, self._edges if is_relative else self._blocks)
+            edges = self._edges if is_relative(steps) else self._blocks
+            scores = self._run_blocks(program, table, edges)
         return scores.clip(-_HUGE, _HUGE, out=scores)
 
     def can_run(self, tree: Tree) -> bool:

@@ -209,3 +209,42 @@ def test_a_watch_keeps_each_option_with_its_own_rows_and_stays_small():
     for own, _, short, long in (option for options in decisions for option in options):
         assert watching.row_of(short).tolist() == [own, own + 1, own + 2]
         assert 300 < len(watching.row_of(long)) <= watching.COLUMNS
+
+
+SMALL = Formula(["x"], matrices=["m"], default="row_mean(m) + x", use="choice")
+
+
+def test_masked_entries_are_missing():
+    masked = np.ma.masked_greater([[1, 3, 99], [2, 99, 99]], 50)
+    assert SMALL.default(x=0, m=masked).tolist() == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("x", "m", "message"),
+    [
+        (None, [[1]], "variable x .* it is None"),
+        (1, np.array([[1j]]), "matrix m .* complex"),
+        (1, np.array([["a", 1]], object), "matrix m .* no array of numbers"),
+    ],
+)
+def test_what_is_no_number_is_named(x, m, message):
+    with pytest.raises(InputError, match=message):
+        SMALL.default(x=x, m=m)
+
+
+def test_choose_says_what_is_wrong_with_its_options():
+    with pytest.raises(InputError, match="no options"):
+        SMALL.default.choose([])
+    with pytest.raises(InputError, match="a value for each of x, m"):
+        SMALL.default.choose([(1, [2]), (1,)])
+
+
+def test_the_usual_names_of_reductions_lead_to_ours():
+    with pytest.raises(InputError, match="did you mean 'row_most'"):
+        SMALL.parse("row_max(m)")
+
+
+def test_sympy_takes_empty_rows_down_the_columns():
+    formula = SMALL.parse("row_sum(m / mean(m) + rank(m)) + x")
+    function = sympy.lambdify(sympy.symbols("x m"), formula.sympy())
+    assert function(np.ones((3, 1)), np.empty((3, 0))).ravel().tolist() == [1, 1, 1]

@@ -57,8 +57,8 @@ class CommonSubgraph(Problem):
     maximize = True
     budget = 6000
     heuristics = {
-        # Learned with teacher 0.2.0 by `teacher learn common-subgraph --seed 2`: the best of the
-        # five seeds in experiments/common_subgraph.py.
+        # Learned with teacher 0.2.0 by `teacher learn common-subgraph --seed 2`. It was the best
+        # of five seeds on the pairs of experiments/common_subgraph.py, so those cannot test it.
         "learned": {
             "affinity": "row_sum(min(near, other_near)) + 4.2 * abs(degree"
             " + 0.26 * min(other_degree, 6) + 0.25 * row_most(near) / row_mean(near)"
