@@ -16,6 +16,7 @@ _TREES, _TRIAL_TREES = 200, 30
 _SLIGHT, _READABLE = 0.02, 0.1  # the share of the gain that a tree may lose to a tree; a forest
 _DOUBT = 1.5  # standard errors, in favour of a forest
 _SURE = 2.0  # standard errors, by which choosing must beat the best single heuristic
+_LIKELY, _INFORMED = 1.0, 4.0  # the same if it beats blind choices by the second number
 _PAYS = 0.01, 0.002  # the share of the gain that a member must bring; the same in a forest
 
 
@@ -73,7 +74,8 @@ def select(table: Costs, most: int, least_gain: float = 0.0, readable: bool = Fa
     choices = list(map(_choices, guesses, options))
     simplest = _simplest(table, choices, has_forest=forests[-1])
     gain, members = table.gain(choices[simplest], 0), options[simplest]
-    if gain.mean <= max(least_gain, _SURE * gain.error):
+    errors = _LIKELY if learners and _is_informed(table, choices[simplest]) else _SURE
+    if gain.mean <= max(least_gain, errors * gain.error):
         return Selection(columns[:1])
     rule = learners[simplest].rule(table.costs[:, members]) if learners else None
     if rule and not (rule.nodes or len(set(rule.subdomains.values())) > 1):
@@ -142,6 +144,16 @@ def _held_out(table: Costs, learner: _BySubdomain | _ByFeatures) -> np.ndarray:
 
 def _choices(guess: np.ndarray, members: list[int]) -> np.ndarray:
     return np.array(members)[guess[:, members].argmin(axis=1)]
+
+
+def _is_informed(table: Costs, choices: np.ndarray) -> bool:
+    """Whether they plainly beat choosing the same members as often, but at random.
+
+    In a short race, one costly miss at a border can hide the gain over the best single heuristic.
+    """
+    shares = np.bincount(choices, table.weights, table.costs.shape[1]) / table.weights.sum()
+    gain = table._replace(costs=np.c_[table.costs, table.costs @ shares]).gain(choices, -1)
+    return gain.mean > _INFORMED * gain.error
 
 
 def _simplest(table: Costs, choices: list[np.ndarray], has_forest: bool) -> int:

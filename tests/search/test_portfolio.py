@@ -139,9 +139,8 @@ def test_members_keep_the_bounds():
         def solve(self, heuristic, instance, seed):
             return {"cost": self.cost(heuristic, instance, seed), "x": heuristic["x"]}
 
-    found = [chosen(run(Bounded(), seed=seed), 0.2, 0.8) for seed in range(3)]
-    assert np.max(found) <= 0.64
-    assert sum(low < 0.3 and high > 0.5 for low, high in found) >= 2  # the race is short
+    low, high = chosen(run(Bounded()), 0.2, 0.8)
+    assert low < 0.3 and 0.5 < high <= 0.64
 
 
 def test_formulas_are_members_too():

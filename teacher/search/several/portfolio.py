@@ -36,6 +36,7 @@ _PROBES = 4, 6  # the fewest and the most
 _LEAST_PANEL, _LARGEST_PANEL = 14, 60
 _RACE, _FIRST_HEAT = 0.3, 0.3  # of the runs for learning; of the race, for the whole pool
 _LEAST_CASES = 8  # before the pool is cut
+_LUCK = 0.25  # the level at which the baseline's lead in the race is taken as real
 _HEAT, _MANY_GENES = 8, 12
 _SMALL_SPACE, _CASES_EACH = 32, 40
 
@@ -170,6 +171,17 @@ def _at_home(field: list[int], cases: int, niche: Niche, met: Counter[Place]) ->
     return Block(home, field, chosen)
 
 
+def _single(view: View, field: list[int], costs: list[np.ndarray]) -> int:
+    """The baseline must win by more than luck, as it is the best anyway if validation fails."""
+    weights = view.setup.weights(view.picking)
+    ahead = field[choose(costs, weights, has_baseline=field[0] == BASELINE)]
+    if ahead != BASELINE or len(field) == 1 or view.setup.validation == 0:
+        return ahead
+    others = [row for row, candidate in enumerate(field) if candidate != BASELINE]
+    second = field[others[choose([table[others] for table in costs], weights, has_baseline=False)]]
+    return BASELINE if racing.has_beaten(view, BASELINE, second, _LUCK) else second
+
+
 def _survivors(view: View, state: State) -> list[int]:
     """The best single heuristic, which becomes the pick, and those that complement each other."""
     field = state.memory["finalists"]
@@ -177,8 +189,7 @@ def _survivors(view: View, state: State) -> list[int]:
     costs = racing.race_costs(view, sound, view.picking)
     if not (cases := sum(table.shape[1] for table in costs)):
         return field
-    weights = view.setup.weights(view.picking)
-    state.pick = sound[choose(costs, weights, has_baseline=sound[0] == BASELINE)]
+    state.pick = _single(view, sound, costs)
     # One that fails on some instances may still be the best on others.
     allowed = [candidate for candidate in field if candidate not in view.history.rejected]
     allowed = within_bounds(view, allowed, view.picking) or [BASELINE]
