@@ -207,9 +207,11 @@ def main():
     parser.add_argument("--budget", type=int, default=200)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--fresh", type=int, help="cases on which each member is measured")
     options = parser.parse_args()
     problem, file = SCENARIOS[options.scenario](), Path(f"{options.scenario}.jsonl")
-    fresh = [-1] if isinstance(problem, Known) else range(2**30, 2**30 + problem.fresh)
+    count = options.fresh or problem.fresh
+    fresh = [-1] if isinstance(problem, Known) else range(2**30, 2**30 + count)
     for tuner in options.tuners:
         for seed in range(options.first_seed, options.first_seed + options.seeds):
             began = time.process_time()

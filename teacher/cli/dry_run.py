@@ -8,13 +8,15 @@ from typing import Any
 from teacher.engine.limits import DEFAULT_BUDGET, Limits, checked_limits
 from teacher.engine.setup import Settings, as_method, make_setup
 from teacher.engine.start import Start
-from teacher.errors import brief, cause_of
-from teacher.evaluation.job import Task, job_of
+from teacher.errors import InputError, brief, cause_of
+from teacher.evaluation.job import Job, Task, job_of
 from teacher.evaluation.stopwatch import leave_out_loading
 from teacher.evaluation.workers import Workers
 from teacher.external.problem import External
+from teacher.formatting import counted
 from teacher.outcome import Result
-from teacher.problem import Problem, noise_of
+from teacher.problem import Problem, defines, noise_of
+from teacher.search.several.features import measured_features
 from teacher.storage.records import Setup
 from teacher.unused_settings import unused_settings
 
@@ -103,6 +105,8 @@ def dry_run(
             )
             _judge_seeds(found, noise_of(problem), results[task.id], *again)
             _judge_formulas(found, trials[task.id].subdomain, again)
+    if defines(problem, "features") and not found.faults:
+        found.advice += _try_features(job, setup, tasks)
     found.faults += unused_settings(problem)
     return found
 
@@ -188,6 +192,18 @@ def _judge_formulas(found: DryRun, subdomain: str, watched: list[Result]) -> Non
                 f"solve never called heuristic[{name!r}] in {subdomain}; "
                 "a formula that is not called cannot be learned."
             )
+
+
+def _try_features(job: Job, setup: Setup, tasks: list[Task]) -> list[str]:
+    """A failure is no fault, as only a portfolio asks for them."""
+    try:
+        entries = [measured_features(job, setup, task) for task in tasks]
+    except InputError as error:
+        return [f"A portfolio cannot be learned: {error}"]
+    names = {name for entry in entries for name in entry["values"]}
+    seconds = max(entry["seconds"] for entry in entries)
+    about = f"{counted(len(names), 'feature')} for a portfolio, in up to {seconds:.2g} s."
+    return [about] if names else []
 
 
 def _agree(one: Result, other: Result) -> bool:

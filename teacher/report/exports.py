@@ -125,7 +125,7 @@ def _c_value(value: Any) -> str:
         case str():
             plain = (
                 chr(b) if 32 <= b < 127 and b not in b'"\\?' else f"\\{b:03o}"
-                for b in value.encode()
+                for b in value.encode(errors="backslashreplace")
             )
             return f'"{"".join(plain)}"'
         case tuple():

@@ -23,7 +23,7 @@ _LEAVES = {leaves}
 def choose(features):
     """The member of PORTFOLIO for an instance with these features, by name."""
     values = [features.get(name) for name in FEATURES]
-    values = [float("nan" if value is None else value) for value in values]
+    values = [float("nan") if value is None else value for value in values]
     if all(value != value for value in values):
         return PORTFOLIO[{fallback}]
     losses = [0.0] * len(PORTFOLIO)

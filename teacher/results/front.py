@@ -111,9 +111,9 @@ class FrontPick:
 
 def pick_within(study: Findings, limits: Mapping[str, Mapping[str, float] | None]) -> FrontPick:
     """`limits` has "at_most" and "at_least". One that is shown to keep them goes before others."""
-    setup, history, bounds = study.setup, study.history, _checked_bounds(study.setup, limits)
     if not (study.summary.front and study.summary.front[0]["figures"]):
         raise InputError("the study has no front that was measured on fresh cases")
+    setup, history, bounds = study.setup, study.history, _checked_bounds(study.setup, limits)
     bounded = {bound.measure for bound in bounds}
     objective = next((o for o in setup.objectives if o not in bounded), setup.objectives[0])
     rows = sorted(study.summary.front, key=lambda row: -row["figures"][objective]["gain"])

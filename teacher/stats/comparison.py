@@ -161,8 +161,8 @@ def ratio(subdomains: Sequence[Pairs]) -> tuple[float | None, ...]:
     middle = _root(lambda log: gain(log).mean, -_MOST_LOG_RATIO, _MOST_LOG_RATIO)
     if middle is None:
         return (0.0 if gain(0).mean > 0 else None), None, None
-    if not (error := gain(middle).error) or np.isinf(error):
-        return math.exp(middle), *[None if error else math.exp(middle)] * 2
+    if (error := gain(middle).error) < 1e-9 or np.isinf(error):  # mere rounding has no roots
+        return math.exp(middle), *[None if np.isinf(error) else math.exp(middle)] * 2
     low = _root(lambda log: gain(log).interval[1] or 0, -_MOST_LOG_RATIO, middle)
     high = _root(lambda log: gain(log).interval[0] or 0, middle, _MOST_LOG_RATIO)
     return (

@@ -74,6 +74,8 @@ def checked_features(features: Any) -> dict[str, float]:
     for name, value in features.items():
         if not isinstance(value, _NUMBERS):
             raise InputError(f"the feature {name!r} must be a number or NaN, not {value!r}")
+        if isinstance(value, int) and abs(value) > sys.float_info.max:
+            value = math.inf if value > 0 else -math.inf
         if value is not None and not math.isnan(value):
             found[str(name)] = float(value)
     return found

@@ -23,7 +23,9 @@ class Ranks:
         self.names: list[str] = []
         self._levels, columns = [], []
         for name in dict.fromkeys(name for features in instances for name in features):
-            values = np.clip([each.get(name, np.nan) for each in instances], -_LARGEST, _LARGEST)
+            values = np.array([each.get(name, np.nan) for each in instances])
+            # No threshold can part minus infinity from a missing value.
+            values = np.where(values > LOWEST, values, np.nan).clip(-_LARGEST, _LARGEST)
             levels = np.unique(values[~np.isnan(values)])
             ranks = np.where(np.isnan(values), -1, levels.searchsorted(values))
             if np.ptp(ranks):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import teacher
-from regimes import Hurried
+from regimes import Hurried, Sides
 from teacher import Formula, InputError, Learner, Outcome, Real, Space
 from teacher.stats.pareto import non_dominated, reaches, widest
 
@@ -163,3 +163,9 @@ def test_a_wrong_objective_is_refused(objective):
     problem.objective = objective
     with pytest.raises(InputError, match="two or three"):
         run(problem)
+
+
+def test_a_study_without_a_front_says_so():
+    study = teacher.learn(Sides(), budget=40, n_jobs=1)
+    with pytest.raises(InputError, match="no front"):
+        study.within({"time": 1})

@@ -204,6 +204,13 @@ def test_solve_follows_the_rule(kind, cli, tmp_path):
     assert [json.loads(x)["solution"] for x in lines] == pytest.approx([0.15, 0.85], abs=0.15)
 
 
+def test_check_tries_the_features(cli, tmp_path):
+    source = "import regimes\n\n\nclass Mine(regimes.Featured):\n    features = lambda _, x: {}\n"
+    for name, features, said in ("good", "{'x': x}", "1 feature for"), ("bad", "1 / 0", "ZeroDiv"):
+        (tmp_path / f"{name}.py").write_text(source.format(features))
+        assert said in cli("check", f"{name}.py:Mine", "--jobs", 1).stdout
+
+
 def test_mistakes_are_named():
     class Broken(Featured):
         def subdomains(self):

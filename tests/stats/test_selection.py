@@ -9,6 +9,7 @@ import pytest
 from teacher import InputError
 from teacher.stats.rule import Rule, checked_features
 from teacher.stats.selection import Costs, complementary, select
+from teacher.stats.trees import Ranks
 
 
 def table_of(costs, **features):
@@ -69,3 +70,23 @@ def test_a_forest_is_used_where_no_small_tree_is_as_good():
 def test_features_must_be_numbers_by_name(features):
     with pytest.raises(InputError, match="feature"):
         checked_features(features)
+
+
+def test_one_miss_at_a_border_does_not_hide_a_rule_in_a_short_race():
+    x = np.append(np.linspace(0.1, 0.499, 8), np.linspace(0.501, 1, 22))
+    costs = np.where((x > 0.5)[:, None], [0.6, 2.2], [1.2, 0.45])
+    assert select(table_of(costs, x=x), 2).members == [0, 1]
+
+
+def test_noise_in_a_short_race_seldom_gives_a_rule():
+    rng = np.random.default_rng(0)
+    tables = (table_of(rng.normal(1, 0.1, (30, 3)), x=rng.random(30)) for _ in range(20))
+    assert sum(bool(select(table, 3).rule) for table in tables) <= 1
+
+
+def test_minus_infinity_is_learned_as_the_rule_will_read_it():
+    assert Ranks([{}, {"x": -math.inf}, {"x": 1}]).table.ravel().tolist() == [-1, -1, 0]
+
+
+def test_a_count_too_large_for_a_float_is_infinite():
+    assert checked_features({"tours": math.factorial(200)}) == {"tours": math.inf}

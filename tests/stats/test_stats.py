@@ -7,6 +7,7 @@ from scipy.special import ndtr
 from teacher import InputError
 from teacher.stats import choose, highest_mean, paired_pwin, pwin, symmetric_ratio, within_delta
 from teacher.stats.choice import pwin_table
+from teacher.stats.comparison import Pairs, ratio
 from teacher.stats.costs import CENSORED, FAILED, FINISHED, NOT_RUN, ordered_costs
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -138,3 +139,9 @@ def test_clones_do_not_change_the_choice(rng):
 
 def test_the_baseline_stays_unless_another_is_ahead():
     assert choose([np.array([[1.0, 2.0], [2.0, 1.0], [1.0, 2.0], [np.nan, np.nan]])], [1]) == 0
+
+
+@pytest.mark.parametrize("factor", [0.3, 0.77, 3.640266666666666])
+def test_a_ratio_that_is_the_same_on_every_case_is_its_own_interval(factor):
+    base = np.random.default_rng(0).uniform(1, 9, 10)
+    assert ratio([Pairs(base, factor * base)]) == pytest.approx([factor] * 3)

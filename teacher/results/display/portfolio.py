@@ -46,7 +46,7 @@ def portfolio_sentence(study: Findings) -> str:
     if not found:
         return ""
     if count == 1:
-        return "Portfolio: one heuristic is enough, as choosing among more was not seen to pay."
+        return "Portfolio: one heuristic, as choosing among more was not seen to pay in these runs."
     if not study.rule:
         return (
             f"Portfolio: {count} heuristics that complement each other, as arms for multistart. "

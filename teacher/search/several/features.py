@@ -44,27 +44,29 @@ class Features:
         if (name := f"features {subdomain} {instance}") not in self._found:
             if not (entry := self._writer.database.document(name)):
                 task = Task(0, self._setup.space.default, subdomain, instance, 0)
-                entry = self._unsaved[name] = self._measured(task)
+                entry = self._unsaved[name] = measured_features(self._job, self._setup, task)
             self._found[name] = entry
         return self._found[name]
 
-    def _measured(self, task: Task) -> dict[str, Any]:
-        if self._setup.is_clock:
-            leave_out_loading()
-        stopwatch = Stopwatch(counts_cpu=False)  # the CPU time here would hold the workers' too
-        with random_state_kept():
-            try:
-                instance = self._job.instance(task)
-                stopwatch.reset()
-                stopwatch.start()
-                returned = self._job.problem.features(instance)
-            except Exception as error:
-                home = self._setup.subdomains[task.subdomain]
-                name = home.instances[task.instance] if home.instances else f"seed {task.instance}"
-                raise InputError(
-                    f"`features` failed on {name} of {home.name!r}; return NaN for one that "
-                    f"cannot be had.\n{describe(error)}"
-                ) from error
-            finally:
-                stopwatch.stop()
-        return {"values": checked_features(returned), "seconds": stopwatch.seconds}
+
+def measured_features(job: Job, setup: Setup, task: Task) -> dict[str, Any]:
+    """The `values` for the task's instance, and the `seconds` that they took."""
+    if setup.is_clock:
+        leave_out_loading()
+    stopwatch = Stopwatch(counts_cpu=False)  # the CPU time here would hold the workers' too
+    with random_state_kept():
+        try:
+            instance = job.instance(task)
+            stopwatch.reset()
+            stopwatch.start()
+            returned = job.problem.features(instance)
+        except Exception as error:
+            home = setup.subdomains[task.subdomain]
+            name = home.instances[task.instance] if home.instances else f"seed {task.instance}"
+            raise InputError(
+                f"`features` failed on {name} of {home.name!r}; return NaN for one that "
+                f"cannot be had.\n{describe(error)}"
+            ) from error
+        finally:
+            stopwatch.stop()
+    return {"values": checked_features(returned), "seconds": stopwatch.seconds}
