@@ -126,7 +126,7 @@ def pick_within(study: Findings, limits: Mapping[str, Mapping[str, float] | None
     measurements = {**_bounds(history, member), **measurements}
     failures = history.lone_failures(history.validated([BASELINE, member]))
     evidence = Evidence(_pairs(history, member, objective), measurements, failures)
-    level = round_level(study.summary.round) / len(study.progress.state.members)
+    level = round_level(study.summary.round) / max(len(study.progress.state.members), len(rows))
     verdict = judge(evidence, setup.min_gain * (objective == setup.objective), level).verdict
     standing = dict(zip(map(str, measurements), bound_rows(measurements), strict=True))
     statuses = {bound: own["status"] for bound, own in standing.items()}
