@@ -1,6 +1,7 @@
 """What formulas do, on inputs like those that the solver gives them. This costs no solver run."""
 
 import hashlib
+from copy import copy
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ _DERIVED = 0.8  # the same for all derived terms together, as a share of that
 _SMOOTH, _ROUGH = 1.5, 0.1  # the sizes of its wave, and of noise that parts any two behaviours
 _SOFTNESS = 0.8  # of a choice, in gaps between its best option and its third
 _LEAST_ODDS = 0.03  # an option that is less likely to be chosen is left out of the sums
+_MOST_GROWTH = 3.0  # of a variable, from the probes to the larger inputs that are imagined
 
 
 class Profile(NamedTuple):
@@ -38,6 +40,11 @@ class Behaviour:
         self._typical = float(np.median(np.abs(self.probes.scores(formula.default.tree)))) or 1.0
         self.profile = lru_cache(20_000)(self._profile)
         self.spread = lru_cache(20_000)(self._spread)
+        self.drift = lru_cache(20_000)(self._drift)
+        self._grown = copy(self.probes)
+        self._is_scaled = formula.use == "rank" and not formula.matrices
+        if self._is_scaled:
+            self._grown.table = self.probes.table * _growth(runs, len(formula.variables))[:, None]
 
     @cached_property
     def terms(self) -> Terms:
@@ -112,8 +119,7 @@ class Behaviour:
 
     def _profile(self, tree: Tree) -> Profile:
         probes = self.probes
-        # Drop the last bits, in which spellings of one formula differ.
-        scores = (((probes.scores(tree) + 0.0).view(np.int64) + 2**13) & -(2**14)).view(float)
+        scores = _without_last_bits(probes.scores(tree))
         if probes.are_choices:
             chosen = probes.chosen(scores)
             ones = np.ones(len(chosen), np.float32)
@@ -126,6 +132,15 @@ class Behaviour:
             # Most solvers compare within a decision, but some queue scores across decisions.
             shape = 3 * (within / probes.sizes[decision] + exact / len(scores) / 4)
         return Profile(_digest(exact), shape.astype(np.float32) @ self._basis)
+
+    def _drift(self, tree: Tree) -> float:
+        """How much its order changes on larger inputs: 0 for a product, about 1 by chance."""
+        if not self._is_scaled:
+            return 0.0
+        probes = self.probes
+        now, then = (_without_last_bits(each.scores(tree)) for each in (probes, self._grown))
+        place, later = (np.lexsort((each, probes.decision)).argsort() for each in (now, then))
+        return 3 * float(np.mean(abs(place - later) / probes.sizes[probes.decision]))
 
     def _spread(self, tree: Tree) -> float:
         """The size of the formula's effect: what a term added to it must be measured against."""
@@ -167,6 +182,25 @@ def _basis(probes: Probes, derived: list[Tree], is_value: bool) -> np.ndarray:
     each = len(probes.sizes) if probes.are_choices else count
     rough = rng.normal(size=basis.shape) / np.sqrt(FEATURES * each) * _ROUGH
     return np.ascontiguousarray((basis / each * _SMOOTH + rough).T, np.float32)
+
+
+def _growth(runs: list[Decisions], variables: int) -> np.ndarray:
+    """A factor for each variable: the main way in which the runs differ in scale, once more."""
+    tables = [np.abs(np.concatenate(run)).clip(max=1e100) for run in runs if run]
+    if len(tables) < 2:
+        return np.ones(variables)
+    sizes = np.array([table.mean(axis=0) for table in tables])
+    # Flags and shares have no scale.
+    has_scale = (sizes > 0).all(axis=0) & (np.concatenate(tables).max(axis=0) > 1)
+    logs = np.log(np.where(has_scale, sizes, 1))
+    trend = np.linalg.svd(logs - logs.mean(axis=0), full_matrices=False).Vh[0]
+    growth = np.ptp(logs @ trend) * trend * np.sign(trend.sum())
+    return np.exp(growth / max(1, abs(growth).max() / np.log(_MOST_GROWTH)))
+
+
+def _without_last_bits(scores: np.ndarray) -> np.ndarray:
+    """Spellings of one formula differ in those."""
+    return (((scores + 0.0).view(np.int64) + 2**13) & -(2**14)).view(float)
 
 
 def _digest(values: np.ndarray) -> bytes:

@@ -123,3 +123,20 @@ def test_steered_and_pruned_formulas_with_matrices_read_back_and_run():
     for formula in found:
         assert gene.parse(str(formula)) == formula
         assert formula(a=np.ones(2), m=np.ones((2, 3)), n=np.ones((2, 5))).shape == (2,)
+
+
+def test_only_a_formula_that_is_bound_to_a_growing_variables_scale_drifts():
+    sizes = np.array([[1, 1, 1], [1, 2, 1]] * 2)[:, None, None]
+    behaviour = behaviour_of((np.array(RUNS) * sizes).tolist(), use="rank")
+
+    def drift(text):
+        return behaviour.drift(behaviour.formula.parse(text).tree)
+
+    assert drift("a / (b * c)") == drift("log(a) - 2 * log(b)") == 0
+    assert drift("a - 100 * c") < 0.05 < drift("a - 0.001 * b") < drift("a * (1 - 0.0001 * b)")
+
+
+@pytest.mark.parametrize("runs", [[], [[]], RUNS[:1], np.zeros((3, 20, 4, 3)).tolist()])
+def test_nothing_drifts_where_the_runs_show_no_growth(runs):
+    behaviour = behaviour_of(runs, use="rank")
+    assert behaviour.drift(behaviour.formula.parse("a - 0.001 * b").tree) == 0

@@ -10,7 +10,7 @@ from teacher.search.models.features import parameter_positions
 from teacher.search.models.hazards import Region, hazardous_regions, losses_in, region_of
 from teacher.search.models.model import Model, Observations
 from teacher.search.models.scores import Scores, damped, gather, standard_scores, undamped
-from teacher.search.parsimony import length_charge
+from teacher.search.parsimony import length_charge, scale_charge
 from teacher.search.validation import most_pairs
 from teacher.search.view import View
 from teacher.space import Heuristic
@@ -29,7 +29,7 @@ _DISASTER = 20  # times the usual cost, if the run did finish
 
 
 class Surrogate:
-    """The model's score, plus penalties for hazards, bounds and length. Lower is better.
+    """The model's score, plus penalties for hazards, bounds, length and scale. Lower is better.
 
     `states` is what the next one needs; the caller keeps it in the method's memory.
     """
@@ -70,7 +70,7 @@ class Surrogate:
 
     def scores(self, heuristics: Sequence[Heuristic]) -> np.ndarray:
         points = self._catalogue.points(heuristics)
-        return self._scores(points, self.mix) + length_charge(heuristics, self._runs)
+        return self._scores(points, self.mix) + self._charges(heuristics)
 
     def slopes(self, heuristic: Heuristic) -> dict[str, np.ndarray]:
         """For each formula, the gradient of the model's score in the features of its behaviour."""
@@ -139,7 +139,7 @@ class Surrogate:
         points = self._catalogue.points(heuristics)
         mean = self._posterior.mean(points, self.mix)
         draws = self._posterior.sample(points, self.mix, min(count, len(points)), rng)
-        expected = mean + self._penalties(points, self.mix) + length_charge(heuristics, self._runs)
+        expected = mean + self._penalties(points, self.mix) + self._charges(heuristics)
         chosen: list[int] = []
         for draw in expected + boldness * (draws - mean):
             draw[chosen] = np.inf
@@ -157,10 +157,15 @@ class Surrogate:
         each = (constraint.penalties(points, mix) for constraint in self._constraints.values())
         return sum(each, np.zeros(len(points)))
 
+    def _charges(self, heuristics: Sequence[Heuristic]) -> np.ndarray | float:
+        if not self.view.space.formulas:
+            return 0.0
+        for_scale = scale_charge(self._catalogue.behaviours, heuristics, self._runs)
+        return length_charge(heuristics, self._runs) + for_scale
+
     @cached_property
     def _known_charges(self) -> np.ndarray | float:
-        known = self.view.heuristics(self.known)
-        return length_charge(known, self._runs) if self.view.space.formulas else 0.0
+        return self._charges(self.view.heuristics(self.known))
 
     def _hazard_blocks(self) -> Iterable[Block]:
         return self.view.history.latest_blocks()
