@@ -91,8 +91,8 @@ def main(kills=100):
     rng, steps, studies, unequal, left_running = random.Random(0), Counter(), 0, 0, 0
     kinds = []
     for problem in (Bowl(), Curve()):
-        for method, n_jobs in (("guided", 1), ("paper", 1), ("guided", 2)):
-            settings = {"budget": BUDGET, "method": method, "n_jobs": n_jobs}
+        for own in ({}, {"method": "paper"}, {"n_jobs": 2}, {"n_jobs": 2, "width": 16}):
+            settings = {"budget": BUDGET, "n_jobs": 1, **own}
             expected = outcome(learn(problem, **settings))
             started = time.monotonic()  # a second time, now that all is imported and compiled
             learn(problem, **settings)
