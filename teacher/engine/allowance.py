@@ -59,7 +59,7 @@ class Allowance:
     def fixed_lag(self) -> int:
         """The latest runs that a decision does without, so that a slow one holds up no worker."""
         # With log-normal times, the round's slowest run outlasts so many of each other worker's.
-        slowest = math.exp(NormalDist().inv_cdf(1 - 1 / (self.total + 2)) - 0.5)
+        slowest = math.exp(-NormalDist().inv_cdf(1 / (self.total + 2)) - 0.5)
         wanted = slowest * self._workers if self._workers > 1 else 0
         least = max(_LEAST_LAG, self.total * _LEAST_LAG_SHARE)
         return int(min(max(wanted, least), self.total * _MOST_LAG_SHARE, self._horizon))

@@ -228,7 +228,7 @@ def test_the_command_sets_a_problem_up_as_learn_did(cli, tmp_path):
         (tmp_path / "data" / name).touch()
     same = "planning.py", "--data", "data", "--jobs", 1
     cli("learn", *same, "--effort", 500, "--out", "study")
-    printed = cli("report", "study", "--problem", *same, "--runs", 30, "--json").stdout
+    printed = cli("report", "study", "--problem", *same, "--json").stdout
     assert [row["gene"] for row in json.loads(printed)["ablation"]] == ["x"]
 
 

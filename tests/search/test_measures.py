@@ -153,7 +153,7 @@ def test_a_pick_far_past_a_bound_on_too_few_cases_is_not_better():
 
 
 def test_a_missing_measure_is_a_failure_that_names_it():
-    with pytest.raises(SolverError, match="bounded measure 'movs'"):
+    with pytest.raises(SolverError, match="the measure 'movs'"):
         run(Costly(at_most={"movs": 1}))
     study = run(Costly(lambda x, _: math.nan if x > 0.3 else 1.0), 200)
     assert study.best["x"] <= 0.3 and study.summary.statuses["failed"]
