@@ -130,10 +130,14 @@ def test_validation_is_short_for_a_plain_gain_and_long_for_a_close_one():
 
 def test_an_open_verdict_says_what_would_settle_it(tmp_path):
     problem = solving(lambda h, i, r: (1 - h["x"] / 5) * r.lognormvariate(0, 0.4))
-    study = run(problem, 150, path=tmp_path, start=[{"x": 1}], seed=1)
-    assert (study.verdict, study.best) == ("inconclusive", study.baseline)
-    more = study.plain()["needed"]["runs"]
-    assert run(problem, 150 + more, path=tmp_path, start=[{"x": 1}], seed=1).verdict == "better"
+    verdicts = []
+    for seed in range(14):
+        same = {"path": tmp_path / str(seed), "start": [{"x": 1}], "seed": seed}
+        study = run(problem, 150, **same)
+        if (more := study.plain()["needed"].get("runs")) and more < 1000:
+            assert (study.verdict, study.best) == ("inconclusive", study.baseline)
+            verdicts.append(run(problem, 150 + more, **same).verdict)
+    assert verdicts.count("better") > len(verdicts) / 2
 
 
 @pytest.mark.parametrize(

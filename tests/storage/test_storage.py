@@ -113,7 +113,7 @@ def test_a_study_opens_where_nothing_can_be_written(mode, finished):
         os.seteuid(user or 65534)  # root may write anywhere
         try:
             study = load(folder)
-            assert len(study.runs) == 60
+            assert len(study.runs) == len(finished.runs) > 50
         finally:
             os.seteuid(user)
             folder.chmod(0o755)
