@@ -43,6 +43,7 @@ def output_of(command, folder):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if code(p, "python") and p != TUTORIAL])
+@pytest.mark.slow
 def test_the_examples_run(page, tmp_path):
     (tmp_path / "example.py").write_text(code(page, "python"), encoding="utf-8")
     output_of([sys.executable, "example.py"], tmp_path)
@@ -56,6 +57,7 @@ def test_the_commands_parse(page, line):
         assert Path(problem).suffix or problem in installed_problems()
 
 
+@pytest.mark.slow
 def test_the_tutorial_can_be_followed(tmp_path):
     alias = f'teacher() {{ {shlex.quote(sys.executable)} -m teacher "$@"; }}\n'
     outputs = []

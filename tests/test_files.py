@@ -21,6 +21,7 @@ def program(instances, folder):
 
 @pytest.mark.parametrize("out", ["runs/mine-1", "deep/study", "."])
 @pytest.mark.parametrize("reader", ["irace", "folder", "glob", "data"])
+@pytest.mark.slow
 def test_nothing_that_teacher_writes_is_an_instance(tmp_path, reader, out):
     data = tmp_path / "data"
     (data / "deep").mkdir(parents=True)

@@ -107,6 +107,7 @@ def test_no_modules_import_each_other_in_a_circle():
         "if TYPE_CHECKING:\n    import teacher.results.study",
     ],
 )
+@pytest.mark.slow
 def test_a_circle_is_noticed(back):
     modules = sources(ROOT / "teacher")
     modules["teacher.results.findings"] += back

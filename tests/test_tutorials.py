@@ -24,6 +24,7 @@ def needs(program):
 
 
 @needs("minisat")
+@pytest.mark.slow
 def test_minisat(tmp_path, cli):
     shutil.copy(EXAMPLES / "minisat" / "minisat.toml", tmp_path)
     formula, *_ = generate("random-sat", tmp_path / "sat", count=16, scale=0.3)
@@ -43,6 +44,7 @@ def test_the_page_shows_the_scenario_that_is_tested():
 
 
 @needs("xz")
+@pytest.mark.slow
 def test_xz_ends_in_a_gain_that_holds_on_a_new_file(tmp_path):
     generate("facilities", tmp_path / "models")
     problem = find_problem(str(EXAMPLES / "xz" / "xz.py"), [f"folder={tmp_path}"])
@@ -53,6 +55,7 @@ def test_xz_ends_in_a_gain_that_holds_on_a_new_file(tmp_path):
     assert len(subprocess.check_output(command, input=text)) < 0.99 * len(lzma.compress(text))
 
 
+@pytest.mark.slow
 def test_highs(tmp_path, monkeypatch):
     pytest.importorskip("highspy")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
@@ -63,6 +66,7 @@ def test_highs(tmp_path, monkeypatch):
     assert export(study, "options", heuristic="pick").split()[::3] == changed
 
 
+@pytest.mark.slow
 def test_tours_come_out_shorter_than_nearest_neighbours():
     _, _, program = (EXAMPLES / "tours.py").read_text().split("\n", 2)
     assert program in (EXAMPLES.parent / "docs" / "tours.md").read_text(encoding="utf-8")

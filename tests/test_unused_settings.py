@@ -81,6 +81,7 @@ def test_learn_warns_and_goes_on(caplog):
     assert "`cutoff` has no effect" in caplog.text
 
 
+@pytest.mark.slow
 def test_check_does_not_pass(cli, tmp_path):
     (tmp_path / "mine.py").write_text("import toys\nclass Mine(toys.Planted):\n    cutoff = 5")
     done = cli("check", "mine.py:Mine", "--jobs", 1, status=1)

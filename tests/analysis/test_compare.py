@@ -250,6 +250,7 @@ def test_weights_move_the_pick():
     assert compare(frame).to_pandas().loc["x", "a"] == 1
 
 
+@pytest.mark.slow
 def test_the_command(cli, compared, tmp_path):
     expected = compared(GERMAN)
     printed = json.loads(cli("compare", "t.csv", "--json").stdout)

@@ -49,6 +49,7 @@ def test_the_cases_follow_from_the_seed_and_are_new_to_a_study():
     assert not instances({"b": study}) & {run.instance for run in study.runs}
 
 
+@pytest.mark.slow
 def test_listed_instances_that_a_study_learned_on_are_named_or_left_out(tmp_path):
     study = learn(Listed(), budget=200, n_jobs=1, method="paper", path=tmp_path)
     field = {"baseline": {}, "ours": tmp_path}
@@ -140,6 +141,7 @@ def test_a_bad_rule_is_refused(arguments):
         study_of(Groups).generalize(**arguments)
 
 
+@pytest.mark.slow
 def test_show_picks_again(cli, tmp_path):
     study = study_of(Groups)
     study.save(tmp_path / "study")

@@ -19,10 +19,12 @@ def test_subdomains_that_disagree_are_pointed_to_a_portfolio(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_subdomains_that_agree_are_not(seed):
     assert "portfolio" not in str(quickly(Groups([0.7] * 4), seed=seed))
 
 
+@pytest.mark.slow
 def test_stored_runs_can_show_a_mixed_subdomain():
     study = quickly(Listed([0.9, 0.1]), budget=3000, validation=0.3)
     assert study.summary.mixed == ["mixed"]

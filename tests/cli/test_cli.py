@@ -74,6 +74,7 @@ def json_lines(done):
     return [json.loads(line, parse_constant=pytest.fail) for line in done.stdout.splitlines()]
 
 
+@pytest.mark.slow
 def test_learn_then_show_then_solve(cli, tmp_path):
     [learned] = json_lines(cli("learn", "mine.py:Planted", "--budget", 90, "--jobs", 1, "--json"))
     assert learned["best"].keys() == learned["pick"].keys() == {"x", "y"}
@@ -90,6 +91,7 @@ def test_learn_then_show_then_solve(cli, tmp_path):
     assert json_lines(cli(*solve, "--using", folder))[0]["value"] == learned["best"]["x"]
 
 
+@pytest.mark.slow
 def test_learn_on_files_with_one_held_out(cli, tmp_path):
     (tmp_path / "data").mkdir()
     for name, text in {"a.txt": "1 2 3 4 5 6", "b.txt": "7 8 9", "README": "Sizes."}.items():
@@ -103,6 +105,7 @@ def test_learn_on_files_with_one_held_out(cli, tmp_path):
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.slow
 def test_solve_prints_only_json_even_if_the_solver_prints(cli, tmp_path, jobs, monkeypatch):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     (tmp_path / "hard").write_text("-1")
@@ -116,6 +119,7 @@ def test_solve_prints_only_json_even_if_the_solver_prints(cli, tmp_path, jobs, m
     assert (lines[0]["solution"], lines[0]["cost"]) == ([7, None], 0.5)
 
 
+@pytest.mark.slow
 def test_solve_leaves_imports_and_compilation_out_of_its_seconds(cli, tmp_path):
     (tmp_path / "slow_to_load.py").write_text("import time; time.sleep(0.5)")
     (tmp_path / "lazy.py").write_text(LAZY)
@@ -147,6 +151,7 @@ def test_a_failing_solver_gives_status_1_and_the_other_results(cli, tmp_path):
         ("solve mine.py:Planted mine.py", "mine.py: ValueError"),
     ],
 )
+@pytest.mark.slow
 def test_bad_input_gives_status_2_and_one_line(cli, command, cause):
     done = cli(*command.split(), "--json", status=2)
     assert not done.stdout
@@ -163,6 +168,7 @@ def test_list_goes_on_past_a_broken_package(monkeypatch, caplog):
     assert "broken" in caplog.text
 
 
+@pytest.mark.slow
 def test_list_names_the_built_in_problems(cli):
     names = {line.split()[0] for line in cli("list").stdout.splitlines()}
     assert names >= {"vertex-cover", "tsp", "knapsack"}
@@ -274,6 +280,7 @@ def test_a_problem_writes_its_solution_to_each_file_and_replaces_none(tmp_path, 
 
 
 @pytest.mark.parametrize("command", ["solve", "multistart"])
+@pytest.mark.slow
 def test_a_solution_is_saved_though_nobody_reads_the_output(tmp_path, command):
     (tmp_path / "saving.py").write_text(WRITING)
     (tmp_path / "in").write_text("one")

@@ -25,16 +25,19 @@ def checked(solve=Plain.solve):
     return dry_run(type("Slip", (Plain,), {"solve": solve})(), budget=100, seed=0, jobs=2)
 
 
+@pytest.mark.slow
 def test_check_notices_a_formula_that_is_never_called():
     assert "never called" not in str(checked().advice)
     assert "never called heuristic['rule']" in str(checked(lambda self, h, i, s: i).advice)
 
 
+@pytest.mark.slow
 def test_check_names_a_shared_failure_once():
     found = checked(lambda self, heuristic, instance, seed: heuristic["rul"])
     assert found.faults == ["the baseline failed in one, two: KeyError: 'rul'"]
 
 
+@pytest.mark.slow
 def test_check_leaves_a_slow_first_call_out_of_its_estimate(tmp_path):
     def solve(self, heuristic, instance, seed):
         if not (warmed := tmp_path / str(instance)).exists():
@@ -77,6 +80,7 @@ def test_the_cause_of_a_failure_is_its_telling_line(error, cause):
     assert cause_of(error) == cause
 
 
+@pytest.mark.slow
 def test_a_file_that_learns_on_import_is_told_to_guard_the_call(cli, tmp_path):
     source = "import teacher, toys\nclass Mine(toys.Planted): pass\nteacher.learn(Mine(), n_jobs=2)"
     (tmp_path / "eager.py").write_text(source)

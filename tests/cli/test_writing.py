@@ -27,6 +27,7 @@ def ending(folder, line, **settings):
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 @pytest.mark.parametrize("line", ["export study --to csv", "export study --to json", "--help"])
+@pytest.mark.slow
 def test_output_to_a_full_disk(folder, line):
     with Path("/dev/full").open("w") as full:
         status, said = ending(folder, line, stdout=full)
@@ -35,6 +36,7 @@ def test_output_to_a_full_disk(folder, line):
 
 
 @pytest.mark.parametrize("line", ["export study --to csv", "export study --to json"])
+@pytest.mark.slow
 def test_output_to_a_closed_pipe(folder, line):
     reader, writer = os.pipe()
     os.close(reader)

@@ -25,6 +25,7 @@ def finish(learner, problem):
 
 
 @pytest.mark.parametrize("problem", [Planted(), Dispatcher()], ids=["parameters", "formula"])
+@pytest.mark.slow
 def test_answers_in_any_order_give_the_study_of_learn(problem):
     learner, waiting, rng = Learner(problem, budget=80), [], random.Random(0)
     while not learner.done:
@@ -34,6 +35,7 @@ def test_answers_in_any_order_give_the_study_of_learn(problem):
     assert outcome_of(learner.study) == outcome_of(learn(problem, budget=80, n_jobs=1))
 
 
+@pytest.mark.slow
 def test_requests_that_travel_bring_back_all_that_a_formula_needs():
     learner = Learner(Dispatcher(), budget=80)
     while requests := learner.ask():
@@ -42,6 +44,7 @@ def test_requests_that_travel_bring_back_all_that_a_formula_needs():
     assert outcome_of(learner.study) == outcome_of(learn(Dispatcher(), budget=80, n_jobs=1))
 
 
+@pytest.mark.slow
 def test_a_new_learner_hands_out_only_what_was_never_answered(tmp_path):
     problem = Planted()
     with Learner(problem, budget=80, path=tmp_path) as learner:

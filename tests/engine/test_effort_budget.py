@@ -33,6 +33,7 @@ class Steps(Problem):
 
 @pytest.mark.parametrize("method", ["guided", "paper"])
 @pytest.mark.parametrize(("effort", "cutoff"), [(900, 200), (900, 6), (900, 10**6), (30, 200)])
+@pytest.mark.slow
 def test_the_effort_is_mostly_spent_and_never_exceeded(effort, cutoff, method):
     problem = Steps(cutoff=cutoff)
     study = learn(problem, effort=effort, n_jobs=1, method=method)
@@ -54,6 +55,7 @@ def test_the_runs_that_are_out_could_never_pass_it_and_their_order_changes_nothi
         )
 
 
+@pytest.mark.slow
 def test_more_effort_extends_a_study_and_less_is_refused(tmp_path):
     first = len(learn(Steps(), effort=400, n_jobs=1, path=tmp_path).runs)
     longer = learn(Steps(), effort=800, n_jobs=1, path=tmp_path)
@@ -62,6 +64,7 @@ def test_more_effort_extends_a_study_and_less_is_refused(tmp_path):
         learn(Steps(), effort=400, n_jobs=1, path=tmp_path)
 
 
+@pytest.mark.slow
 def test_caps_stop_runs_of_evolution_only_and_can_be_switched_off():
     settings = {"power": 12, "cutoff": 10**5, "space": CENTRED}
     steep = Steps(**settings)
@@ -71,6 +74,7 @@ def test_caps_stop_runs_of_evolution_only_and_can_be_switched_off():
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_validation_is_left_enough_for_a_dear_baseline(seed):
     assert learn(Steps(), effort=700, n_jobs=1, seed=seed).verdict == "better"
 

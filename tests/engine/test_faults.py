@@ -16,6 +16,7 @@ from toys import Planted
 
 
 @leaving_no_process()
+@pytest.mark.slow
 def test_a_study_picks_what_works_when_a_fifth_of_the_space_does_not():
     def trouble(seed):
         return (faulty.hang, faulty.crash, lambda: math.nan)[seed % 3]()

@@ -28,6 +28,7 @@ def answered_at_random(problem, seed, path=None, kill_every=10**9, **settings):
 
 
 @pytest.mark.parametrize(("problem", "width"), [(Made(), None), (Made(), 16), (Mixed(), 16)])
+@pytest.mark.slow
 def test_the_order_of_answers_and_restarts_change_nothing(problem, width, tmp_path):
     study, overlaps = answered_at_random(problem, 0, tmp_path, 47, budget=130, width=width)
     assert outcome_of(study) == outcome_of(run(problem, 130, width=width))
@@ -55,6 +56,7 @@ def test_a_study_that_cannot_repeat_waits_for_no_run():
 
 
 @pytest.mark.parametrize("width", [1, 16])
+@pytest.mark.slow
 def test_only_a_wide_study_validates_its_leader_while_a_run_of_the_race_is_late(width):
     whole = run(Made(), 600, width=width)
     late = max(r.id for r in whole.runs if r.step == "generalize")
@@ -82,12 +84,14 @@ def with_a_late_crash(problem, **settings):
     return study
 
 
+@pytest.mark.slow
 def test_a_leaders_successor_is_validated_on_all_the_held_back_instances():
     problem = Made(homes=[Subdomain("listed", range(60))], noise="none")
     study = with_a_late_crash(problem, budget=1000)
     assert sum(row["n"] for row in study.summary.validation) == 15
 
 
+@pytest.mark.slow
 def test_a_leader_that_crashes_late_gives_way_to_one_that_it_had_beaten():
     settings = {"budget": 700, "validation": 0.3, "method": Guided(race_share=0.6)}
     assert with_a_late_crash(Made(spread=0.002), **settings).verdict == "better"

@@ -77,6 +77,7 @@ def states_left_by_kills(problem, tmp_path, monkeypatch, **settings):
 
 @pytest.mark.parametrize("method", ["guided", SMALL_PAPER], ids=["guided", "paper"])
 @pytest.mark.parametrize("problem", [Planted(), Dispatcher()], ids=["parameters", "formula"])
+@pytest.mark.slow
 def test_a_study_resumes_exactly_from_any_moment(problem, method, tmp_path, monkeypatch):
     settings = {"budget": 110, "method": method, "n_jobs": 1}
     whole, states = states_left_by_kills(problem, tmp_path, monkeypatch, **settings)
@@ -85,6 +86,7 @@ def test_a_study_resumes_exactly_from_any_moment(problem, method, tmp_path, monk
         assert outcome_of(learn(problem, path=folder, **settings)) == outcome_of(whole), moment
 
 
+@pytest.mark.slow
 def test_a_study_survives_signals_at_random_moments(tmp_path):
     log, folder, rng = tmp_path / "log", tmp_path / "study", random.Random(0)
     code = (
@@ -107,6 +109,7 @@ def test_a_study_survives_signals_at_random_moments(tmp_path):
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError])
+@pytest.mark.slow
 def test_a_study_in_memory_is_not_lost(error, temporary):
     with pytest.raises(error) as caught:
         learn(Planted(), budget=60, n_jobs=1, progress=stop_after(25, error))
@@ -128,6 +131,7 @@ def test_a_study_in_memory_survives_termination(temporary):
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 
 
+@pytest.mark.slow
 def test_a_larger_budget_adds_a_round_whether_or_not_the_study_had_finished(tmp_path):
     first = list(learn(Planted(), budget=60, n_jobs=1, path=tmp_path / "a").runs)
     extended = learn(Planted(), budget=150, n_jobs=2, path=tmp_path / "a")
@@ -191,6 +195,7 @@ def test_another_study_is_refused_by_name(problem, settings, named, finished, tm
     ],
     ids=["held out", "one subdomain", "the baseline", "half of the space"],
 )
+@pytest.mark.slow
 def test_a_solver_that_changed_only_in_part_is_noticed(is_changed, tmp_path):
     learn(Troubled(is_changed, math.sqrt), budget=60, n_jobs=1, path=tmp_path)
     with pytest.raises(InputError, match="solver or its instances have changed"):

@@ -41,6 +41,7 @@ class Slow(Planted):
     [lambda rng: 1.0, lambda rng: 10.0, lambda rng: min(0.4 * rng.paretovariate(1.3), 15)],
     ids=["even", "slow", "heavy-tailed"],
 )
+@pytest.mark.slow
 def test_a_study_ends_near_its_limit_with_a_verdict(duration, method, clock):
     study = learn(Slow(clock, duration), seconds=300, method=method, n_jobs=1)
     assert 270 <= clock[0] <= 315  # a plain verdict ends it early
@@ -62,6 +63,7 @@ def test_the_tighter_of_two_limits_holds(budget, seconds, clock):
     assert study.validation
 
 
+@pytest.mark.slow
 def test_the_clock_counts_all_calls_and_only_more_seconds_extend(clock, tmp_path):
     def study(**settings):
         return learn(Slow(clock), n_jobs=1, path=tmp_path, **settings)
@@ -78,6 +80,7 @@ def test_the_clock_counts_all_calls_and_only_more_seconds_extend(clock, tmp_path
         study(seconds=100)
 
 
+@pytest.mark.slow
 def test_an_unfinished_study_takes_on_a_clock(clock, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         learn(Slow(clock), budget=1000, n_jobs=1, path=tmp_path, progress=stop_after(20))
@@ -107,6 +110,7 @@ def test_a_slow_first_run_does_not_end_the_study(clock):
     assert len(learn(problem, seconds=10, n_jobs=1).runs) > 110
 
 
+@pytest.mark.slow
 def test_a_resumed_studys_open_runs_keep_to_its_clock(clock, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         learn(Slow(clock), budget=5000, n_jobs=1, path=tmp_path, progress=stop_after(20))

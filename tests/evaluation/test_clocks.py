@@ -47,6 +47,7 @@ def nothing():
 
 
 @pytest.mark.parametrize("cutoff", [None, 100], ids=["here", "sandbox"])
+@pytest.mark.slow
 def test_cpu_time_counts_work_and_children_but_not_sleep(cutoff):
     actions = [partial(work, 0.1), partial(work_in_a_child, 0.1), partial(time.sleep, 0.2)]
     own, child, sleep = (result.value for result in results_of(actions, cutoff=cutoff))
@@ -60,6 +61,7 @@ def test_wall_time_counts_sleep_and_joins_the_solvers_own_measures():
 
 
 @pytest.mark.parametrize("cutoff", [None, 0.3], ids=["here", "sandbox"])
+@pytest.mark.slow
 def test_an_import_is_neither_counted_nor_cut_off(cutoff, tmp_path, monkeypatch):
     code = "import time\nuntil = time.process_time() + 0.5\nwhile time.process_time() < until: pass"
     (tmp_path / f"{tmp_path.name}.py").write_text(code)
@@ -75,17 +77,20 @@ def test_an_import_is_neither_counted_nor_cut_off(cutoff, tmp_path, monkeypatch)
         ("wall_time", [faulty.hang_holding_the_gil, faulty.hang_with_children]),
     ],
 )
+@pytest.mark.slow
 def test_any_endless_run_is_stopped_at_the_cutoff_with_its_penalty(objective, endless):
     *stopped, last = results_of([*endless, nothing], objective)
     assert {(r.status, r.value, r.effort) for r in stopped} == {("censored", 3.0, 0.3)}
     assert last.status == "finished"
 
 
+@pytest.mark.slow
 def test_a_run_is_stopped_at_a_lower_cap_with_no_penalty():
     results = results_of([work_in_native_code, partial(work, 0.051)], cap=0.05, cutoff=1000)
     assert {(r.status, r.value, r.cause) for r in results} == {("censored", 0.05, "capped")}
 
 
+@pytest.mark.slow
 def test_a_run_that_ends_right_at_its_cap_costs_no_other_run():
     near = [partial(time.sleep, 0.03 + n * 2e-5) for n in range(-20, 20)]
     results = results_of([*near, lambda: {"last": 1}], "wall_time", cutoff=0.03)
@@ -111,12 +116,14 @@ def recall():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a sandbox starts afresh")
+@pytest.mark.slow
 def test_what_earlier_runs_loaded_outlives_a_stop():
     actions = [remember, *[work_in_native_code, recall] * 3]
     results = results_of(actions, cap=0.05)
     assert [result.measures["remembered"] for result in results[2::2]] == [1, 1, 1]
 
 
+@pytest.mark.slow
 def test_a_process_with_threads_is_not_copied():
     """The copy would wait for ever on threads that it does not have."""
 
@@ -133,12 +140,14 @@ def test_the_solver_meets_no_child_that_it_did_not_start():
     assert "ChildProcessError" in result.error
 
 
+@pytest.mark.slow
 def test_a_crash_is_a_failure_that_takes_its_time_from_the_budget():
     crashed, after = results_of([partial(ctypes.string_at, 0), nothing])
     assert (crashed.cause, after.status) == ("crash", "finished")
     assert 0 < crashed.effort <= 0.3
 
 
+@pytest.mark.slow
 def test_a_solver_that_reports_the_clock_is_believed_and_left_to_run():
     actions = [lambda: {"cpu_time": 0.2}, lambda: work(0.4) or {"cpu_time": 0.1}]
     actions += [lambda: {"cpu_time": 5}, lambda: Outcome(status="censored")]

@@ -83,6 +83,7 @@ def places(log):
     return {line.split()[1] for line in calls(log)}
 
 
+@pytest.mark.slow
 def test_one_worker_thread_runs_the_study_and_gets_a_large_problem_once(client, tmp_path):
     problem = Logged(tmp_path / "log")
     problem.ballast = os.urandom(2**20)
@@ -105,6 +106,7 @@ def test_one_worker_thread_runs_the_study_and_gets_a_large_problem_once(client, 
 
 
 @leaving_no_process()
+@pytest.mark.slow
 def test_a_worker_that_joins_and_is_killed_changes_nothing(client, tmp_path):
     log, joined = tmp_path / "log", []
 
@@ -124,6 +126,7 @@ def test_a_worker_that_joins_and_is_killed_changes_nothing(client, tmp_path):
     assert outcome_of(study) == outcome_of(learn(Logged(log), budget=120, width=30, n_jobs=1))
 
 
+@pytest.mark.slow
 def test_a_killed_study_leaves_no_solver_on_the_cluster(client, tmp_path):
     code = (
         "import distributed, joblib, faulty, teacher\n"
@@ -137,6 +140,7 @@ def test_a_killed_study_leaves_no_solver_on_the_cluster(client, tmp_path):
     wait_until(lambda: not sandboxes(client))
 
 
+@pytest.mark.slow
 def test_the_command_line_takes_an_address(client, cli, tmp_path):
     (tmp_path / "mine.py").write_text("from faulty import Logged")
     options = "--option", f"log={tmp_path / 'log'}", "--budget", 30, "--jobs", 1, "--json"
@@ -153,6 +157,7 @@ def tasks(*numbers):
     return [Task(n, Obedient.space.default, 0, n, 0) for n in numbers]
 
 
+@pytest.mark.slow
 def test_tasks_wait_for_workers_and_each_that_joins_is_used_at_once(add_worker, caplog):
     with workers_for(hang, partial(float, 1), float) as workers:
         workers.submit(tasks(2))
@@ -166,6 +171,7 @@ def test_tasks_wait_for_workers_and_each_that_joins_is_used_at_once(add_worker, 
         assert workers.count == 2
 
 
+@pytest.mark.slow
 def test_a_run_that_takes_its_workers_down_fails_alone(add_worker):
     def kill_the_worker():
         next(p for p in psutil.Process().parents() if "--no-nanny" in p.cmdline()).kill()
@@ -179,6 +185,7 @@ def test_a_run_that_takes_its_workers_down_fails_alone(add_worker):
     assert other.value == 0
 
 
+@pytest.mark.slow
 def test_a_lost_scheduler_ends_the_command_with_its_cause(tmp_path):
     scheduler = start_python(
         tmp_path,

@@ -39,6 +39,7 @@ ALL_FINISHED = "['finished']\n"
 
 
 @pytest.mark.parametrize("way", ["script", "stdin", "package"])
+@pytest.mark.slow
 def test_a_problem_needs_no_main_guard(way, tmp_path):
     (tmp_path / "script.py").write_text(PROBLEM + CALL)
     (tmp_path / "package").mkdir()
@@ -49,6 +50,7 @@ def test_a_problem_needs_no_main_guard(way, tmp_path):
 
 
 @leaving_no_process()
+@pytest.mark.slow
 def test_a_module_that_learns_when_it_is_imported_is_told_to_guard_that(tmp_path):
     (tmp_path / "eager.py").write_text(PROBLEM + "learn(Mine(), budget=30, timeout=99, n_jobs=1)")
     with pytest.raises(AssertionError, match='if __name__ == "__main__"'):
@@ -64,12 +66,14 @@ def instance_from_this_file(seed):
     return 1 + seed % 7
 
 
+@pytest.mark.slow
 def test_a_problem_in_a_module_that_cannot_be_imported():
     """pytest has loaded this one from its path."""
     here, there = (learn(InThisFile(), budget=40, n_jobs=n_jobs) for n_jobs in (1, 2))
     assert outcome_of(here) == outcome_of(there)
 
 
+@pytest.mark.slow
 def test_the_cells_of_a_notebook_can_be_run_again(tmp_path, monkeypatch):
     kernel = tmp_path / "kernels" / "this"
     kernel.mkdir(parents=True)
@@ -107,6 +111,7 @@ class Compiled(toys.Planted):
 
 @pytest.mark.parametrize("limit", [[], ["--timeout", 99]], ids=["here", "sandbox"])
 @pytest.mark.parametrize("cache", ["cache", "instance/unwritable"])
+@pytest.mark.slow
 def test_an_edit_to_a_callee_in_another_file_is_compiled(limit, cache, tmp_path, cli, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / cache))
     (tmp_path / "kernels.py").write_text(KERNELS)
@@ -119,6 +124,7 @@ def test_an_edit_to_a_callee_in_another_file_is_compiled(limit, cache, tmp_path,
     assert cache != "cache" or list(tmp_path.glob("cache/teacher-kernels/**/kernels.ours*"))
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_up_does_not_fail_a_kernel(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
     (tmp_path / "full.py").write_text(

@@ -59,6 +59,7 @@ def test_one_worker_answers_every_task_once_and_in_order(timeout):
 
 
 @sandboxed
+@pytest.mark.slow
 def test_workers_go_on_while_the_caller_does_not_collect(backend, tmp_path):
     actions = [lambda n=n: (tmp_path / str(n)).touch() or 1.0 for n in range(20)]
     with submitted(actions, 2, backend) as workers:
@@ -67,6 +68,7 @@ def test_workers_go_on_while_the_caller_does_not_collect(backend, tmp_path):
 
 
 @sandboxed
+@pytest.mark.slow
 def test_waiting_tasks_are_withdrawn_and_running_ones_end_with_the_block(backend, tmp_path):
     files = [tmp_path / str(n) for n in range(5)]
     with submitted([partial(hang_in, file) for file in files], 2, backend) as workers:
@@ -78,6 +80,7 @@ def test_waiting_tasks_are_withdrawn_and_running_ones_end_with_the_block(backend
 
 
 @sandboxed
+@pytest.mark.slow
 def test_cancelled_runs_are_killed_and_the_workers_go_on(backend, tmp_path):
     files = [tmp_path / "a", tmp_path / "b"]
     with submitted([*(partial(hang_in, file) for file in files), float], 2, backend) as workers:
@@ -132,6 +135,7 @@ def test_a_run_that_is_far_overdue_is_named_once(monkeypatch, caplog):
 
 
 @pytest.mark.parametrize("hang", [faulty.hang, faulty.hang_holding_the_gil])
+@pytest.mark.slow
 def test_the_runs_behind_a_slow_one_in_its_chunk_are_made_elsewhere_and_once(hang, tmp_path):
     def note():
         with (tmp_path / "log").open("a") as file:

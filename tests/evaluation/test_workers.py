@@ -45,11 +45,13 @@ def assert_costs_one_run_each(faults, **limits):
         assert cause in result.error
 
 
+@pytest.mark.slow
 def test_a_timeout_ends_any_kind_of_hang():
     hangs = (faulty.hang, faulty.hang_holding_the_gil, faulty.hang_with_children)
     assert_costs_one_run_each(dict.fromkeys(hangs, "timeout: no result in 0.5 s"), timeout=0.5)
 
 
+@pytest.mark.slow
 def test_a_crash_is_recorded_with_its_cause():
     faults = {
         faulty.crash: "SIGSEGV",
@@ -62,6 +64,7 @@ def test_a_crash_is_recorded_with_its_cause():
 
 
 @pytest.mark.parametrize("timeout", [None, 100], ids=["here", "sandbox"])
+@pytest.mark.slow
 def test_an_unusable_result_is_recorded_with_its_cause(timeout):
     faults = {
         faulty.divide_by_zero: "return 1 / 0",
@@ -86,10 +89,12 @@ def test_a_forked_child_ends_where_solve_does(timeout):
     assert [result.value for result in results_of(actions, timeout=timeout)] == [0, 0, 3, 1, 9]
 
 
+@pytest.mark.slow
 def test_a_run_that_ends_just_past_the_timeout_has_failed():
     assert_costs_one_run_each({lambda: time.sleep(0.301) or 1.0: "timeout"}, timeout=0.3)
 
 
+@pytest.mark.slow
 def test_a_memory_limit_catches_a_hoard_and_a_brief_peak():
     def hoard():
         faulty.hang(b"x" * 2**27)
@@ -100,6 +105,7 @@ def test_a_memory_limit_catches_a_hoard_and_a_brief_peak():
     assert_costs_one_run_each(dict.fromkeys((hoard, peak), "memory: over the limit"), memory=128)
 
 
+@pytest.mark.slow
 def test_memory_that_processes_share_counts_once():
     def forks(own_bytes, seconds):
         shared = b"x" * 2**27
@@ -140,6 +146,7 @@ def test_a_sandbox_that_died_idle_costs_no_run():
     assert second.value != first.value
 
 
+@pytest.mark.slow
 def test_imports_and_compilation_are_not_charged_to_a_run(tmp_path, monkeypatch):
     (tmp_path / "slow_to_import.py").write_text("import time; time.sleep(0.7)")
     monkeypatch.syspath_prepend(tmp_path)
@@ -160,6 +167,7 @@ def test_imports_and_compilation_are_not_charged_to_a_run(tmp_path, monkeypatch)
     assert [result.value for result in results_of(actions, timeout=0.6)] == [1.0, 1.0]
 
 
+@pytest.mark.slow
 def test_making_an_instance_is_not_charged_to_a_run():
     job = Job(Obedient(), [Subdomain("slow", lambda seed: time.sleep(0.7) or fine)])
     with Workers(job, 1, timeout=0.5) as workers:

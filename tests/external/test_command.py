@@ -132,6 +132,7 @@ def test_a_function_that_fails_is_named_with_its_line_below_the_output():
     assert re.search(r"\| oops\n.*\n.*cost: .*test_command.py:\d+: ValueError", error)
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_with_its_worker_leaves_no_scratch_folder(tmp_path):
     problem = shell('touch litter; pwd > "{folder}/seen"; sleep 600', folder=tmp_path)
     with Workers(job_of(problem), 1, timeout=2) as workers:
@@ -139,6 +140,7 @@ def test_a_run_that_is_killed_with_its_worker_leaves_no_scratch_folder(tmp_path)
     assert result.status == "failed" and not Path((tmp_path / "seen").read_text().strip()).exists()
 
 
+@pytest.mark.slow
 def test_a_run_near_its_cutoff_does_not_keep_a_study_from_resuming(tmp_path):
     script = '[ -e "{folder}/busy" ] && while :; do :; done; echo {seed}'
     problem = shell(script, folder=tmp_path, measures={"cost": "(.)"}, cutoff=0.02)
@@ -168,6 +170,7 @@ def test_a_timed_study_notices_a_new_program_but_not_what_the_program_writes(tmp
     assert (problem.fixed_settings() == before) == (edited == "log.txt")
 
 
+@pytest.mark.slow
 def test_a_blank_choice_and_the_command_line_are_shown_in_text_and_html():
     space = Space({"flag": Categorical(["", "<b>"], default="")})
     command = ["sh", "-c", "echo $((2 - $# + {seed} % 2))", "sh", "{flag}"]
@@ -237,6 +240,7 @@ def test_a_misspelt_attribute_of_a_subclass_is_refused():
         Mine()
 
 
+@pytest.mark.slow
 def test_a_study_finds_the_optimum_and_keeps_the_picks_command_line(tmp_path):
     def problem(power):
         return Command(
@@ -255,6 +259,7 @@ def test_a_study_finds_the_optimum_and_keeps_the_picks_command_line(tmp_path):
         learn(problem(4), budget=120, path=tmp_path, n_jobs=1)
 
 
+@pytest.mark.slow
 def test_a_formula_is_learned_through_a_program():
     problem = Command(
         command=["awk", "BEGIN { a = 3; b = 5; print 1 + (({rule}) - 8) ^ 2 }"],

@@ -238,6 +238,7 @@ def is_true(condition, heuristic):
     return eval(truths.replace("||", "|"))
 
 
+@pytest.mark.slow
 def test_a_thousand_heuristics_obey_each_published_file(shared_data):
     files = (shared_data / "irace-formats" / "irace").rglob("*.txt*")
     paths = [path for path in files if re.search("parameters|dependencies", path.name)]

@@ -159,6 +159,7 @@ def test_a_scenario_can_state_its_threads(folder, monkeypatch):
         assert run(path).value == {"cost": threads}
 
 
+@pytest.mark.slow
 def test_check_estimates_the_runs_that_max_time_pays_for(folder, cli):
     path = folder("instances = 1:20; maxTime = 30000", "echo 1 100")
     found = json.loads(cli("check", path, "--json").stdout)
@@ -175,6 +176,7 @@ def test_two_seeds_do_not_share_the_ids_that_name_temporary_files(folder):
     assert run(path, seed=1).value == run(path, seed=1).value != run(path, seed=2).value
 
 
+@pytest.mark.slow
 def test_runs_do_not_overlap_unless_the_scenario_says_parallel(folder):
     runner = "#!/bin/sh\nmkdir lock && sleep 0.02 && rmdir lock && echo $4"
     study = learn(read_scenario(folder("instances = 1:5; maxExperiments = 30", runner)))
@@ -351,6 +353,7 @@ def test_published_scenarios(shared_data):
     assert (len(test), test[0]) == (50, ("1t", (f"{folder}/acotsp/instances/2000-101.tsp",)))
 
 
+@pytest.mark.slow
 def test_teacher_learn_tunes_a_folder_and_prints_a_command_line(folder, cli):
     path = folder(
         'instances = 1:20; testInstances = 21:40; maxExperiments = 200; testType = "t-test"',

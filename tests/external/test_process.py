@@ -48,6 +48,7 @@ def test_a_cutoff_counts_the_cpu_time_of_children_and_ends_them(prefix, asks_psu
 
 
 @pytest.mark.parametrize("system_counts_them", [True, False])
+@pytest.mark.slow
 def test_a_cutoff_counts_children_that_have_ended(system_counts_them, monkeypatch):
     monkeypatch.setattr(tree, "_COUNTS_ENDED_CHILDREN", system_counts_them)
     child = f"{sys.executable} -S -c 'import time\nwhile time.process_time() < 0.25: pass'"

@@ -63,6 +63,7 @@ def test_subfolders_globs_and_lists_become_subdomains(scenario, caplog):
     assert flat == {"all": ("learn", ["3.txt"])}
 
 
+@pytest.mark.slow
 def test_the_option_cannot_hold_out_a_file_that_is_learned_on(scenario, cli):
     path = scenario('hold_out = ["b"]\ninstances = "data [1]"', OVERLAPPING)
     done = cli("learn", path, "--hold-out", "b", status=2)
@@ -118,6 +119,7 @@ def test_a_pattern_that_never_matches_stops_a_study_after_three_runs(scenario, t
     assert (tmp_path / "calls").read_text() == "\n" * 3
 
 
+@pytest.mark.slow
 def test_check_shows_the_command_and_what_was_read(scenario, cli, tmp_path):
     report = json.loads(cli("check", scenario(), "--json", "--jobs", 2, "--budget", 100).stdout)
     a, b = report["trials"]
@@ -129,6 +131,7 @@ def test_check_shows_the_command_and_what_was_read(scenario, cli, tmp_path):
     assert "| cost: 4.5" in failed.stdout and "no line matches 'price" in failed.stderr
 
 
+@pytest.mark.slow
 def test_learn_says_why_it_begins_afresh(scenario, cli, tmp_path):
     command = "learn", scenario(), "--jobs", 1, "--budget", 30, "--option", "noise=timed"
     assert "afresh" not in cli(*command).stderr
@@ -156,6 +159,7 @@ def test_check_finds_a_wrong_claim_about_seeds():
 
 
 @pytest.mark.parametrize(("name", "file"), [("2 my-idea", "2 my-idea.py"), ("a.toml", "a.toml")])
+@pytest.mark.slow
 def test_a_starter_runs_as_it_is_and_replaces_nothing(cli, tmp_path, name, file):
     cli("new", name)
     assert "exists" in cli("new", name, status=2).stderr

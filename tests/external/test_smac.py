@@ -53,6 +53,7 @@ def one_run(problem, **cap):
     return problem.solve(problem.space.default, instance, 7, **cap)
 
 
+@pytest.mark.slow
 def test_a_scenario_runs_unchanged(scenario):
     problem = scenario()
     assert (problem.cutoff, problem.penalty, problem.budget) == (5, 10, 150)
@@ -101,6 +102,7 @@ def test_par_k(scenario, written, k):
     assert scenario(f"intraInstanceObj = {written}").effort_rules().penalty == k
 
 
+@pytest.mark.slow
 def test_quality(scenario):
     problem = scenario("runObj = QUALITY\ndeterministic = true")
     assert (problem.noise, problem.effort_rules().cutoff) == ("none", None)
@@ -143,6 +145,7 @@ def test_mistakes_are_named(scenario, line, cause):
         scenario(line)
 
 
+@pytest.mark.slow
 def test_the_first_of_several_limits_ends_the_study(scenario, cli):
     scenario("runcount_limit = 40\nwallclock_limit = 600")
     assert 0 < json.loads(cli("learn", "scenario.txt", "--json").stdout)["runs"] <= 40

@@ -29,6 +29,7 @@ def decision(count):
 
 @pytest.mark.parametrize("count", [3, 700])
 @pytest.mark.parametrize("text", MEANINGS)
+@pytest.mark.slow
 def test_every_form_sets_an_option_against_all_the_others(text, count):
     formula, table, exported = GENE.parse(text), decision(count), {}
     called, scores = formula(x=table[0], range=table[1]), np.empty(count)

@@ -51,6 +51,7 @@ TABLE = np.random.default_rng(0).choice([*WILD, *MILD, -0.0, np.inf, -np.inf, np
 COLUMNS = TABLE.T.tolist()
 
 
+@pytest.mark.slow
 def test_kernel_calls_and_exported_python_agree_exactly():
     for formula in FORMULAS:
         exported = {}
@@ -62,6 +63,7 @@ def test_kernel_calls_and_exported_python_agree_exactly():
         assert scores == [exported["priority"](*column) for column in COLUMNS], formula
 
 
+@pytest.mark.slow
 def test_exported_c_agrees_exactly(tmp_path):
     if not shutil.which("cc"):
         pytest.skip("there is no C compiler")
@@ -76,6 +78,7 @@ def test_exported_c_agrees_exactly(tmp_path):
         assert [function(*c) for c in COLUMNS] == by_keyword(formula, TABLE).tolist(), formula
 
 
+@pytest.mark.slow
 def test_sympy_agrees_up_to_rounding():
     """The inputs are exact in binary and small: algebra knows nothing of overflow."""
     symbols = sympy.symbols(VARIABLES)
@@ -162,6 +165,7 @@ def test_a_wrong_call_is_named_even_if_the_formula_ignores_the_variable():
         XYZ.default(x=np.ones(2), y=np.ones(3), z=1)
 
 
+@pytest.mark.slow
 def test_a_users_kernel_evaluates_any_formula_with_one_compilation():
     import numba
 
@@ -197,6 +201,7 @@ def test_formulas_and_their_algebra_survive_pickling():
     assert pickle.loads(pickle.dumps(formula.sympy())) == formula.sympy()
 
 
+@pytest.mark.slow
 def test_unprotected_sympy_is_ordinary_algebra():
     x, y = sympy.symbols("x y")
     assert XYZ.parse("x * y / y + log(y)").sympy(protected=False) == x + sympy.log(y)

@@ -74,6 +74,7 @@ def in_kernel(program, table, first, second):
 
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(TREES, st.integers(1, 7), st.integers(1, 6), st.integers(0, 99))
+@pytest.mark.slow
 def test_the_call_agrees_with_numpy(tree, options, columns, seed):
     formula, inputs = Expression(GENE, tree), decision(options, columns, seed)
     columns = {name: values.reshape(options, -1) for name, values in inputs.items()}
@@ -84,6 +85,7 @@ def test_the_call_agrees_with_numpy(tree, options, columns, seed):
 
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(TREES, st.integers(0, 5), st.integers(0, 5), st.integers(0, 99))
+@pytest.mark.slow
 def test_the_call_the_kernel_and_python_agree_on_any_numbers(tree, options, columns, seed):
     inputs = decision(options, columns, seed, odd=[np.nan, np.inf, -np.inf, 1e300][: seed % 5])
     formula, exported, (x, y, first, second) = Expression(GENE, tree), {}, inputs.values()
@@ -163,6 +165,7 @@ def test_a_wrong_shape_is_named(changes, message):
         GENE.parse("row_sum(m * int)")(**decision(3, 2) | changes)
 
 
+@pytest.mark.slow
 def test_a_kernel_takes_matrices_of_unlike_types():
     program, table = GENE.parse("row_sum(m * int)").program, np.ones((2, 2))
     sliced = np.arange(9.0).reshape(3, 3)[:, 1:]

@@ -36,6 +36,7 @@ def test_text_reads_back_exactly(tree):
 
 @settings(max_examples=200)
 @given(st.text("x1e.+-*/()<=, \n\\#'[]_", max_size=8) | st.text(max_size=8))
+@pytest.mark.slow
 def test_any_text_is_a_formula_or_an_input_error(text):
     try:
         formula = GENE.parse(text)

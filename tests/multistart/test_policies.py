@@ -19,6 +19,7 @@ def chosen(policy, records, count, model="normal"):
 
 
 @pytest.mark.parametrize("policy", sorted({*POLICIES} - {"round-robin", "exponential"}))
+@pytest.mark.slow
 def test_the_arm_with_the_best_tail_gets_the_most(policy):
     """Each seed can mislead a policy, so the pulls of five are added up."""
     pulls = Counter()

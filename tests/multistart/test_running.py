@@ -42,6 +42,7 @@ def test_maximizing_mirrors_minimizing():
     assert low.arms["wild"].model["location"] == -high.arms["wild"].model["location"] > 900
 
 
+@pytest.mark.slow
 def test_the_seed_decides_the_result_and_the_workers_do_not():
     settings = {"restarts": 90, "policy": "double-exponential", "seed": 3}
     alone = run(**settings)
@@ -100,6 +101,7 @@ def test_a_solver_that_ignores_its_seed_runs_each_arm_once():
     assert (found.pulls, found.stopped) == ({"baseline": 1, "Smith": 1}, "exhausted")
 
 
+@pytest.mark.slow
 def test_arms_come_from_the_problem_a_study_or_the_caller():
     assert run(AllEqual(), 1.0).pulls == {"baseline": 16}
     assert list(run(arms=["wild", arms("wild", "poor")]).arms) == ["wild", "poor"]
@@ -174,6 +176,7 @@ def test_bad_settings_are_named(settings, message):
         run(**settings)
 
 
+@pytest.mark.slow
 def test_the_command_prints_a_line_for_each_instance(cli, tmp_path):
     (tmp_path / "two").write_text("0 50")
     done = cli("multistart", DICE, "two", "--restarts", 80, "--jobs", 1, "--json", "--fit")
@@ -185,6 +188,7 @@ def test_the_command_prints_a_line_for_each_instance(cli, tmp_path):
     assert first["fits"]["wild"][0]["name"] == "GEV"
 
 
+@pytest.mark.slow
 def test_the_command_shows_and_draws_the_fits(cli, tmp_path):
     (tmp_path / "one").write_text("0")
     options = "--using", "wild", "--restarts", 80, "--jobs", 1, "--fit", "--plot", "fit.svg"
@@ -194,6 +198,7 @@ def test_the_command_shows_and_draws_the_fits(cli, tmp_path):
     assert "'tame'" in cli("multistart", DICE, "one", "--using", "tame", status=2).stderr
 
 
+@pytest.mark.slow
 def test_every_whole_algorithm_returns_an_order_and_its_cost(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "experiments")
     from teacher_problems.tardiness.instances import random_jobs

@@ -79,6 +79,7 @@ def test_bad_arguments_are_refused(sampler, arguments):
         sampler(np.ones(2), *arguments)
 
 
+@pytest.mark.slow
 def test_a_users_kernel_can_sample():
     @kernel
     def share_of_second(scores, rng):

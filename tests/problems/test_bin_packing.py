@@ -51,6 +51,7 @@ def placed(rooms, number, size):
 
 @quick
 @given(instances())
+@pytest.mark.slow
 def test_the_classical_rules_are_their_definitions(items):
     def sum_of_squares(rooms, number, size):
         return -squares(placed(rooms, number, size), items.capacity), -rooms[number]
@@ -159,12 +160,14 @@ def test_lists_of_any_length_include_short_ones():
     assert 10 <= min(lengths) < 30 < 270 < max(lengths) <= 300
 
 
+@pytest.mark.slow
 def test_a_short_study_beats_best_fit_and_stores_no_packings():
     study = learn(BinPacking(sizes="uniform"), budget=600, seed=0, n_jobs=1)
     assert study.verdict == "better"
     assert all(run.solution is None for run in study.runs)
 
 
+@pytest.mark.slow
 def test_the_command_gives_the_bins_used_and_each_items_bin(cli, tmp_path):
     (tmp_path / "two.txt").write_text(OR_LIBRARY)
     lines = cli("solve", "bin-packing", "two.txt", "--json", "--jobs", 1).stdout.splitlines()
@@ -233,6 +236,7 @@ def test_a_damaged_file_is_solved_or_refused(tmp_path_factory, text):
 
 @quick
 @given(instances(), st.integers(0, 30))
+@pytest.mark.slow
 def test_raw_inputs_pack_as_if_every_bin_were_scored_and_the_oldest_won_ties(items, least):
     raw = BinPacking(inputs="raw").for_solving()
     rule = raw.space.heuristic({"priority": f"2 * (room == item) + (room - item > {least})"})

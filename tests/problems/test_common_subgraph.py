@@ -28,6 +28,7 @@ def common_edges(pair, partners):
 
 @settings(max_examples=40)
 @given(pairs(most=7))
+@pytest.mark.slow
 def test_restarts_reach_the_optimum_of_brute_force(pair):
     small, large = sorted(pair, key=len)
     maps = np.array(list(permutations(range(len(large)), len(small))))
@@ -65,10 +66,12 @@ def test_a_multistart_finds_an_isomorphism_and_stops():
     assert found.value == pair.first.sum() // 2 and sum(found.pulls.values()) < 500
 
 
+@pytest.mark.slow
 def test_a_short_study_runs():
     assert "failed" not in learn(PROBLEM, budget=120, n_jobs=1).plain()["statuses"]
 
 
+@pytest.mark.slow
 def test_the_command_matches_graph_files(cli, tmp_path):
     (tmp_path / "path.col").write_text("p edge 3 2\ne 1 2\ne 2 3\n")
     (tmp_path / "star.gr").write_text("p td 4 3\n1 4\n2 4\n3 4\n")

@@ -33,6 +33,7 @@ def listed(items):
 
 @pytest.mark.parametrize("largest", [3, 20, 1000, 10**14])
 @pytest.mark.parametrize("is_correlated", [False, True])
+@pytest.mark.slow
 def test_every_formula_finds_the_optimum(largest, is_correlated):
     """With ties, weights and profits of zero, items that never fit, and sums near the limit."""
     heuristics, rng = shared.random_heuristics(PROBLEM), np.random.default_rng(0)
@@ -69,6 +70,7 @@ def test_a_stopped_search_gives_its_best_packing():
     assert checked_profit(items, stopped) > 0
 
 
+@pytest.mark.slow
 def test_published_optima():
     data, values = shared.published("knapsack")
     unproved = set()

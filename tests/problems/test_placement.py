@@ -164,6 +164,7 @@ def settings(draw):
 
 @quick
 @given(st.integers(0, 10**6), settings(), st.sampled_from([3, 100]), st.booleans())
+@pytest.mark.slow
 def test_any_setting_gives_a_legal_placement_of_the_stated_length(
     tmp_path_factory, seed, changes, fast, has_offsets
 ):
@@ -339,6 +340,7 @@ def test_the_picture_has_each_cell_where_it_was_placed(tmp_path):
 
 
 @pytest.mark.parametrize("command", [["solve"], ["multistart", "--restarts", 3]])
+@pytest.mark.slow
 def test_commands_save_the_placement_that_they_print(cli, tmp_path, command):
     aux = saved(tmp_path, random_design(3))
     files = "--out", "best.pl", "--out", "best.PNG"
@@ -365,6 +367,7 @@ def test_one_part_of_a_design_is_refused(tmp_path):
         PROBLEM.read(saved(tmp_path, DESIGN).with_suffix(".nets"))
 
 
+@pytest.mark.slow
 def test_a_study_bounds_the_other_measures():
     study = learn(Placement(fast=100), budget=100, n_jobs=1)
     assert {row["measure"] for row in study.bounds} == {"area", "moves"}
@@ -386,6 +389,7 @@ def test_area_may_cost_wire_unless_a_subclass_bounds_it():
         ("ibm01/ibm01-cu85.aux", "ibm01/ibm01-cu85_Dragon.pl"),
     ],
 )
+@pytest.mark.slow
 def test_published_wire_lengths_are_reproduced(shared_data, aux, pl):
     folder = shared_data / "placement"
     rows = csv.DictReader((folder / "values.csv").read_text().splitlines())
@@ -396,6 +400,7 @@ def test_published_wire_lengths_are_reproduced(shared_data, aux, pl):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_learned_is_legal_and_no_longer_than_capo_on_primary1(shared_data, seed):
     aux = shared_data / "placement" / "primary1" / "primary1.nf.WS02.aux"
     [circuit] = PROBLEM.read(aux)

@@ -74,6 +74,7 @@ def brute_force(duration, demand, capacity, arcs):
     return None
 
 
+@pytest.mark.slow
 def test_optima_and_proofs_agree_with_brute_force():
     rng, optima = np.random.default_rng(0), []
     without_backtracking = RcpspMax(search="neighbourhoods", backtracks=0)
@@ -148,6 +149,7 @@ def test_subdomains_repeat():
     shared.assert_subdomains_repeat(PROBLEM)
 
 
+@pytest.mark.slow
 def test_published_optima_and_verdicts(shared_data):
     folder = shared_data / "rcpsp-max"
     for name, value in shared.published_values(folder, ("optimal", "infeasible")).items():

@@ -87,6 +87,7 @@ def knapsacks(seed, size=7):
 
 
 @pytest.mark.parametrize("family", SMALL)
+@pytest.mark.slow
 def test_every_rule_finds_the_optimum_of_plain_scip(family):
     optimum = plain_scip(Instance(SMALL[family]))["value"]
     for score in [EVERYTHING, "-crowding", *(h["score"] for h in PROBLEM.heuristics.values())]:
@@ -109,6 +110,7 @@ def test_an_installed_rule_agrees_with_brute_force(seed, variable, sign):
 @pytest.mark.parametrize(
     "instance", [AUCTION, Instance(generators.independent_set(60, 12, seed=1))]
 )
+@pytest.mark.slow
 def test_the_baseline_is_scip_untouched(instance):
     measures = PROBLEM.solve(PROBLEM.space.default, instance, 5).value
     assert measures == plain_scip(instance, 5)
@@ -229,6 +231,7 @@ def test_in_a_study_a_proof_of_infeasibility_beats_a_run_at_its_limit():
 
 
 @pytest.mark.parametrize(("sense", "sign"), [("Maximize", "+"), ("Minimize", "-")])
+@pytest.mark.slow
 def test_a_multistart_keeps_the_best_solution_and_stops_at_a_proof(sense, sign):
     text = generators.auction(40, 200, 1).replace("Maximize", sense).replace("\n+", f"\n{sign}")
     problem, values = ScipBranching().for_solving(), []
@@ -246,6 +249,7 @@ def test_a_multistart_keeps_the_best_solution_and_stops_at_a_proof(sense, sign):
     assert run_multistart(problem, Instance(LP), n_jobs=1).stopped == "optimal"
 
 
+@pytest.mark.slow
 def test_practice_starts_from_the_optimum():
     generator = partial(generators.auction, 40, 200)
     instance = practice(generator, 1)
@@ -339,6 +343,7 @@ def test_install_alone_gives_the_learned_rule_which_saves_work():
     assert work < plain_scip(AUCTION)["work"]
 
 
+@pytest.mark.slow
 def test_a_study_can_be_installed(tmp_path):
     class Auctions(ScipBranching):
         def subdomains(self):
@@ -406,6 +411,7 @@ def test_bad_options_are_refused(option):
         ScipBranching(**option)
 
 
+@pytest.mark.slow
 def test_the_command_solves_a_file(cli, tmp_path):
     (tmp_path / "a.lp").write_text(LP)
     done = cli("solve", "scip-branching", "a.lp", "--using", "learned", "--json")
@@ -413,6 +419,7 @@ def test_the_command_solves_a_file(cli, tmp_path):
     assert (line["value"], line["solution"], line["status"]) == (20, {"x": 4}, "finished")
 
 
+@pytest.mark.slow
 def test_without_the_extra_the_problem_is_listed_and_names_it(tmp_path):
     def without_scip(*arguments):
         script = "import sys; sys.modules['pyscipopt'] = None; import teacher.__main__"

@@ -83,6 +83,7 @@ def solved(problem, file, changes=None):
     return problem.solve(problem.space.heuristic(changes), instance, 1)
 
 
+@pytest.mark.slow
 def test_every_curated_value_is_accepted_and_gives_the_answer(kind, tmp_path):
     problem, (name, text) = kind(), MODELS[kind]
     file = written(tmp_path / name, text)
@@ -288,6 +289,7 @@ def test_a_smaller_gap_counts_as_less(toy):
     assert rules.settled(stopped[0], 1).cause == Cause.CAPPED
 
 
+@pytest.mark.slow
 def test_a_study_finds_the_gain_and_rejects_the_liar(toy, tmp_path, caplog):
     with caplog.at_level(logging.INFO, "teacher"):
         study = learn(Cadical(toy), budget=120, n_jobs=1, path=tmp_path / "study")
@@ -299,6 +301,7 @@ def test_a_study_finds_the_gain_and_rejects_the_liar(toy, tmp_path, caplog):
     assert "cadical $(cat cadical.txt)" in Cadical().how_to_run(study.pick)
 
 
+@pytest.mark.slow
 def test_the_command_resumes_with_the_studys_own_cutoff(toy, tmp_path, cli):
     written(tmp_path / "mine.py", "from teacher_problems.solvers import Cadical")
     command = "learn", "mine.py:Cadical", "--data", "data", "--jobs", 1, "--out", "study", "--json"

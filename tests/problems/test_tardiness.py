@@ -32,6 +32,7 @@ def rearranged(order, first, last, insertions):
 
 @pytest.mark.parametrize("sampler", ["vbss", "hbss", "greedy"])
 @pytest.mark.parametrize("search", Tardiness.searches)
+@pytest.mark.slow
 def test_the_value_is_the_cost_of_the_order(sampler, search):
     problem = Tardiness(sampler=sampler, search=search, kicks=5)
     for seed, heuristic in enumerate(shared.named(problem) + shared.odd_heuristics(problem)):
@@ -125,6 +126,7 @@ def test_subdomains_repeat():
     shared.assert_subdomains_repeat(PROBLEM)
 
 
+@pytest.mark.slow
 def test_restarts_reach_the_published_values(shared_data):
     folder = shared_data / "weighted-tardiness"
     values = shared.published_values(folder, ("optimal", "best-known"))

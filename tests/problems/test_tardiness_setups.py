@@ -32,6 +32,7 @@ def cost(shop, order):
 
 @pytest.mark.parametrize("sampler", ["vbss", "hbss", "greedy"])
 @pytest.mark.parametrize("search", TardinessSetups.searches)
+@pytest.mark.slow
 def test_the_value_is_the_cost_of_the_order(sampler, search):
     problem = TardinessSetups(sampler=sampler, search=search, kicks=10)
     for seed, heuristic in enumerate([BASELINE, *shared.odd_heuristics(problem)]):

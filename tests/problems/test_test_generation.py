@@ -83,6 +83,7 @@ def table(path):
 @quick
 @given(netlists(), st.sampled_from(["unknown", "zero"]))
 @example(Netlist("ab", "a", {}, {"x": ("AND", "ab"), "y": ("AND", "xa")}), "zero")
+@pytest.mark.slow
 def test_the_simulator_agrees_with_a_plain_one(netlist, start):
     circuit, vectors = build_circuit(netlist), random_vectors(netlist, 12)
     expected = plainly_simulated(netlist, circuit.faults, vectors, start)
@@ -90,6 +91,7 @@ def test_the_simulator_agrees_with_a_plain_one(netlist, start):
 
 
 @pytest.mark.parametrize(("inputs", "blocks", "start"), [(70, 7, "unknown"), (3, 4, "zero")])
+@pytest.mark.slow
 def test_a_generated_test_detects_what_it_claims(inputs, blocks, start):
     """The larger circuit has several groups of faults to pack, and two words in a vector."""
     netlist = random_netlist(1, inputs=inputs, blocks=blocks)
@@ -111,6 +113,7 @@ def test_any_setting_gives_a_true_count_on_any_circuit(netlist, data):
     assert outcome.value["value"] == np.sum(simulate(circuit, outcome.solution) >= 0)
 
 
+@pytest.mark.slow
 def test_faults_and_detections_equal_those_of_hope(shared_data):
     oracle = shared_data / "iscas89" / "oracle"
     rows = table(oracle / "values.csv")
@@ -155,6 +158,7 @@ def test_more_effort_extends_the_same_test():
     assert TestGeneration(effort=1).for_solving().solve(BASELINE, circuit, 0) == short
 
 
+@pytest.mark.slow
 def test_the_search_beats_as_many_random_vectors_as_it_tried():
     netlist = random_netlist(0, inputs=6, blocks=8)
     circuit = build_circuit(netlist)
@@ -231,6 +235,7 @@ def test_bad_options_are_refused(option):
 
 
 @pytest.mark.parametrize("start", ["unknown", "zero"])
+@pytest.mark.slow
 def test_solve_saves_the_vectors_and_the_faults_that_they_miss(cli, tmp_path, start):
     """Only a start at zero shows anything of the toggle."""
     file = tmp_path / "c.bench"
@@ -244,6 +249,7 @@ def test_solve_saves_the_vectors_and_the_faults_that_they_miss(cli, tmp_path, st
     assert (tmp_path / "c.undetected").read_text().splitlines() == missed != []
 
 
+@pytest.mark.slow
 def test_the_commands_learn_from_files_and_print_vectors(cli, tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / "README").write_text("One latch.")

@@ -47,6 +47,7 @@ def checked_length(roads, outcome):
 
 @pytest.mark.parametrize("longest", [1, 4, 10**9])
 @pytest.mark.parametrize("density", [0.5, 0.7, 1])
+@pytest.mark.slow
 def test_every_formula_finds_the_optimum(density, longest):
     """On distances with no geometry and many ties, and on maps with no tour."""
     heuristics, rng = shared.random_heuristics(PROBLEM), np.random.default_rng(0)

@@ -34,6 +34,7 @@ def brute_force(graph):
 
 
 @pytest.mark.parametrize("density", [0, 0.15, 0.3, 0.5, 0.8, 1])
+@pytest.mark.slow
 def test_every_formula_finds_the_optimum(density):
     heuristics = shared.random_heuristics(PROBLEM)
     for vertices in range(1, 17):
@@ -114,6 +115,7 @@ def test_published_cliques_are_what_the_complement_can_spare(name):
     assert graph.vertices - checked_size(complement, outcome) == values[f"clique/{name}.clq"]
 
 
+@pytest.mark.slow
 def test_a_published_cover():
     data, values = shared.published("graphs")
     name = "vertex-cover/vc-exact_005.gr"

@@ -18,6 +18,7 @@ x = { type = "real", low = 0, high = 1, default = 0.5 }
     "own", [{}, {"OMP_NUM_THREADS": "8", "PYTHONHASHSEED": "5", "KMP_INIT_AT_FORK": "1"}]
 )
 @pytest.mark.parametrize("limit", [[], ["--timeout", "99"]], ids=["here", "sandbox"])
+@pytest.mark.slow
 def test_a_program_gets_the_users_environment(own, limit, tmp_path):
     (tmp_path / "scenario.toml").write_text(SCENARIO)
     users = {name: os.environ[name] for name in ("PATH", "PYTHONPATH")}

@@ -73,6 +73,7 @@ def test_a_name_cannot_end_the_comment_that_carries_the_verdict(study, title, mo
         assert f"Verdict: {study.verdict}." in " ".join(words.split())
 
 
+@pytest.mark.slow
 def test_json_leaves_the_verdict_to_standard_error(cli, study, tmp_path):
     study.save(tmp_path / "study")
     done = cli("export", "study", "--to", "json")
@@ -129,6 +130,7 @@ def test_latex_compiles(study, tmp_path):
     assert done.returncode == 0, done.stdout
 
 
+@pytest.mark.slow
 def test_the_command_replaces_a_file_only_when_asked(cli, study, tmp_path):
     study.save(tmp_path / "study")
     (tmp_path / "out").write_text("mine")

@@ -29,6 +29,7 @@ def words_in_images(page):
     return {words for svg in drawings for words in ElementTree.fromstring(svg).itertext()}
 
 
+@pytest.mark.slow
 def test_the_page_is_whole_and_names_stay_text():
     page = html_report(study_of(Odd, 120))
     for heading in (
@@ -76,18 +77,21 @@ def test_a_study_without_validation_has_a_page():
     assert "validation was skipped" in page and "Gain on fresh cases" not in page
 
 
+@pytest.mark.slow
 def test_many_subdomains_stay_legible(ax):
     study = learn(Groups([0.2, 0.8] * 30), budget=1500, n_jobs=1, method="paper")
     assert len(plots.pwin(study, ax).get_xticklabels()) <= 40
     assert len(html_report(study)) < 1e6
 
 
+@pytest.mark.slow
 def test_pwin_has_a_line_for_each_heuristic(ax):
     study = study_of(Groups)
     lines = [line.get_ydata() for line in plots.pwin(study, ax).lines]
     np.testing.assert_array_equal(lines, study.pwin.to_pandas().T)
 
 
+@pytest.mark.slow
 def test_gains_keep_held_out_subdomains_apart(ax):
     study = study_of(Dispatcher, 150)
     lines = {line.get_label(): line.get_xdata() for line in plots.gains(study, ax).lines}
@@ -104,6 +108,7 @@ def test_each_instance_is_a_point_of_the_pick_against_the_baseline(ax):
     assert lines["held out"].mean(axis=0) == pytest.approx(means)
 
 
+@pytest.mark.slow
 def test_the_page_stands_alone():
     class Titled(Listed):
         title, objective, cutoff = "Night shift", "nodes", 3.5
@@ -130,6 +135,7 @@ def test_the_page_stands_alone():
 
 
 @pytest.mark.parametrize(("shift", "words"), [(-9, "% lower"), (-2, "as a share of the mean size")])
+@pytest.mark.slow
 def test_results_below_zero_are_shown(shift, words):
     class Shifted(Groups):
         def solve(self, heuristic, instance, seed):
@@ -189,6 +195,7 @@ def test_any_formula_can_be_drawn(source):
         assert "".join(words_in_images(f'src="{address}"')).strip()
 
 
+@pytest.mark.slow
 def test_the_command_adds_what_needs_the_problem(cli, tmp_path):
     optima = [0.15, 0.85, 0.85, 0.85]
     learn(Groups(optima), budget=600, n_jobs=1, method="paper", path=tmp_path / "study")
@@ -221,6 +228,7 @@ class Planning(Problem):
 """
 
 
+@pytest.mark.slow
 def test_the_command_sets_a_problem_up_as_learn_did(cli, tmp_path):
     (tmp_path / "planning.py").write_text(SELF_PLANNING)
     (tmp_path / "data").mkdir()
@@ -232,6 +240,7 @@ def test_the_command_sets_a_problem_up_as_learn_did(cli, tmp_path):
     assert [row["gene"] for row in json.loads(printed)["ablation"]] == ["x"]
 
 
+@pytest.mark.slow
 def test_a_rival_that_was_never_run_is_named():
     small, large = (learn(Planted(), budget=b, validation=0.2, n_jobs=1) for b in (60, 300))
     assert "no runs to spare for these rivals: optimum." in str(small)

@@ -89,6 +89,7 @@ def test_tunes_a_constant():
 
 @both_methods
 @pytest.mark.parametrize(("max_size", "default"), [(1, "a"), (3, "a * b + a / b + a * a + 0.01")])
+@pytest.mark.slow
 def test_no_learned_formula_passes_the_size_limit(method, max_size, default):
     problem = fitting(A * B + A / B + A * A, default=default, max_size=max_size)
     study = run(problem, 100, method=method)
@@ -97,6 +98,7 @@ def test_no_learned_formula_passes_the_size_limit(method, max_size, default):
 
 
 @both_methods
+@pytest.mark.slow
 def test_breeds_with_the_given_operators_alone(method):
     operators = ["+", "hyp(x, y) = sqrt(x*x + y*y)"]
     problem = fitting(np.hypot(A, B), operators=operators)
@@ -118,6 +120,7 @@ def test_every_operator_can_be_bred_and_printed(method):
         assert problem.space.heuristic(heuristic.plain()) == heuristic
 
 
+@pytest.mark.slow
 def test_parameters_and_several_formulas_are_learned_together():
     space = Space(
         {
@@ -137,6 +140,7 @@ def test_parameters_and_several_formulas_are_learned_together():
 
 
 @both_methods
+@pytest.mark.slow
 def test_a_formula_that_the_baseline_switches_off(method):
     formula = Formula(["a", "b"], default="a")
     space = Space(
@@ -150,6 +154,7 @@ def test_a_formula_that_the_baseline_switches_off(method):
     assert error(study.pick["f"], A + B) < 0.5
 
 
+@pytest.mark.slow
 def test_a_choice_is_learned_through_choose_with_inputs_from_better_rules_too():
     class Choosing(Busy):
         operators = ["+", "-", "*", "/", "rank", "spread", "mean(a, b) = (a + b) / 2"]
@@ -169,6 +174,7 @@ def test_a_choice_is_learned_through_choose_with_inputs_from_better_rules_too():
     assert len(study.history.samples) > len(runs_in(study, "survey"))
 
 
+@pytest.mark.slow
 def test_every_generation_meets_both_subdomains_though_one_has_more_at_stake():
     class Uneven(Busy):
         def solve(self, heuristic, instance, seed):

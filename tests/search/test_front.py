@@ -43,6 +43,7 @@ def test_reaches_measure_the_hypervolume(objectives):
     assert reach[few].max(axis=0).sum() / reach.max(axis=0).sum() == pytest.approx(share, abs=0.04)
 
 
+@pytest.mark.slow
 def test_the_front_is_found_and_measured_on_fresh_cases():
     study, truth = usual(), Hurried().truth
     check_front(study)
@@ -66,12 +67,14 @@ def test_a_pick_by_a_bound_gets_a_verdict_of_its_own():
         study.within({"tmie": 1})
 
 
+@pytest.mark.slow
 def test_the_command_picks_from_a_stored_front(cli, tmp_path):
     usual().save(tmp_path / "study")
     picked = json.loads(cli("show", "study", "--at-most", "time=3", "--json").stdout)
     assert picked["pick"] == usual().within({"time": 3}).pick.plain()
 
 
+@pytest.mark.slow
 def test_stopping_changes_nothing_and_a_larger_budget_goes_on(tmp_path):
     def stop(update):
         if update.runs in (150, 340):
@@ -84,6 +87,7 @@ def test_stopping_changes_nothing_and_a_larger_budget_goes_on(tmp_path):
     check_front(run(Hurried(), 800, path=tmp_path))
 
 
+@pytest.mark.slow
 def test_answers_in_any_order_give_the_same_front():
     with Learner(Hurried(), budget=400, method=METHOD) as learner:
         while not learner.done:
@@ -93,10 +97,12 @@ def test_answers_in_any_order_give_the_same_front():
 
 
 @pytest.mark.parametrize("settings", [{"n_jobs": 2}, {"width": 16}, {"validation": 0}])
+@pytest.mark.slow
 def test_other_ways_to_run(settings):
     check_front(run(Hurried(), **settings))
 
 
+@pytest.mark.slow
 def test_the_first_objective_may_be_maximized_and_a_third_added():
     class Three(Hurried):
         objective, maximize = ["quality", "time", "y"], True
@@ -110,6 +116,7 @@ def test_the_first_objective_may_be_maximized_and_a_third_added():
     assert min(h["y"] for h in front) < 0.2 < 0.5 < max(h["y"] for h in front) < 0.9
 
 
+@pytest.mark.slow
 def test_a_cutoff_is_on_the_first_objective():
     class Cut(Hurried):
         objective, cutoff = ("time", "cost"), 2
@@ -133,6 +140,7 @@ def test_a_clock_is_read_if_it_is_not_the_first():
     assert all(each.measures["wall_time"] > 0 for each in study.runs) and study.setup.is_timed
 
 
+@pytest.mark.slow
 def test_formulas_trade_off():
     class Ranking(Hurried):
         space = Space({"priority": Formula(["a", "b"], default="a", use="rank")})

@@ -32,6 +32,7 @@ for method in ("guided", "paper"):
 """
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_study_here_and_in_a_fresh_process_with_two_workers(
     tmp_path, monkeypatch
 ):
@@ -56,6 +57,7 @@ def test_a_seed_gives_the_same_study_here_and_in_a_fresh_process_with_two_worker
     ],
     ids=["cost", "profit", "negative cost", "negative profit", "either sign", "zero"],
 )
+@pytest.mark.slow
 def test_finds_the_bottom_of_a_bowl(method, cost, maximize):
     study = run(Made(cost=cost, spread=0.005, maximize=maximize), 250, method=method)
     assert bowl(study.pick) < 1.04
@@ -81,6 +83,7 @@ def test_finds_integers_and_ordinals():
 
 
 @pytest.mark.parametrize(("method", "budget"), [("guided", 500), ("paper", 1200)])
+@pytest.mark.slow
 def test_tries_every_choice_so_that_it_cannot_miss_a_needle(method, budget):
     space = Space({"kind": Categorical(list(range(60)), default=0)})
     problem = Made(space, lambda h, _: 1 if h["kind"] == 37 else 2)
@@ -90,6 +93,7 @@ def test_tries_every_choice_so_that_it_cannot_miss_a_needle(method, budget):
 
 
 @pytest.mark.parametrize(("method", "budget"), [("guided", 200), ("paper", 1000)])
+@pytest.mark.slow
 def test_keeps_to_conditions_and_never_runs_what_is_forbidden(method, budget):
     space = Space(
         {"kind": Categorical(["a", "b", "c"], default="a"), **SQUARE},
@@ -106,6 +110,7 @@ def test_keeps_to_conditions_and_never_runs_what_is_forbidden(method, budget):
 
 @both_methods
 @pytest.mark.parametrize("instances", [1, 5])
+@pytest.mark.slow
 def test_a_deterministic_run_is_never_repeated(method, instances):
     homes = [Subdomain(name, [1.0 + n for n in range(instances)]) for name in "ab"]
     problem = Made(homes=homes, spread=0, noise="none")
@@ -125,6 +130,7 @@ def test_luck_is_not_called_better(method, seed):
 
 @both_methods
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_usually_winning_is_not_called_better(method, seed):
     # Fifty pairs: ten would all be wins a third of the time.
     study = run(Gambler(), 250, seed=seed, method=method, validation=0.4)
@@ -132,6 +138,7 @@ def test_usually_winning_is_not_called_better(method, seed):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_small_wins_do_not_outvote_a_disaster(seed):
     def cost(h, home):
         return 1 if h["x"] <= 0.5 else 5 if home == "fragile" else 0.95
@@ -144,6 +151,7 @@ def test_small_wins_do_not_outvote_a_disaster(seed):
 @pytest.mark.parametrize(
     ("budget", "subdomains"), [(50, 1), (50, 5), (97, 3), (333, 7), (1000, 100)]
 )
+@pytest.mark.slow
 def test_the_budget_is_mostly_used_and_never_exceeded(method, budget, subdomains):
     problem = Made(homes=generated(subdomains))
     study = run(problem, budget, method=method)
@@ -152,6 +160,7 @@ def test_the_budget_is_mostly_used_and_never_exceeded(method, budget, subdomains
     assert bowl(study.pick) < bowl(study.baseline)
 
 
+@pytest.mark.slow
 def test_too_small_a_budget_is_refused_with_the_number_that_will_do():
     problem = Made(homes=generated(20))
     with pytest.raises(InputError, match="at least 160"):
@@ -163,6 +172,7 @@ def test_too_small_a_budget_is_refused_with_the_number_that_will_do():
 
 @both_methods
 @pytest.mark.parametrize("count", [1, 100])
+@pytest.mark.slow
 def test_one_parameter_and_a_hundred(method, count):
     space = Space({f"p{n}": Real(0, 1, default=0.1) for n in range(count)})
 
@@ -176,6 +186,7 @@ def test_one_parameter_and_a_hundred(method, count):
 @both_methods
 @pytest.mark.parametrize("noise", ["seeded", "none"])
 @pytest.mark.parametrize("choices", [[2], [2, 1], [2, 3]])
+@pytest.mark.slow
 def test_a_space_of_one_or_two_points(method, noise, choices):
     space = Space({"cost": Categorical(choices, default=2)})
     homes = None if noise == "seeded" else [Subdomain("only", [1.0])]
@@ -204,6 +215,7 @@ def test_roles_and_held_back_instances(method):
 
 @both_methods
 @pytest.mark.parametrize("heavy", [0.2, 0.8])
+@pytest.mark.slow
 def test_the_heavier_subdomain_gets_its_way(method, heavy):
     space = Space({"x": Real(0, 1, default=0.5)})
     homes = [named(str(best), weight=10 if best == heavy else 1) for best in (0.2, 0.8)]
@@ -220,6 +232,7 @@ def haystack(heuristic, _):
 
 @both_methods
 @pytest.mark.parametrize(("decoys", "place"), [(5, 5), (100, 43), (100, 100)])
+@pytest.mark.slow
 def test_every_start_is_run_and_a_given_optimum_is_the_pick(method, decoys, place):
     start = [{"x": n / 100, "y": n * 37 % 100 / 100} for n in range(decoys)]
     start.insert(place, NEEDLE)
@@ -238,6 +251,7 @@ def test_more_starts_than_runs(method):
 
 
 @both_methods
+@pytest.mark.slow
 def test_an_earlier_study_is_a_start(method):
     earlier = run(Made(cost=haystack), 150, start=[NEEDLE])
     assert run(Made(cost=haystack), 100, seed=1, method=method, start=earlier).pick == NEEDLE
@@ -253,12 +267,14 @@ def test_every_offspring_names_earlier_parents(method):
         assert all(0 <= parent < number for parent in parents)
 
 
+@pytest.mark.slow
 def test_each_subdomain_gets_runs_by_its_weight():
     runs = per_subdomain(run(Made(homes=[named("a", weight=3), named("b")]), 600), "evolve")
     assert runs["a"] / runs["b"] == pytest.approx(3, rel=0.35)
 
 
 @pytest.mark.parametrize(("luck", "is_kept"), [(0.45, True), (50, False)])
+@pytest.mark.slow
 def test_the_baselines_luck_in_a_short_race_is_told_from_a_disaster(luck, is_kept):
     """All others cost about a third less, but lose so much more on one case of the race."""
     first = run(Made(), 200, validation=0)

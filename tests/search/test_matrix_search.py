@@ -55,6 +55,7 @@ def lineage(gene=GENE, decisions=30):
     return found
 
 
+@pytest.mark.slow
 def test_a_study_finds_the_feature_that_matters_and_opens_again(tmp_path):
     study = learn(Offers(), budget=600, seed=0, n_jobs=1, path=tmp_path)
     rule = load(tmp_path).best["rule"]
@@ -81,6 +82,7 @@ def test_probes_score_as_the_call_does():
         (Formula(**GENE.arguments() | {"operators": ["if", "f(a, b) = row_sum(a) * b"]}), 30),
     ],
 )
+@pytest.mark.slow
 def test_every_offspring_reads_back_and_runs_though_rows_differ_in_length(gene, decisions):
     inputs = {name: offer(0)[name] for name in gene.inputs}
     for child in lineage(gene, decisions):
@@ -88,6 +90,7 @@ def test_every_offspring_reads_back_and_runs_though_rows_differ_in_length(gene, 
         assert child(**inputs).shape == (12,)
 
 
+@pytest.mark.slow
 def test_another_process_breeds_the_same():
     code = f"import runpy; print(runpy.run_path({__file__!r})['lineage']())"
     environment = os.environ | {"PYTHONHASHSEED": "7"}

@@ -100,6 +100,7 @@ def test_limits_for_any_sign(bound, base, new, status, ratio):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(("method", "least"), [("guided", 0.45), ("paper", 0.3)])
+@pytest.mark.slow
 def test_learning_ends_just_inside_the_bound(method, least, seed):
     study = run(Costly(), 500, method=method, seed=seed)
     assert least < study.best["x"] < 0.515 and study.verdict == "better"
@@ -107,6 +108,7 @@ def test_learning_ends_just_inside_the_bound(method, least, seed):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_the_tightest_subdomain_sets_a_lower_bound(seed):
     def slack(x, home):
         return 2.1 - x * (1 if home == "a" else 2)  # 0.7 of the baseline's at x = 0.7 and 0.385
@@ -129,6 +131,7 @@ def test_a_bound_that_nothing_meets_leaves_the_baseline():
     assert study.pick == study.baseline and "No heuristic of the pool met it" in str(study)
 
 
+@pytest.mark.slow
 def test_a_bound_broken_in_validation_is_never_better():
     study = run(tighter_when_held_out())
     assert study.summary.test["low"] > 0 and study.verdict == "worse"
@@ -137,12 +140,14 @@ def test_a_bound_broken_in_validation_is_never_better():
     assert "breaks a bound" in teacher.export(study, "python", heuristic="pick")
 
 
+@pytest.mark.slow
 def test_a_bound_broken_on_two_held_out_instances_is_worse():
     homes = [named("a"), Subdomain("unseen", ["odd", "even"], role="test")]
     study = run(Costly(lambda x, home: x**2 if home in ("odd", "even") else x, homes=homes))
     assert study.verdict == "worse" and study.bounds[-1]["status"] == "broken"
 
 
+@pytest.mark.slow
 def test_a_pick_far_past_a_bound_on_too_few_cases_is_not_better():
     homes = [named("a"), *(named(f"b{n}", role="test") for n in range(9))]
     problem = Costly(lambda x, home: x**2 if home == "b0" else x, homes=homes)
@@ -159,6 +164,7 @@ def test_a_missing_measure_is_a_failure_that_names_it():
     assert study.best["x"] <= 0.3 and study.summary.statuses["failed"]
 
 
+@pytest.mark.slow
 def test_unsolved_runs_need_no_measures():
     class Stuck(Costly):
         def solve(self, heuristic, instance, seed):
@@ -170,6 +176,7 @@ def test_unsolved_runs_need_no_measures():
     assert 0.3 < study.pick["x"] < 0.53 and "failed" not in study.summary.statuses
 
 
+@pytest.mark.slow
 def test_every_output_gives_the_bounds(bounded):
     plain = json.loads(json.dumps(bounded.plain(), allow_nan=False))
     assert [row["subdomain"] for row in plain["bounds"][0]["subdomains"]] == ["a", "b"]
@@ -195,6 +202,7 @@ def test_picking_again_passes_over_what_broke_a_bound(two_limits):
         assert choice.table[0]["breaks_a_bound"] and choice.pick["x"] < 0.31
 
 
+@pytest.mark.slow
 def test_an_ablation_names_the_change_that_pays_for_another():
     class Traded(Costly):
         def solve(self, heuristic, instance, seed):
@@ -207,6 +215,7 @@ def test_an_ablation_names_the_change_that_pays_for_another():
     assert "keeps the bound on" in str(ablation)
 
 
+@pytest.mark.slow
 def test_a_formula_past_a_bound_is_not_as_good():
     class Scored(Costly):
         def solve(self, heuristic, instance, seed):
@@ -223,6 +232,7 @@ def test_a_formula_past_a_bound_is_not_as_good():
 
 
 @pytest.mark.parametrize("method", ["guided", "paper"])
+@pytest.mark.slow
 def test_resuming_in_any_order_decides_the_same(method, tmp_path):
     problem, settings = Costly(best_of=3), {"budget": 400, "method": method}
     while not (learner := Learner(problem, path=tmp_path, **settings)).done:
@@ -239,6 +249,7 @@ def test_resuming_in_any_order_decides_the_same(method, tmp_path):
 
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("method", ["guided", "paper"])
+@pytest.mark.slow
 def test_best_of_learns_for_the_tail_within_the_budget(method, seed):
     problem = Wild(best_of=8)
     study = run(problem, 1603, method=method, seed=seed)

@@ -91,6 +91,7 @@ COSTS = {
         ({"rule": "delta", "delta": 0.1}, "baseline"),
     ],
 )
+@pytest.mark.slow
 def test_equations_3_and_4(settings, pick):
     space = Space({"kind": Categorical(list(COSTS), default="baseline")})
     problem = Made(space, lambda h, home: COSTS[h["kind"]][home], list(map(named, "abcd")))

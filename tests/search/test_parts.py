@@ -132,6 +132,7 @@ def test_a_huge_gain_does_not_pay_for_a_reset_that_the_model_minds():
     assert minimal(surrogate, view.candidates[4]).heuristic == {"x": 0.5, "y": 0.5}
 
 
+@pytest.mark.slow
 def test_a_pick_changes_only_what_matters():
     space = Space({**SQUARE, **{f"idle{n}": Real(0, 1, default=0.5) for n in range(8)}})
     study = run(Made(space), 400)

@@ -36,6 +36,7 @@ def exported(study):
     return names["choose"]
 
 
+@pytest.mark.slow
 def test_each_side_gets_its_own_heuristic_by_a_readable_rule():
     study = study_of(Featured)
     assert chosen(study, 0.2, 0.8) == pytest.approx([0.15, 0.85], abs=0.15)
@@ -45,6 +46,7 @@ def test_each_side_gets_its_own_heuristic_by_a_readable_rule():
     assert "The portfolio" in teacher.html_report(study)
 
 
+@pytest.mark.slow
 def test_without_features_the_rule_goes_by_subdomain():
     study = study_of(Sides)
     xs = [study.choose(name)["x"] for name in ("low", "high")]
@@ -55,6 +57,7 @@ def test_without_features_the_rule_goes_by_subdomain():
         study.choose({"size": 1})
 
 
+@pytest.mark.slow
 def test_one_heuristic_is_left_where_one_is_enough():
     study = run(Featured((0.8, 0.8)))
     assert study.portfolio == [study.best] and study.rule is None
@@ -73,6 +76,7 @@ def test_with_nothing_to_choose_by_the_members_are_arms():
     assert study.choose({}) == study.best and "no rule" in str(study)
 
 
+@pytest.mark.slow
 def test_a_rule_whose_features_cost_more_time_than_it_saves_is_not_used():
     class Slow(Featured):
         objective, noise = "wall_time", "seeded"
@@ -89,6 +93,7 @@ def test_a_rule_whose_features_cost_more_time_than_it_saves_is_not_used():
     assert chosen(study, 0.2, 0.8) == [study.best["x"]] * 2
 
 
+@pytest.mark.slow
 def test_a_study_that_is_stopped_again_and_again_ends_as_one_that_was_not(tmp_path):
     def stop(update):
         if update.runs in (100, 400, 500):
@@ -106,6 +111,7 @@ def test_a_study_that_is_stopped_again_and_again_ends_as_one_that_was_not(tmp_pa
     assert longer.summary.portfolio["round"] == 1
 
 
+@pytest.mark.slow
 def test_answers_in_any_order_give_the_same_study():
     problem, method = Featured(), teacher.Guided(generations=10)
     with Learner(problem, budget=600, portfolio=3, method=method) as learner:
@@ -116,11 +122,13 @@ def test_answers_in_any_order_give_the_same_study():
 
 
 @pytest.mark.parametrize("settings", [{"n_jobs": 2}, {"width": 16}, {"effort": 1500}])
+@pytest.mark.slow
 def test_other_ways_to_run(settings):
     study = run(Featured(), **settings)
     assert chosen(study, 0.2, 0.8) == pytest.approx([0.15, 0.85], abs=0.15)
 
 
+@pytest.mark.slow
 def test_with_a_cutoff():
     class Cut(Featured):
         cutoff, penalty = 3, 2
@@ -132,6 +140,7 @@ def test_with_a_cutoff():
     assert chosen(run(Cut()), 0.2, 0.8) == pytest.approx([0.15, 0.85], abs=0.15)
 
 
+@pytest.mark.slow
 def test_members_keep_the_bounds():
     class Bounded(Featured):
         objective, at_most = "cost", {"x": 1.6}
@@ -143,6 +152,7 @@ def test_members_keep_the_bounds():
     assert low < 0.3 and 0.5 < high <= 0.64
 
 
+@pytest.mark.slow
 def test_formulas_are_members_too():
     class Ranking(Featured):
         space = Space({"priority": Formula(["a", "b"], default="a", use="rank")})
@@ -175,6 +185,7 @@ class Solvers(Featured):
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 @pytest.mark.parametrize("kind", [Featured, Solvers])
+@pytest.mark.slow
 def test_exports_choose_as_the_study_does(kind, tmp_path):
     study = study_of(kind) if kind is Featured else run(kind(), 1000, validation=0)
     assert (len(study.rule.roots) > 1) == (kind is Solvers)
@@ -193,6 +204,7 @@ def test_exports_choose_as_the_study_does(kind, tmp_path):
 
 
 @pytest.mark.parametrize("kind", [Featured, Sides])
+@pytest.mark.slow
 def test_solve_follows_the_rule(kind, cli, tmp_path):
     study_of(kind).save(tmp_path / "study")
     for name, instance in ("low", "0.2"), ("high", "0.8"):

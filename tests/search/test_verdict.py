@@ -43,6 +43,7 @@ def test_each_rival_runs_first_equally_often_so_a_warm_cache_is_no_gain():
 
 @pytest.mark.parametrize("slowdown", [None, 1000, 2])
 @pytest.mark.parametrize("held_out", [lambda seed: "large", ["large"]], ids=["many", "one"])
+@pytest.mark.slow
 def test_harm_in_one_subdomain_is_not_made_up_for(slowdown, held_out):
     def solve(h, home, luck):
         return halving(h, home, luck) * (slowdown * 2 if home == "large" and h["x"] > 0.3 else 1)
@@ -53,6 +54,7 @@ def test_harm_in_one_subdomain_is_not_made_up_for(slowdown, held_out):
     assert list(study.summary.conclusion.subdomains) == ["large"]
 
 
+@pytest.mark.slow
 def test_a_small_extension_keeps_the_verdict_and_adds_to_its_evidence(tmp_path):
     homes = [named("small"), named("large", role="test")]
     problem = solving(lambda h, i, r: halving(h, i, r) + 9 * h["x"] * (i == "large"), homes=homes)
@@ -85,6 +87,7 @@ def test_a_later_pick_must_beat_the_earlier_best(later, best, tmp_path):
 
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("hang", [Outcome(300, status="censored"), 300], ids=["censored", "plain"])
+@pytest.mark.slow
 def test_a_quicker_setting_that_hangs_is_never_the_best(hang, seed):
     def solve(h, instance, luck):
         return hang if luck.random() < 0.05 * h["x"] else halving(h, instance, luck)
@@ -92,6 +95,7 @@ def test_a_quicker_setting_that_hangs_is_never_the_best(hang, seed):
     assert run(solving(solve), 400, seed=seed).best["x"] < 0.01
 
 
+@pytest.mark.slow
 def test_a_safe_gain_is_found_beside_crashes():
     def solve(h, instance, luck):
         return 1 / 0 if h["x"] < 30 and instance % 8 == 0 else h["x"] + 10
@@ -119,6 +123,7 @@ def test_a_heuristic_that_the_solver_rejects_is_never_the_pick(method):
     assert rejected and study.pick not in rejected
 
 
+@pytest.mark.slow
 def test_validation_is_short_for_a_plain_gain_and_long_for_a_close_one():
     def validation_runs(sigma, **settings):
         problem = solving(lambda h, i, r: (1 - h["x"] / 5) * r.lognormvariate(0, sigma))
@@ -152,6 +157,7 @@ def test_a_gain_must_be_large_enough_to_matter(settings, verdict):
 @pytest.mark.parametrize(
     ("count", "noise"), [(2, "seeded"), (10, "seeded"), (8, "none"), (1, "none")]
 )
+@pytest.mark.slow
 def test_few_instances_are_all_learned_on_and_get_a_verdict(count, noise):
     study = run(
         Made(
@@ -213,6 +219,7 @@ def test_an_earlier_best_is_dropped_once_it_is_seen_to_hang(tmp_path):
 
 
 @pytest.mark.parametrize("count", [16, 19])
+@pytest.mark.slow
 def test_exact_instances_too_few_for_ten_pairs_are_not_held_back(count):
     homes = [Subdomain("all", [1.0 + n for n in range(count)])]
     assert run(Made(homes=homes, noise="none", spread=0), 250).verdict == "better"
@@ -232,6 +239,7 @@ def test_a_given_share_is_a_cap_even_if_runs_are_left():
     assert study.summary.steps["validate"] == 20
 
 
+@pytest.mark.slow
 def test_a_pool_that_is_lost_to_a_late_crash_gives_way_to_safe_candidates():
     def solve(h, instance, luck):
         calls.append(instance)

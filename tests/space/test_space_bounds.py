@@ -83,6 +83,7 @@ def test_a_gene_without_them_is_stored_as_ever():
 
 
 @pytest.mark.parametrize("method", ["guided", "paper"])
+@pytest.mark.slow
 def test_a_study_keeps_within_the_bounds_and_reaches_one(method, tmp_path):
     class Elites(Problem):
         space = SPACE

@@ -22,6 +22,7 @@ def test_a_member_is_worth_what_it_adds_and_not_its_own_mean():
     assert complementary(table_of(costs), 4) == [0, 2, 3]
 
 
+@pytest.mark.slow
 def test_a_threshold_is_found_among_useless_features_and_reads_well():
     rng = np.random.default_rng(0)
     x = np.append(rng.uniform(0, 290, 40), rng.uniform(310, 1e6, 40))
@@ -47,6 +48,7 @@ def test_that_a_feature_is_missing_can_decide():
     assert [members[rule.choose(known)] for known in ({}, {"x": -5})] == [1, 0]
 
 
+@pytest.mark.slow
 def test_noise_seldom_passes_for_a_reason_to_choose():
     def count(seed):
         rng = np.random.default_rng(seed)

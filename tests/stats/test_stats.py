@@ -80,6 +80,7 @@ def test_paired_pwin_equals_a_naive_loop(rng, missing, offset, penalty):
     assert paired_pwin(costs * -(2.0**900), maximize=True) == expected
 
 
+@pytest.mark.slow
 def test_a_thousand_heuristics_in_a_hundred_subdomains(rng):
     costs = rng.normal(size=(100, 1000, 5))
     costs[:, 123] -= 1

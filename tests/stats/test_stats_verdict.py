@@ -30,6 +30,7 @@ def share(answer, draw, trials=500):
 @pytest.mark.parametrize(
     "layout", [[(10, 1)], [(2, 1)] * 12, [(3, 20), (50, 1)]], ids=["few", "thin", "unequal"]
 )
+@pytest.mark.slow
 def test_equal_heuristics_are_rarely_called_better(costs, layout):
     def draw(rng):
         return [

@@ -27,6 +27,7 @@ def runs_of(study):
 
 
 @pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
+@pytest.mark.slow
 def test_it_opens_whole_and_unchanged_and_can_be_extended(dump, tmp_path):
     runs, summary = restored(dump, tmp_path)
     before = (tmp_path / "study.db").read_bytes()
