@@ -3,8 +3,8 @@
 import argparse
 
 import numpy as np
-from fronts import Routing
 
+from fronts import Routing
 from teacher import learn
 
 

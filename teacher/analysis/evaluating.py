@@ -67,6 +67,8 @@ def evaluate(
     learned = {name: study.learned_digests() for name, (_, study) in entries.items() if study}
     setup, baseline = _setup(job, seed), problem.space.default
     plan, notes = _plan(setup, learned, count, seeds, unseen)
+    with_rules = (name for name, (_, study) in entries.items() if study and study.uses_rule)
+    notes += [f"{name} is run as one heuristic, not as its portfolio." for name in with_rules]
     with Workers(job, n_jobs, timeout, memory) as workers:
         rivals = [*field.values(), *[baseline] * bool(setup.bounds)]
         trials = Runner(setup, workers).run(rivals, plan)
