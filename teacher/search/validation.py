@@ -15,6 +15,7 @@ from teacher.stats.verdict import Evidence, growth_needed, round_level
 from teacher.storage.records import BASELINE, Block
 
 CEILING = 0.35  # of a round's runs, unless the caller gives a share
+_MOST_ROOTS = 20  # times the root of the runs, lest a large study's early leaders starve its search
 _LEAST_PAIRS = 3  # to guess the noise from
 _SPARE = 1.3  # times the least sample, for a result that is closer than the search expected
 
@@ -103,6 +104,7 @@ def _share_needed(view: View, leader: int) -> float:
         wanted = max(_SPARE * _least_runs(view), _runs_to_prove(view, leader)) + second_pick
         # While runs are pending, the evidence is about leaders that have long been overtaken.
         wanted = min(wanted, CEILING * max(total - len(view.pending), total / 2))
+        wanted = min(wanted, _MOST_ROOTS * math.sqrt(total))
         # An extension that is meant to settle a verdict must spend its runs on that.
         wanted = max(wanted, 0.75 * min(total, view.conclusion.needed.get("runs", 0)))
     field = 2 + (view.conclusion.best != BASELINE) + setup.others_validated
