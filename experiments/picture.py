@@ -1,6 +1,6 @@
 """docs/images/study.png: the report's plots, put together on one figure.
 
-teacher learn vertex-cover --budget 2000 --out runs/cover
+teacher learn vertex-cover --out runs/cover
 python experiments/picture.py runs/cover
 """
 
