@@ -38,9 +38,10 @@ def first_heat(view: View, pool: list[int], runs: int) -> list[Block]:
 
 def awaits_latecomers(view: View, field: list[int]) -> bool:
     """Whether some of a field that has lost its pool to failures are yet to show how they fare."""
+    if not (view.history.failures and view.pending and view.round.stage > 1):
+        return False
     blocks = racing.race_blocks(view, field, view.picking)
-    is_unmet = np.isnan(np.hstack(list(map(view.history.costs, blocks)))).all(axis=1)
-    return bool(view.history.failures and view.pending and view.round.stage > 1 and is_unmet.any())
+    return bool(np.isnan(np.hstack(list(map(view.history.costs, blocks)))).all(axis=1).any())
 
 
 def standings(surrogate: Surrogate, field: list[int], pool: list[int]) -> list[int]:
