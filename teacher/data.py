@@ -112,12 +112,6 @@ def hold_out(
     return [replace(s, role="test") if s.name in held else s for s in subdomains]
 
 
-def listed_in(subdomain: Subdomain) -> list[Any]:
-    """Its instances without their names, or none if they are generated."""
-    found = subdomain.instances
-    return [] if callable(found) else list(found.values() if isinstance(found, Mapping) else found)
-
-
 def _check_reads(problem: Problem) -> None:
     if not defines(problem, "read"):
         raise InputError(f"{type(problem).__name__} cannot read files; add `def read(self, path)`")

@@ -1,5 +1,6 @@
-"""The one way that users' files become text, and telling them from teacher's own."""
+"""Users' files: their text, their digests, and telling them from teacher's own."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterable
@@ -37,6 +38,16 @@ def read_text(path: str | PathLike[str]) -> str:
     return text
 
 
+def is_file(path: str | PathLike[str]) -> bool:
+    """Unlike `Path.is_file`, this accepts text that is too long or odd to be a path."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
+def file_digest(file: str | PathLike[str]) -> str:
+    with Path(file).open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
 def users_own(paths: Iterable[Path], root: Path) -> list[Path]:
     """Of the files and folders below `root`, those that are no study, report or export.
 
@@ -47,7 +58,7 @@ def users_own(paths: Iterable[Path], root: Path) -> list[Path]:
     def is_in_study(folder: Path) -> bool:
         if folder == root or not folder.is_relative_to(root):
             return False
-        is_study = folder.name == "__pycache__" or os.path.isfile(folder / STUDY_FILE)  # noqa: PTH113
+        is_study = folder.name == "__pycache__" or is_file(folder / STUDY_FILE)
         return is_study or is_in_study(folder.parent)
 
     def is_ours(path: Path) -> bool:

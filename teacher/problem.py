@@ -3,18 +3,15 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from teacher.effort import CLOCKS, USUAL_CAPPING, USUAL_PENALTY, Effort
-from teacher.errors import InputError, as_input_error, is_finite, positive, unknown, whole
+from teacher.errors import InputError, positive, unknown
 from teacher.space import Heuristic, Space
 
 ROLES = ("learn", "pick", "test")
 MOST_INSTANCES = 10**6  # in a list, since each is named and digested before a study starts
-NOISES = ("seeded", "none", "timed")
-_METHODS = {"subdomains": (), "solve": ("heuristic", "instance", "seed"), "read": ("path",)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +42,7 @@ class Subdomain:
             raise unknown(f"role of subdomain {self.name!r}:", self.role, ROLES)
         positive(f"the weight of subdomain {self.name!r}", self.weight)
         if callable(self.instances):
-            if not _accepts(self.instances, "seed"):
+            if not accepts(self.instances, "seed"):
                 raise InputError(
                     f"the function of subdomain {self.name!r} must take one argument, a seed; "
                     "fix any others with functools.partial"
@@ -58,6 +55,12 @@ class Subdomain:
                 f"seed to an instance, not a {type(self.instances).__name__}"
             )
         check_listed(self.name, self.instances)
+
+
+def listed(subdomain: Subdomain) -> Any:
+    """The subdomain's instances by position, or its generator."""
+    instances = subdomain.instances
+    return list(instances.values()) if isinstance(instances, Mapping) else instances
 
 
 def check_listed(name: str, instances: Any) -> None:
@@ -147,7 +150,7 @@ class Problem:
     def effort_rules(self) -> Effort:
         """What `cutoff`, `penalty` and `capping` come to."""
         is_clock = first_objective(self) in CLOCKS
-        if not (_is_effort(self) and self.cutoff):
+        if not (is_effort(self) and self.cutoff):
             return Effort(is_clock=is_clock)
         capping = USUAL_CAPPING if self.capping is True else float(self.capping)
         return Effort(float(self.cutoff), self.penalty or USUAL_PENALTY, capping, is_clock)
@@ -177,26 +180,6 @@ def noise_of(problem: Problem) -> str:
     return "timed" if is_implied else problem.noise
 
 
-def check_problem(problem: Any) -> None:
-    """Report a mistake in a user's class by name, before anything is run."""
-    if isinstance(problem, type) and issubclass(problem, Problem):
-        raise InputError(f"pass an instance, {problem.__name__}(), not the class")
-    if not isinstance(problem, Problem):
-        raise InputError(f"{type(problem).__name__} must be a subclass of teacher.Problem")
-    try:
-        _check_spelling(problem)
-        _check_methods(problem)
-        _check_settings(problem)
-        _check_effort(problem)
-        _check_bounds(problem)
-        named = named_heuristics(problem)
-        for name in problem.start_from:
-            if name not in named:
-                raise unknown("heuristic in start_from:", name, named)
-    except InputError as error:
-        raise InputError(f"{type(problem).__name__}: {error}") from None
-
-
 def seeds_a_case(problem: Problem) -> int:
     """`best_of`, unless the seed changes nothing."""
     return 1 if problem.noise == "none" else int(problem.best_of)
@@ -210,21 +193,6 @@ def is_set(problem: Problem, setting: str) -> bool:
     """Whether the problem states it, even as the default."""
     owners = (problem, *(kind for kind in type(problem).__mro__ if kind is not Problem))
     return any(setting in vars(owner) for owner in owners)
-
-
-def checked_subdomains(problem: Problem) -> list[Subdomain]:
-    owner = f"{type(problem).__name__}.subdomains()"
-    with as_input_error():
-        returned: Any = problem.subdomains()
-        subdomains = list(returned) if hasattr(returned, "__iter__") else []
-    if not subdomains or not all(isinstance(subdomain, Subdomain) for subdomain in subdomains):
-        raise InputError(f"{owner} must return a list of Subdomain(name, instances), at least one")
-    names: set[str] = set()
-    for subdomain in subdomains:
-        if subdomain.name in names:
-            raise InputError(f"{owner} has two named {subdomain.name!r}; rename one")
-        names.add(subdomain.name)
-    return subdomains
 
 
 def named_heuristics(problem: Problem) -> dict[str, Heuristic]:
@@ -241,30 +209,17 @@ def named_heuristics(problem: Problem) -> dict[str, Heuristic]:
     return named
 
 
-def _is_effort(problem: Problem) -> bool:
+def known_heuristics(problem: Problem) -> dict[str, Heuristic]:
+    """All that a user may call by name: the baseline and the named rivals."""
+    return {"baseline": problem.space.default, **named_heuristics(problem)}
+
+
+def is_effort(problem: Problem) -> bool:
     """Otherwise `cutoff`, `penalty` and `capping` may be the user's own words for other things."""
     return first_objective(problem) in CLOCKS or takes_cap(problem)
 
 
-def _check_spelling(problem: Problem) -> None:
-    """A misspelt `maximize` would quietly learn the opposite of what was meant."""
-    for name in dir(problem):
-        is_direction = get_close_matches(name.lower(), ["maximize", "minimize"], cutoff=0.85)
-        if is_direction and name != "maximize" and isinstance(getattr(problem, name), bool):
-            raise InputError(f"`{name}` has no effect; set `maximize` to True or False")
-
-
-def _check_methods(problem: Problem) -> None:
-    for name, parameters in _METHODS.items():
-        wanted = f"def {name}({', '.join(('self', *parameters))})"
-        if name != "read" and not defines(problem, name):
-            raise InputError(f"`{name}` is missing; add `{wanted}`")
-        keywords = {"cap": None} if name == "solve" and takes_cap(problem) else {}
-        if not _accepts(getattr(problem, name), *parameters, **keywords):
-            raise InputError(f"`{name}` must be a method of the form `{wanted}`")
-
-
-def _accepts(function: Any, *arguments: str, **keywords: Any) -> bool:
+def accepts(function: Any, *arguments: str, **keywords: Any) -> bool:
     try:
         inspect.signature(function).bind(*arguments, **keywords)
     except TypeError:
@@ -272,59 +227,3 @@ def _accepts(function: Any, *arguments: str, **keywords: Any) -> bool:
     except ValueError:  # compiled functions may keep their signature to themselves
         pass
     return True
-
-
-def _check_settings(problem: Problem) -> None:
-    if not isinstance(getattr(problem, "space", None), Space):
-        raise InputError('set `space` to a Space, such as Space({"rate": Real(0, 1, default=0.5)})')
-    if problem.noise not in NOISES:
-        raise unknown("noise", problem.noise, NOISES)
-    if not isinstance(problem.maximize, bool):
-        raise InputError(f"`maximize` must be True or False, not {problem.maximize!r}")
-    names = objectives_of(problem)
-    are_names = all(isinstance(name, str) for name in names) and len({*names}) == len(names)
-    if problem.objective is not None and not (are_names and 1 <= len(names) <= 3):
-        raise InputError(
-            "`objective` must be the name of a measure, or for a front two or three different "
-            f"names, not {problem.objective!r}"
-        )
-    if {*CLOCKS} <= {*names}:
-        raise InputError("`objective` may have only one of the two clocks")
-    whole("threads", problem.threads)
-    whole("best_of", problem.best_of)
-    budgets = {"budget": whole, "budget_seconds": positive, "budget_effort": positive}
-    for name, check in (budgets | {"parallel_runs": whole}).items():
-        if getattr(problem, name) is not None:
-            check(name, getattr(problem, name))
-    gain = problem.min_gain
-    if gain is not None and not (is_finite(gain) and 0 <= gain < 1):
-        raise InputError(f"`min_gain` must be a share from 0 to below 1, not {gain!r}")
-
-
-def _check_effort(problem: Problem) -> None:
-    if not _is_effort(problem) or problem.cutoff is None:
-        return
-    positive("`cutoff`", problem.cutoff)
-    penalty, capping = problem.penalty, problem.capping
-    if penalty is not None and not (is_finite(penalty) and penalty >= 1):
-        raise InputError(f"`penalty` must be a number of cutoffs, 1 or more, not {penalty!r}")
-    if not (capping in (True, False) or (is_finite(capping) and capping > 1)):
-        raise InputError(f"`capping` must be True, False or a number above 1, not {capping!r}")
-    if problem.maximize and problem.effort_rules().cutoff:
-        raise InputError("with a `cutoff` the objective is effort, so `maximize` must be False")
-
-
-def _check_bounds(problem: Problem) -> None:
-    for kind in ("at_most", "at_least"):
-        bounds = getattr(problem, kind)
-        if bounds and problem.objective is None:
-            raise InputError(f"`{kind}` bounds other measures; set `objective` to the main one")
-        if not isinstance(bounds, Mapping) or first_objective(problem) in bounds:
-            raise InputError(f"`{kind}` must map measures other than `objective` to ratios")
-        for measure, ratio in bounds.items():
-            if not isinstance(measure, str):
-                raise InputError(f"`{kind}` must name each measure as text, not {measure!r}")
-            positive(f"{kind}[{measure!r}]", ratio)
-    for measure, most in problem.at_most.items():
-        if problem.at_least.get(measure, 0) > most:
-            raise InputError(f"nothing can meet the bounds on {measure!r}: at_least > at_most")

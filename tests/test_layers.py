@@ -15,9 +15,9 @@ import teacher
 ROOT = Path(__file__).resolve().parents[1]
 ORDER = [
     "errors", "formatting", "files", "syntax", "sources", "processes", "compiled", "outcome",
-    "effort", "formula", "space", "problem", "unused_settings", "data", "stats", "external",
-    "evaluation", "storage", "results", "search", "engine", "analysis", "multistart", "report",
-    "cli", "__main__",
+    "effort", "formula", "space", "problem", "problem_checks", "unused_settings", "data", "stats",
+    "external", "evaluation", "storage", "results", "search", "engine", "analysis", "multistart",
+    "report", "cli", "__main__",
 ]  # fmt: skip
 SQL = re.compile(
     r"\b(SELECT\b.*\bFROM|(INSERT|REPLACE)\b.*\bINTO|UPDATE \w+ SET|DELETE FROM|PRAGMA"

@@ -15,7 +15,7 @@ from teacher.errors import InputError, brief, errors_at, unknown, whole
 from teacher.evaluation.cases import Cases, plan_cases, restart_seeds
 from teacher.evaluation.job import Job, job_of
 from teacher.evaluation.workers import Workers
-from teacher.problem import Problem, named_heuristics
+from teacher.problem import Problem, known_heuristics
 from teacher.results.findings import Findings
 from teacher.results.front import FrontPick
 from teacher.results.gains import Scale
@@ -120,7 +120,7 @@ def _plan(
 
 def _resolve(problem: Problem, name: str, entry: Any) -> tuple[Heuristic, Findings | None]:
     """The heuristic, and the study that it came from if that is known."""
-    named = {"baseline": problem.space.default, **named_heuristics(problem)}
+    named = known_heuristics(problem)
     if isinstance(entry, str) and entry in named:
         return named[entry], None
     if isinstance(entry, str | PathLike):

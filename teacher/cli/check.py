@@ -9,7 +9,7 @@ import click
 from teacher.cli.instances import chooses_instances, problem_to_learn
 from teacher.cli.options import output_to_stderr, print_json, runs_a_solver
 from teacher.errors import SolverError
-from teacher.formatting import assignments, printable
+from teacher.formatting import assignments, counted, printable
 
 if TYPE_CHECKING:
     from teacher.cli.dry_run import DryRun, Trial
@@ -64,7 +64,7 @@ def _lines(found: "DryRun") -> Iterator[str]:
     if found.effort:
         yield f"At the baseline's cost, an effort of {found.effort:,.12g} pays for these runs:"
     if found.seconds is not None:
-        workers = f"{found.workers} worker{'s' * (found.workers > 1)}"
+        workers = counted(found.workers, "worker")
         yield (
             f"{found.budget:,} runs as slow as the baseline's take about "
             f"{_duration(found.seconds)} on {workers}, besides teacher's own time."

@@ -3,15 +3,15 @@
 import logging
 from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import click
 
 from teacher.cli.options import typed
 from teacher.cli.problems import find_problem
-from teacher.data import hold_out, read_subdomains
-from teacher.problem import Problem, Subdomain, checked_subdomains
+from teacher.data import hold_out, read_data
+from teacher.problem import Problem, Subdomain
+from teacher.problem_checks import checked_subdomains
 
 log = logging.getLogger("teacher")
 _USUAL_HOLD_OUT = 0.3
@@ -46,8 +46,7 @@ def use_subdomains(problem: Problem, subdomains: list[Subdomain]) -> None:
 
 
 def _subdomains(problem: Problem, data: str | None, held: str | None, seed: int) -> list[Subdomain]:
-    read = data and (problem.subdomains_in_folder(Path(data)) or read_subdomains(problem, data))
-    subdomains = list(read) if read else checked_subdomains(problem)
+    subdomains = read_data(problem, data) if data else checked_subdomains(problem)
     if held is None:
         # New seeds are no new evidence here, so only held-out instances can give a verdict.
         sizes = [len(s.instances) for s in subdomains if not callable(s.instances)]

@@ -14,7 +14,8 @@ from teacher.cli.options import by_name, typed
 from teacher.errors import InputError, as_input_error, brief, located, unknown
 from teacher.files import STUDY_FILE
 from teacher.formatting import printable
-from teacher.problem import Problem, check_problem, named_heuristics
+from teacher.problem import Problem, known_heuristics
+from teacher.problem_checks import check_problem
 from teacher.space import Heuristic
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def find_problem(name: str, options: Iterable[str] = ()) -> Problem:
 
 def find_source(problem: Problem, using: str) -> "str | Study":
     """What `--using` means: the name of a heuristic, or else a study."""
-    names = ["baseline", *problem.heuristics]
+    names = known_heuristics(problem)
     if using in names:
         return using
     if not Path(using).exists():
@@ -67,7 +68,7 @@ def find_heuristic(
 ) -> Heuristic:
     """A heuristic, a named one or a study's best, with `NAME=VALUE` changes."""
     if isinstance(source, str):
-        source = {"baseline": problem.space.default, **named_heuristics(problem)}[source]
+        source = known_heuristics(problem)[source]
     values = (source if isinstance(source, Heuristic) else source.best).plain()
     changes = by_name(settings)
     for name, text in changes.items():

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 from joblib.hashing import NumpyHasher
 
 from teacher.errors import InputError
-from teacher.evaluation.snapshot import Snapshot, listed
+from teacher.evaluation.snapshot import Snapshot
 from teacher.external.listed import Instance
-from teacher.problem import Subdomain
+from teacher.files import is_file
+from teacher.problem import Subdomain, listed
 
 _SAMPLED, _SAMPLING_SECONDS = 40, 0.1
 
@@ -26,7 +27,7 @@ def instance_names(subdomain: Subdomain) -> list[str] | None:
     if isinstance(instances, Mapping):
         return [PurePath(n).name if os.path.isabs(n) else n for n in map(str, instances)]  # noqa: PTH117
     return [
-        PurePath(instance).name if _is_file(instance) else f"{subdomain.name}[{position}]"
+        PurePath(instance).name if _names_a_file(instance) else f"{subdomain.name}[{position}]"
         for position, instance in enumerate(instances)
     ]
 
@@ -82,13 +83,12 @@ def _identity(value: Any) -> Identity:
     return Identity(digest, digest if hasher.is_whole else id(value))
 
 
-def _is_file(value: Any) -> bool:
+def _names_a_file(value: Any) -> bool:
     """A bare word is not taken for a path, or a file of that name would change the instance."""
     is_path = isinstance(value, PurePath) or (
         isinstance(value, str) and ("." in value or os.sep in value)
     )
-    # Unlike Path.is_file, this accepts text that is too long or odd to be a path.
-    return is_path and os.path.isfile(value)  # noqa: PTH113
+    return is_path and is_file(value)
 
 
 class _Digest(NumpyHasher):
@@ -100,7 +100,7 @@ class _Digest(NumpyHasher):
             self.is_whole &= "<" not in value.__qualname__ or isinstance(value, type)
         elif isinstance(value, set | frozenset):
             self.write(" ".join(sorted(_identity(each).digest for each in value)).encode())
-        elif _is_file(value):
+        elif _names_a_file(value):
             with Path(value).open("rb") as file:
                 self.write(hashlib.file_digest(file, "sha256").digest())
                 self.is_whole &= file.tell() > 0  # an empty file stands for its name

@@ -15,20 +15,20 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from teacher.effort import CLOCKS
-from teacher.evaluation.snapshot import Snapshot, listed
+from teacher.evaluation.snapshot import Snapshot
 from teacher.evaluation.stopwatch import Stopwatch, leave_out_loading
 from teacher.formula import watching
 from teacher.outcome import Cause, Outcome, Result, as_result, failure
 from teacher.problem import (
     Problem,
     Subdomain,
-    check_problem,
-    checked_subdomains,
     first_objective,
+    listed,
     noise_of,
     objectives_of,
     takes_cap,
 )
+from teacher.problem_checks import check_problem, checked_subdomains
 from teacher.space import Heuristic
 from teacher.unused_settings import warn_of_unused_settings
 

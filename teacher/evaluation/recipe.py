@@ -14,8 +14,13 @@ from teacher.compiled import cache_folder, digest_of
 from teacher.effort import Effort
 from teacher.errors import InputError
 from teacher.evaluation.job import Job
-from teacher.processes.environment import SET_BY_LIBRARIES, changed, users_environment, with_ours
-from teacher.processes.guardian import SCRATCH
+from teacher.processes.environment import (
+    SCRATCH,
+    SET_BY_LIBRARIES,
+    changed,
+    users_environment,
+    with_ours,
+)
 from teacher.sources import editable_files, users_modules
 
 _FOLLOW_OPENMP = (

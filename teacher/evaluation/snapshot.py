@@ -1,13 +1,10 @@
-"""Instances, and a private copy of one for every run."""
+"""A private copy of an instance for every run."""
 
 import io
 import pickle
-from collections.abc import Mapping
 from types import FunctionType
 from typing import Any
 from weakref import WeakValueDictionary
-
-from teacher.problem import Subdomain
 
 _shared_code: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
@@ -24,12 +21,6 @@ class Snapshot:
 
     def copy(self) -> Any:
         return pickle.loads(self._bytes)
-
-
-def listed(subdomain: Subdomain) -> Any:
-    """The subdomain's instances by position, or its generator."""
-    instances = subdomain.instances
-    return list(instances.values()) if isinstance(instances, Mapping) else instances
 
 
 class _Freezer(pickle.Pickler):

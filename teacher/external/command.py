@@ -16,12 +16,13 @@ from teacher.external.features import FeatureTable, printed_features
 from teacher.external.inputs import Inputs, items_of
 from teacher.external.instances import find_subdomains, path_at
 from teacher.external.measures import Measure, Reader, pattern
-from teacher.external.problem import External, OutputError, bad_ending, digest, find_program
+from teacher.external.problem import External, OutputError, bad_ending, find_program
 from teacher.external.process import Ended, Launch
 from teacher.external.settings import SettingError, setting, table, text
 from teacher.external.template import Template, instance_fields
+from teacher.files import file_digest
 from teacher.outcome import Cause, Outcome
-from teacher.problem import Problem, Subdomain, first_objective, is_set, objectives_of
+from teacher.problem import Problem, Subdomain, first_objective, is_set, listed, objectives_of
 from teacher.space import Heuristic, Space
 
 log = logging.getLogger("teacher")
@@ -77,8 +78,8 @@ class Command(External):
             if self.instances is None:
                 return [Subdomain("all", ["none"])]
             found = find_subdomains(self.instances, self._folder, self.space)
-        listed = (each for subdomain in found for each in data.listed_in(subdomain))
-        for note in self._table.notes(listed) if self._table else ():
+        instances = (each for subdomain in found for each in listed(subdomain))
+        for note in self._table.notes(instances) if self._table else ():
             log.warning("%s", note)
         with setting("hold_out"):
             if not (is_list(self.hold_out) or isinstance(self.hold_out, str | float)):
@@ -150,7 +151,7 @@ class Command(External):
             [Path(self._program), *self._inputs.fixed_files()] if self.noise == "timed" else []
         )
         return self._inputs.plain() | {
-            "program": list(map(digest, watched)),
+            "program": list(map(file_digest, watched)),
             "measures": {measure.name: dict(measure.plain) for measure in self._measures},
             "exit_codes": sorted(self.exit_codes),
             "unsolved": self.unsolved,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from teacher.errors import InputError, brief, is_finite, is_list
 from teacher.external.settings import SettingError, setting, table, text
 from teacher.external.template import Field, Template, fields_of, word
-from teacher.files import read_text
+from teacher.files import is_file, read_text
 from teacher.space import Space
 
 _FILE_KEYS = ("copy", "template", "text")
@@ -84,7 +84,7 @@ class Inputs:
         def named(parts: Iterable[Template | None]) -> Iterator[Path]:
             fixed = (part for part in parts if part and part.names <= {"folder"})
             paths = (self._folder / part.fill({"folder": self._folder}) for part in fixed)
-            return filter(os.path.isfile, paths)
+            return filter(is_file, paths)
 
         arguments = named(part for group in self._groups[1:] for part in group)
         scripts = (file for file in arguments if file.suffix.lower() in _SCRIPTS)
@@ -149,8 +149,7 @@ class Inputs:
             if part.text in ("<", ">", ">>", "|", "&&", "2>&1"):
                 raise InputError(f'"{part.text}" needs a shell, and none is used; see "sh", "-c"')
             is_relative = "." in part.text and not part.text.startswith("/")
-            # Unlike Path.is_file, this accepts text that is too long to be a path.
-            is_beside = is_relative and os.path.isfile(self._folder / part.text)  # noqa: PTH113
+            is_beside = is_relative and is_file(self._folder / part.text)
             if is_beside and part.text not in self._files:
                 raise InputError(
                     f"a run starts in an empty folder; write {{folder}}/{part.text} for your file, "

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from teacher.data import files_below
 from teacher.errors import InputError, brief
-from teacher.external.problem import digest
 from teacher.external.words import lines_of
+from teacher.files import file_digest, is_file
 from teacher.problem import MOST_INSTANCES, Subdomain
 
 
@@ -75,12 +75,12 @@ def divided(
 
 
 def _identity(instance: Instance, start: Path) -> tuple[str, ...]:
-    return tuple(digest(start / word) if size_of(start / word) else word for word in instance.words)
+    return tuple(file_digest(start / w) if size_of(start / w) else w for w in instance.words)
 
 
 def size_of(path: Path) -> int | None:
-    """None unless it is a file that can be read. A word may be too long or odd for a path."""
-    return path.stat().st_size if os.path.isfile(path) and os.access(path, os.R_OK) else None  # noqa: PTH113
+    """None unless it is a file that can be read."""
+    return path.stat().st_size if is_file(path) and os.access(path, os.R_OK) else None
 
 
 def _by_folder(instances: list[Instance]) -> _Groups:

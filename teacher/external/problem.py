@@ -1,7 +1,6 @@
 """What all problems share whose solver is another program."""
 
 import contextlib
-import hashlib
 import math
 import os
 import shutil
@@ -17,6 +16,7 @@ from teacher.external.process import MAX_OUTPUT_BYTES, Ended, Launch, run
 from teacher.external.strays import strays_among
 from teacher.outcome import Cause, Outcome
 from teacher.problem import Problem, Subdomain, is_set
+from teacher.processes.environment import SCRATCH
 from teacher.space import Heuristic
 
 
@@ -104,16 +104,11 @@ def find_program(name: str, folder: Path) -> str:
     raise InputError(f"the program {name!r} is not on PATH; {hint}")
 
 
-def digest(file: str | Path) -> str:
-    with Path(file).open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest()
-
-
 @contextlib.contextmanager
 def _scratch_folder() -> Iterator[Path]:
     """Most stay empty, and are removed in a fraction of the time that TemporaryDirectory takes."""
     # A worker's guardian sets the prefix, and by it finds what a killed run has left.
-    folder = Path(tempfile.mkdtemp(prefix=os.environ.get("TEACHER_SCRATCH", "teacher-")))
+    folder = Path(tempfile.mkdtemp(prefix=os.environ.get(SCRATCH, "teacher-")))
     try:
         yield folder
     finally:

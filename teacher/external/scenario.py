@@ -15,7 +15,8 @@ from teacher.external.settings import SettingError, setting, table, text
 from teacher.external.spaces import read_space
 from teacher.files import read_text
 from teacher.formula import Formula
-from teacher.problem import Subdomain, check_problem
+from teacher.problem import Subdomain
+from teacher.problem_checks import check_problem
 from teacher.space import Categorical, Integer, Ordinal, Real, Space
 
 _TYPES = {kind.__name__.lower(): kind for kind in (Real, Integer, Categorical, Ordinal, Formula)}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from teacher.errors import InputError, errors_at, is_list, unknown
-from teacher.problem import Problem, named_heuristics
+from teacher.problem import Problem, known_heuristics
 from teacher.results.study import Study
 from teacher.space import Heuristic
 
@@ -37,7 +37,7 @@ def _named(problem: Problem, part: Any, place: int) -> Mapping[str, Any]:
         learned = {**(members or part.specialists), "best": part.best}
         return {name: heuristic.plain() for name, heuristic in learned.items()}
     if isinstance(part, str):
-        known = {"baseline": problem.space.default, **named_heuristics(problem)}
+        known = known_heuristics(problem)
         if part not in known:
             raise unknown("named heuristic", part, known)
         return {part: known[part]}

@@ -14,7 +14,8 @@ from teacher.multistart.clock import Clock, grace
 from teacher.multistart.policies import DEFAULT_POLICY, Policy, new_policy
 from teacher.multistart.result import Multistart
 from teacher.outcome import Result, Status
-from teacher.problem import Problem, Subdomain, check_problem
+from teacher.problem import Problem, Subdomain
+from teacher.problem_checks import check_problem
 from teacher.space import Heuristic
 from teacher.unused_settings import warn_of_unused_settings
 

@@ -10,6 +10,7 @@ import psutil
 # joblib and threadpoolctl add these to the environment of any process that imports them.
 SET_BY_LIBRARIES = {"KMP_DUPLICATE_LIB_OK": "True", "KMP_INIT_AT_FORK": "FALSE"}
 _NOT_USERS = dict.fromkeys(SET_BY_LIBRARIES.keys() - psutil.Process().environ().keys())
+SCRATCH = "TEACHER_SCRATCH"  # a variable: how the names start of temporary folders to be removed
 _HIDDEN = "TEACHER_HIDDEN"  # as JSON, the user's own values of the variables that teacher has set
 
 

@@ -16,11 +16,11 @@ import time
 from pathlib import Path
 
 from teacher.processes import tree
+from teacher.processes.environment import SCRATCH
 from teacher.processes.relay import Relay
 from teacher.processes.time_limits import TimeLimits, Watch
 
 OUT_OF_TIME, OUT_OF_MEMORY = 122, 125
-SCRATCH = "TEACHER_SCRATCH"  # a variable: how the names start of temporary folders to be removed
 _POLL_SECONDS = 0.02
 
 

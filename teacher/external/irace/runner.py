@@ -14,9 +14,10 @@ from teacher.external.irace.options import Options
 from teacher.external.irace.parameters import MOST_DIGITS
 from teacher.external.irace.r_values import without_exponent
 from teacher.external.listed import Instance
-from teacher.external.problem import OutputError, RunError, bad_ending, digest
+from teacher.external.problem import OutputError, RunError, bad_ending
 from teacher.external.process import Ended, Launch
 from teacher.external.words import number_in
+from teacher.files import file_digest
 from teacher.outcome import Cause, Outcome, Result
 
 _USUAL_LINE = "{configurationID} {instanceID} {seed} {instance} {bound} {targetRunnerArgs}"
@@ -63,7 +64,7 @@ class Runner:
 
     def plain(self) -> dict[str, Any]:
         return {
-            "targetRunner": digest(self._script),
+            "targetRunner": file_digest(self._script),
             "targetCmdline": self._line,
             "boundMax": float(self.bound),
             "boundPar": float(self.penalty * self.is_capping),

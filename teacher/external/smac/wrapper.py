@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -10,10 +9,11 @@ from typing import Any
 from teacher.errors import errors_at, unknown
 from teacher.external import words
 from teacher.external.listed import Instance
-from teacher.external.problem import OutputError, RunError, bad_ending, digest, find_program
+from teacher.external.problem import OutputError, RunError, bad_ending, find_program
 from teacher.external.process import Ended, Launch
 from teacher.external.smac.options import Options
 from teacher.external.words import number_in
+from teacher.files import file_digest, is_file
 from teacher.outcome import Cause, Outcome
 
 _RESULT = re.compile(r"^\s*(?:Final )?Result (?:for \w+|of (?:this )?algorithm run):(.*)", re.M)
@@ -33,16 +33,14 @@ class Wrapper:
             if not rest and not (self._folder / name).exists():
                 name, *rest = words.split(name) or [name]  # the whole command was in quotes
             self._command = [find_program(name, self._folder), *rest]
-        # Unlike Path.is_file, this accepts a word that is too long to be a path.
-        named = (self._folder / word for word in (name, *rest))
-        self._scripts = [file for file in named if os.path.isfile(file)]  # noqa: PTH113
+        self._scripts = list(filter(is_file, (self._folder / word for word in (name, *rest))))
         self.protocol = protocol or _PROTOCOLS[any(map(_takes_aclibs_switches, self._scripts))]
         if self.protocol not in _PROTOCOLS:
             raise unknown("protocol", protocol, _PROTOCOLS)
 
     def plain(self) -> dict[str, Any]:
         limits = {"cutoff_time": self.cutoff, "cutoff_length": self._length}
-        return limits | {"algo": [*self._command[1:], *map(digest, self._scripts[:1])]}
+        return limits | {"algo": [*self._command[1:], *map(file_digest, self._scripts[:1])]}
 
     def launch(self, switches: list[str], instance: Instance, seed: int, cap: float) -> Launch:
         name, *specifics = instance.words
