@@ -8,11 +8,11 @@ from typing import Any
 
 from teacher.analysis.duels import duel, guarded
 from teacher.analysis.evaluation import Evaluation
-from teacher.analysis.reopening import setup_of
 from teacher.analysis.tallies import Field, best_rows, mean_rows, measure_rows, samples_of, tally
 from teacher.analysis.trials import Case, Plan, Runner, Trials, numbered
+from teacher.engine.setup import setup_of
 from teacher.errors import InputError, brief, errors_at, unknown, whole
-from teacher.evaluation.cases import Cases, plan_cases, restart_seeds
+from teacher.evaluation.cases import Cases, key_of, restart_seeds
 from teacher.evaluation.job import Job, job_of
 from teacher.evaluation.workers import Workers
 from teacher.problem import Problem, known_heuristics
@@ -88,8 +88,7 @@ def _setup(job: Job, seed: int) -> Setup:
     """Roles play no part here, and each of a case's seeds is a run of its own."""
     setup = setup_of(Job(job.problem, [replace(s, role="learn") for s in job.subdomains]))
     # No study has a negative seed, so none has met the cases of these keys.
-    keyed = plan_cases(job.subdomains, -1 - seed, 0, "none", [None] * len(job.subdomains))
-    records = [s._replace(key=cases.key) for s, cases in zip(setup.subdomains, keyed, strict=True)]
+    records = [s._replace(key=key_of(-1 - seed, s.name)) for s in setup.subdomains]
     return replace(setup, subdomains=records, seed=seed, best_of=1)
 
 

@@ -7,13 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from teacher.analysis.trials import Runner
-from teacher.engine.limits import Limits
 from teacher.engine.resuming import changed_run
-from teacher.engine.setup import Settings, as_method, completed, differences, make_setup
-from teacher.engine.solver_digest import solver_digests
-from teacher.engine.start import Start
+from teacher.engine.setup import completed, differences, setup_of
+from teacher.engine.solver_digest import edited_parts, solver_digests
 from teacher.errors import InputError, brief
-from teacher.evaluation.job import Job, job_of, random_state_kept
+from teacher.evaluation.job import Job, job_of
 from teacher.evaluation.workers import Workers
 from teacher.problem import Problem
 from teacher.results.study import Study
@@ -55,13 +53,6 @@ def runner_for(study: Study, problem: Problem, **limits: Any) -> Iterator[Runner
         yield Runner(setup, workers)
 
 
-def setup_of(job: Job) -> Setup:
-    """As a study of the job would have it, if that held nothing back."""
-    settings = Settings(Limits(), seed=0, validation=0)
-    with random_state_kept():
-        return make_setup(job, as_method(settings.method), settings, Start([], []), None)
-
-
 def _same_setup(study: Study, offered: Setup) -> Setup:
     setup = completed(study.setup, offered)
     offered = replace(offered, **{name: getattr(setup, name) for name in _SEARCH_ONLY})
@@ -74,10 +65,7 @@ def _is_edited(study: Study, problem: Problem) -> bool:
     # A study that was given its instances, as by --hold-out, never saw the code that makes them.
     given = copy.copy(problem)
     vars(given)["subdomains"] = list
-    return not any(
-        all(study.database.document(name) in (None, now) for name, now in digests.items())
-        for digests in map(solver_digests, (problem, given))
-    )
+    return all(edited_parts(study.database, solver_digests(each)) for each in (problem, given))
 
 
 def _another(study: Study, difference: str) -> InputError:

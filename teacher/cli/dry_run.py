@@ -6,10 +6,10 @@ from statistics import fmean
 from typing import Any
 
 from teacher.engine.limits import DEFAULT_BUDGET, Limits, checked_limits
-from teacher.engine.setup import Settings, as_method, make_setup
-from teacher.engine.start import Start
+from teacher.engine.opening import planned_job
+from teacher.engine.setup import Settings, as_method, setup_of
 from teacher.errors import InputError, brief, cause_of
-from teacher.evaluation.job import Job, Task, job_of
+from teacher.evaluation.job import Job, Task
 from teacher.evaluation.stopwatch import leave_out_loading
 from teacher.evaluation.workers import Workers
 from teacher.external.problem import External
@@ -55,6 +55,10 @@ class DryRun:
     advice: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
 
+    @property
+    def learning(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.role != "test"]
+
     def plain(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -68,15 +72,11 @@ def dry_run(
     jobs: int,
     **limits: Any,
 ) -> DryRun:
-    problem.plan_cutoff(effort or (None if budget else problem.budget_effort), None)
-    job, baseline = job_of(problem), problem.space.default
-    seconds = None if budget or effort else problem.budget_seconds
-    most = math.inf if budget or effort else problem.budget or math.inf
-    effort = effort or (None if budget else problem.budget_effort)
-    method, given = as_method("guided"), Limits(budget or problem.budget, None, effort)
-    setup = make_setup(job, method, Settings(given, seed), Start([], []), workers=1)
-    budget = (checked_limits(given, problem, method, setup).budget or 0) * setup.best_of
-    budget = budget or DEFAULT_BUDGET
+    settings = Settings(Limits(budget, None, effort), seed)
+    job, baseline = planned_job(problem, settings), problem.space.default
+    setup = setup_of(job, seed, validation=None)
+    most = checked_limits(settings.limits, problem, as_method(settings.method), setup)
+    budget = most.budget and most.budget * setup.best_of
     typed = problem.how_to_run(baseline)
     if isinstance(problem, External):
         problem.is_verbose = True
@@ -91,12 +91,10 @@ def dry_run(
     with Workers(job, min(count, 2), **limits) as workers:
         results = _warm_results(workers, tasks)
         trials = [_trial(setup, task, results[task.id]) for task in tasks]
-        found = DryRun(baseline.plain(), typed, trials, budget, count)
+        found = DryRun(baseline.plain(), typed, trials, budget or DEFAULT_BUDGET, count)
         _judge_trials(found)
-        if seconds and found.seconds and (found.seconds > seconds or most == math.inf):
-            found.budget, found.seconds = int(found.budget * seconds / found.seconds), seconds
-        if effort and found.seconds is not None:
-            _spend(found, effort, most)
+        if not found.faults:
+            _estimate(found, most._replace(budget=budget))
         if finished := [task for task in tasks if results[task.id].status == "finished"]:
             task = min(finished, key=lambda task: results[task.id].seconds)
             seeds = (task.seed ^ n for n in range(1 + _OTHER_SEEDS))
@@ -139,28 +137,24 @@ def _judge_trials(found: DryRun) -> None:
             failed.setdefault(cause_of(str(trial.detail)), []).append(trial.subdomain)
     for cause, subdomains in failed.items():
         found.faults.append(f"the baseline failed in {brief(subdomains)}: {cause}")
-    if found.faults:
-        return
-    learning = [trial for trial in found.trials if trial.role != "test"]
-    found.seconds = found.budget * fmean(trial.seconds for trial in learning) / found.workers
-    if all(trial.status != "finished" for trial in learning):
+    if not failed and all(trial.status != "finished" for trial in found.learning):
         found.advice.append(
             "The baseline finished no run, so there may be little to learn from: raise the limit "
             "on a run, or add easier instances."
         )
 
 
-def _spend(found: DryRun, effort: float, most: float) -> None:
-    """The runs that a budget in effort pays for, if all cost what the baseline's did."""
-    spent = fmean(trial.effort or 0 for trial in found.trials if trial.role != "test")
-    if spent <= 0:
-        found.seconds = None
+def _estimate(found: DryRun, limits: Limits) -> None:
+    """The runs that the tightest limit allows, and their time, if all are like the baseline's."""
+    seconds = fmean(trial.seconds for trial in found.learning) / found.workers
+    effort = fmean(trial.effort or 0 for trial in found.learning)
+    if limits.effort and not effort:
         found.advice.append("The baseline's runs cost no effort, so the budget gives no estimate.")
         return
-    if (runs := int(effort / spent)) > most:
-        return
-    found.seconds = (found.seconds or 0) * runs / found.budget
-    found.budget, found.effort = runs, effort
+    prices = zip(limits, (1, seconds, effort), strict=True)
+    runs = [limit / price if limit else math.inf for limit, price in prices]
+    found.budget, found.seconds = int(min(runs)), int(min(runs)) * seconds
+    found.effort = limits.effort if runs[-1] == min(runs) else None
 
 
 def _judge_seeds(found: DryRun, noise: str, first: Result, same: Result, *others: Result) -> None:

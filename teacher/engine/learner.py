@@ -22,7 +22,7 @@ from teacher.evaluation.job import (
     watched,
 )
 from teacher.outcome import Result, failure
-from teacher.problem import Problem, Subdomain
+from teacher.problem import Problem, Subdomain, first_objective
 from teacher.results.study import Study
 from teacher.search.method import Method
 from teacher.space import Heuristic
@@ -166,7 +166,7 @@ class Learner:
             return outcome
         if isinstance(outcome, BaseException):
             return job.rules.settled(failure(describe(outcome), seconds), cap)
-        if outcome is None and seconds and job.problem.objective in CLOCKS:
+        if outcome is None and seconds and first_objective(job.problem) in CLOCKS:
             outcome = seconds  # the caller has timed the run
         return job.result(outcome, seconds, cap)
 

@@ -19,15 +19,19 @@ class Limits(NamedTuple):
     seconds: float | None = None
     effort: float | None = None
 
+    def or_own(self, problem: Problem) -> "Limits":
+        """These, or the problem's if none is set."""
+        own = Limits(problem.budget, problem.budget_seconds, problem.budget_effort)
+        return own if self == Limits() else self
+
 
 def checked_limits(given: Limits, problem: Problem, method: Method, setup: Setup) -> Limits:
     """With the default if none is given. The budget then counts a case's `best_of` runs as one."""
     least = least_budget(setup) * setup.best_of
-    budget, seconds, effort = given
-    if given == Limits():
-        seconds, effort = problem.budget_seconds, problem.budget_effort
-        usual = (method.own_budget(setup) or 0) * setup.best_of or problem.budget
-        budget = problem.budget if seconds or effort else usual or max(DEFAULT_BUDGET, 10 * least)
+    budget, seconds, effort = given.or_own(problem)
+    if given == Limits() and not (seconds or effort):
+        methods = (method.own_budget(setup) or 0) * setup.best_of
+        budget = methods or budget or max(DEFAULT_BUDGET, 10 * least)
     if budget is not None and whole("budget", budget) < least:
         raise _too_small(setup, budget, "for this job", 0)
     if effort is not None and setup.maximize:
@@ -46,11 +50,8 @@ def resumed_limits(
 
     An unfinished round keeps the limits that it has, and takes on a kind that it lacks.
     """
-    own, budget, least = (
-        Limits(this.budget, this.seconds, this.effort),
-        wanted.budget,
-        least_budget(setup),
-    )
+    own = Limits(this.budget, this.seconds, this.effort)
+    budget, least = wanted.budget, least_budget(setup)
     if is_default and (budget or 0) < (this.budget or math.inf) + least:
         return own
     for name, old, new in zip(Limits._fields, own, wanted, strict=True):

@@ -7,7 +7,7 @@ from typing import Any
 
 from teacher.engine.limits import checked_limits
 from teacher.engine.setup import Settings, check_same_study, completed, make_setup
-from teacher.engine.solver_digest import solver_digests
+from teacher.engine.solver_digest import edited_parts, solver_digests
 from teacher.engine.start import Start
 from teacher.errors import AnotherStudyError
 from teacher.evaluation.job import Job, job_of, random_state_kept
@@ -21,9 +21,7 @@ from teacher.storage.writer import Writer
 def planned_job(problem: Problem, settings: Settings) -> Job:
     """The job, once a problem that derives its cutoff has heard of the study's time and cutoff."""
     if isinstance(problem, Problem) and defines(problem, "plan_cutoff"):
-        _, seconds, effort = settings.limits
-        if not any(settings.limits):
-            seconds, effort = problem.budget_seconds, problem.budget_effort
+        _, seconds, effort = settings.limits.or_own(problem)
         stored = None if settings.path is None else Database(Path(settings.path))
         cutoff = stored.document("setup").get("cutoff") if stored and stored.holds_study() else None
         problem.plan_cutoff(effort or seconds, cutoff)
@@ -38,19 +36,14 @@ def open_study(
         start = Start.of(job.problem, settings.start)
         wanted = make_setup(job, method, settings, start, workers)
     limits = checked_limits(settings.limits, job.problem, method, wanted)
-    writer, digests = (
-        Writer(None if settings.path is None else Path(settings.path)),
-        solver_digests(job.problem),
-    )
+    digests = solver_digests(job.problem)
+    writer = Writer(None if settings.path is None else Path(settings.path))
     try:
         if writer.database.holds_study():
             with writer.database.damage_reported():
                 setup = _resumed(writer, wanted, settings)
-            return (
-                writer,
-                setup,
-                _is_edited(writer, digests, can_check=bool(workers) and not setup.is_timed),
-            )
+            can_check = bool(workers) and not setup.is_timed
+            return writer, setup, _is_edited(writer, digests, can_check)
         candidates = [Candidate(wanted.space.default, "baseline")]
         candidates += [
             Candidate(wanted.space.heuristic(values), "start") for values in wanted.start
@@ -94,8 +87,7 @@ def _formulas_as_set(setup: Setup) -> dict[str, Any]:
 
 def _is_edited(writer: Writer, digests: dict[str, str], can_check: bool) -> bool:
     """Only repeating runs can show that an edit left the results as they were."""
-    stored = {name: writer.database.document(name) for name in digests}
-    if all(stored[name] in (None, digest) for name, digest in digests.items()):
+    if not (edited := edited_parts(writer.database, digests)):
         return False
     message = f"the solver has been edited since the study in {writer.folder} began"
     if not can_check:
@@ -103,6 +95,6 @@ def _is_edited(writer: Writer, digests: dict[str, str], can_check: bool) -> bool
             f"{message}, and its runs cannot be repeated to see whether that matters. Undo the "
             "edit, or choose a new folder (the old study can be its start)"
         )
-    if stored["solver"] != digests["solver"]:
+    if "solver" in edited:
         warnings.warn(message, stacklevel=5)
     return True

@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 from teacher.engine.limits import Limits
 from teacher.engine.start import Start
 from teacher.errors import AnotherStudyError, InputError, brief, is_finite, unknown, whole
-from teacher.evaluation.cases import plan_cases
 from teacher.evaluation.instances import (
     check_instances,
     instance_identities,
     instance_names,
     repeats_itself,
 )
-from teacher.evaluation.job import Job
+from teacher.evaluation.job import Job, random_state_kept
+from teacher.evaluation.splitting import plan_cases
 from teacher.problem import Problem, first_objective, noise_of, objectives_of, seeds_a_case
 from teacher.search.guided.method import Guided
 from teacher.search.method import Method, settings_of
@@ -119,6 +119,13 @@ def make_setup(
     return Setup(**json.loads(json.dumps(asdict(setup))))  # as it will be when it is read back
 
 
+def setup_of(job: Job, seed: int = 0, validation: float | None = 0) -> Setup:
+    """For runs outside a study: as one with no start would have it, by default with no split."""
+    settings = Settings(Limits(), seed, validation=validation)
+    with random_state_kept():
+        return make_setup(job, Guided(), settings, Start([], []), workers=None)
+
+
 def _is_own_clock(problem: Problem, job: Job) -> bool:
     """Whether the solver seems to time itself: runs do not repeat, and no name says otherwise."""
     objective = first_objective(problem)
@@ -135,7 +142,7 @@ def _subdomain_records(
     identities = list(map(instance_identities, subdomains))
     planned = plan_cases(subdomains, seed, validation, noise, identities, start.learned_digests())
     for subdomain, found, cases in zip(subdomains, identities, planned, strict=True):
-        names, digests = instance_names(subdomain), [i.digest for i in found or ()] or None
+        names, digests = instance_names(subdomain), [i.digest for i in found] or None
         repeats = validation != 0 and subdomain.role != "test" and repeats_itself(subdomain)
         records.append(
             SubdomainRecord(

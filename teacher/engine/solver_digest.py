@@ -20,6 +20,7 @@ import numpy as np
 
 from teacher.problem import Problem
 from teacher.sources import is_users
+from teacher.storage.database import Database
 
 _DEEPEST = 4  # of the containers and objects in which constants are looked for
 _LONGEST = 1000
@@ -51,6 +52,11 @@ def solver_digests(problem: Problem) -> dict[str, str]:
 
     visit(problem.solve)
     return {"solver": _digest([*sources.values()]), "solver_data": _digest(_Reach(problem).facts())}
+
+
+def edited_parts(database: Database, digests: dict[str, str]) -> list[str]:
+    """The names of the digests that differ from the study's. An early study lacks the second."""
+    return [name for name, now in digests.items() if database.document(name) not in (None, now)]
 
 
 class _Reach:

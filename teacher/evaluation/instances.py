@@ -37,9 +37,10 @@ class Identity(NamedTuple):
     content: Hashable  # equal for two instances only if they are surely the same
 
 
-def instance_identities(subdomain: Subdomain) -> list[Identity] | None:
+def instance_identities(subdomain: Subdomain) -> list[Identity]:
+    """There are none for a generator."""
     if callable(subdomain.instances):
-        return None
+        return []
     instances = list(listed(subdomain))  # all alive at once, so that no two share an `id`
     return list(map(_identity, instances))
 

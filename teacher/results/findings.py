@@ -11,10 +11,10 @@ from teacher.results.gains import Scale
 from teacher.results.history import History
 from teacher.results.summary import Summary, summarise_counts
 from teacher.results.tables import Candidates, Grid, Heuristics, Runs, Table
-from teacher.results.validated import with_ratio
 from teacher.space import Heuristic
 from teacher.stats.rule import Rule, checked_features
 from teacher.storage.database import EVERY, Database
+from teacher.storage.formats import current_summary
 from teacher.storage.records import BASELINE
 
 
@@ -25,13 +25,11 @@ class Findings:
         self.database = database
         self.setup = database.setup()
         self.progress = database.progress()
-        stored = database.document("summary") or {}
-        if stored.pop("split", None):  # as studies of earlier versions say it
-            stored["is_divided"] = True
-        summary = Summary(**stored) if stored else summarise_counts(database, self.progress)
+        if stored := database.document("summary"):
+            summary = Summary(**current_summary(stored, self.setup.maximize))
+        else:
+            summary = summarise_counts(database, self.progress)
         self.summary, self.scale = summary, Scale.of(self.setup)
-        for rows in (summary.validation, *summary.rivals.values()):
-            rows[:] = [with_ratio(row, self.setup.maximize) for row in rows]
         shown = {BASELINE, summary.pick, summary.best, *summary.pool, *summary.specialists.values()}
         shown |= {*summary.members, *summary.named.values()}
         self._shown = database.candidates(self.setup, list(shown))
@@ -127,7 +125,7 @@ class Findings:
 
     @property
     def verdict(self) -> str | None:
-        """ "better", "worse" or "inconclusive"; None if there was no validation."""
+        """One of "better", "worse" and "inconclusive"; None if there was no validation."""
         return self.summary.verdict
 
     @property

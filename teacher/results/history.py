@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -111,7 +112,8 @@ class History:
         """A `Cell` for each candidate and case. A cost is the value, negated if maximized."""
         columns = [self._cells[block.subdomain, case] for case in block.cases]
         cells = [column.get(c, _MISSING) for c in block.candidates for column in columns]
-        return np.array(cells, float).reshape(len(block.candidates), len(block.cases), 4)
+        flat = np.fromiter(chain.from_iterable(cells), float, 4 * len(cells))  # `array` is slower
+        return flat.reshape(len(block.candidates), len(block.cases), 4)
 
     def table(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
         """Their costs and their severities."""

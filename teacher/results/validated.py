@@ -23,19 +23,6 @@ def validated_bounds(history: History, candidate: int) -> list[Row]:
     return bound_rows(history.measurements_on(history.validated([BASELINE, candidate])))
 
 
-def with_ratio(row: Row, maximize: bool) -> Row:
-    """A row of format 1 has none, so it is derived from the means and the difference's interval."""
-    if "ratio" in row:
-        return row
-    base, new = row["baseline_mean"], row["pick_mean"]
-    ratio = low = high = None
-    if base and new / base >= 0:
-        ratio, sign = new / base, 1 if maximize else -1
-        if row["low"] is not None:
-            low, high = sorted(max(0.0, 1 + sign * row[end] / base) for end in ("low", "high"))
-    return row | {"ratio": ratio, "ratio_low": low, "ratio_high": high}
-
-
 def _compare(history: History, block: Block) -> tuple[Row, Pairs]:
     subdomain = history.setup.subdomains[block.subdomain]
     cases, pairs = history.setup.cases[block.subdomain], history.sample(block).pairs(0, 1)

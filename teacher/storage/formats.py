@@ -56,6 +56,28 @@ def migrate(connection: sqlite3.Connection) -> None:
         connection.execute("PRAGMA user_version = 2")
 
 
+def current_summary(stored: dict[str, Any], maximize: bool) -> dict[str, Any]:
+    """What changed with no new format is brought up to date as it is read."""
+    if stored.pop("split", None):
+        stored["is_divided"] = True
+    for rows in (stored["validation"], *stored["rivals"].values()):
+        rows[:] = [with_ratio(row, maximize) for row in rows]
+    return stored
+
+
+def with_ratio(row: dict[str, Any], maximize: bool) -> dict[str, Any]:
+    """A row of format 1 has none, so it is derived from the means and the difference's interval."""
+    if "ratio" in row:
+        return row
+    base, new = row["baseline_mean"], row["pick_mean"]
+    ratio = low = high = None
+    if base and new / base >= 0:
+        ratio, sign = new / base, 1 if maximize else -1
+        if row["low"] is not None:
+            low, high = sorted(max(0.0, 1 + sign * row[end] / base) for end in ("low", "high"))
+    return row | {"ratio": ratio, "ratio_low": low, "ratio_high": high}
+
+
 def _end_of_runs(connection: sqlite3.Connection, setup: dict[str, Any]) -> int:
     """Past every id that was handed out. The last batch's unanswered runs are decided anew."""
     last = connection.execute("SELECT first_run, blocks FROM batches ORDER BY id DESC").fetchone()

@@ -86,3 +86,23 @@ def test_a_file_that_learns_on_import_is_told_to_guard_the_call(cli, tmp_path):
     (tmp_path / "eager.py").write_text(source)
     error = cli("check", "eager.py", status=2).stderr
     assert "eager.py:3" in error and "__main__" in error and "Traceback" not in error
+
+
+@pytest.mark.parametrize(
+    ("budget", "effort", "runs", "by_effort"), [(100, 1500, 100, None), (5000, 1500, 1000, 1500)]
+)
+def test_check_estimates_for_the_tighter_of_two_limits(budget, effort, runs, by_effort):
+    problem = type("Slip", (Plain,), {"solve": lambda self, heuristic, instance, seed: instance})()
+    found = dry_run(problem, budget=budget, effort=effort, seed=0, jobs=1)
+    assert (found.budget, found.effort) == (runs, by_effort)
+
+
+def test_check_plans_the_cutoff_as_a_study_would():
+    class Timed(Plain):
+        budget_seconds = 30
+
+        def plan_cutoff(self, seconds, cutoff):
+            self.planned = seconds
+
+    dry_run(problem := Timed(), budget=None, seed=0, jobs=1)
+    assert problem.planned == 30

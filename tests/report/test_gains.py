@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from teacher.results.gains import Scale
-from teacher.results.validated import with_ratio
 from teacher.stats.comparison import Pairs, gain_figures
+from teacher.storage.formats import with_ratio
 
 COST, CLOCK, REWARD = Scale(), Scale(is_clock=True), Scale(maximize=True)
 
