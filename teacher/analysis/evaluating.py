@@ -11,7 +11,7 @@ from teacher.analysis.evaluation import Evaluation
 from teacher.analysis.tallies import Field, best_rows, mean_rows, measure_rows, samples_of, tally
 from teacher.analysis.trials import Case, Plan, Runner, Trials, numbered
 from teacher.engine.setup import setup_of
-from teacher.errors import InputError, brief, errors_at, unknown, whole
+from teacher.errors import InputError, brief, errors_at, whole
 from teacher.evaluation.cases import Cases, key_of, restart_seeds
 from teacher.evaluation.job import Job, job_of
 from teacher.evaluation.workers import Workers
@@ -20,7 +20,7 @@ from teacher.results.findings import Findings
 from teacher.results.front import FrontPick
 from teacher.results.gains import Scale
 from teacher.results.repicking import Choice
-from teacher.results.study import load
+from teacher.results.study import load_named
 from teacher.results.tables import Table
 from teacher.space import Heuristic
 from teacher.stats.bounds import bound_rows, bounded_verdict
@@ -123,10 +123,7 @@ def _resolve(problem: Problem, name: str, entry: Any) -> tuple[Heuristic, Findin
     if isinstance(entry, str) and entry in named:
         return named[entry], None
     if isinstance(entry, str | PathLike):
-        try:
-            entry = load(entry)
-        except InputError as error:
-            raise InputError(f"{error} ({unknown('named heuristic', entry, named)})") from None
+        entry = load_named(problem, entry)
     study = entry.study if isinstance(entry, Choice | FrontPick) else entry
     with errors_at(f"the heuristic {name!r}"):
         if isinstance(study, Findings):

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from teacher.cli import options
-from teacher.cli.show import weight, weights
 
 log = logging.getLogger("teacher")
 
@@ -23,7 +22,7 @@ log = logging.getLogger("teacher")
 @click.option("--value", metavar="COLUMN", help="The measure.")
 @click.option("--where", multiple=True, metavar="COLUMN=TEXT", help="Use only these rows.")
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="Pool rows that differ in it.")
-@weight
+@options.weight
 @click.option("--decimal", type=click.Choice([".", ","]), help="The mark, if it is in doubt.")
 @click.option("--skip-missing", is_flag=True, help="Accept blank values and absent heuristics.")
 @options.as_json
@@ -37,10 +36,8 @@ def compare(
     """
     from teacher.analysis.comparing import compare
 
-    comparison = compare(table, weights=weights(weighted), where=options.by_name(where), **settings)
-    if as_json:
-        for note in comparison.notes:
-            log.warning("%s", note)
-        options.print_json(comparison.plain())
-    else:
-        click.echo(str(comparison))
+    weights = options.numbers_by_name(weighted)
+    comparison = compare(table, weights=weights, where=options.by_name(where), **settings)
+    for note in comparison.notes if as_json else ():
+        log.warning("%s", note)
+    options.print_result(comparison, as_json)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
-from teacher.engine.limits import DEFAULT_BUDGET, Limits, checked_limits
+from teacher.engine.limits import DEFAULT_BUDGET, Limits, checked_limits, least_budget
 from teacher.engine.opening import planned_job
 from teacher.engine.setup import Settings, as_method, setup_of
 from teacher.errors import InputError, brief, cause_of
@@ -94,7 +94,7 @@ def dry_run(
         found = DryRun(baseline.plain(), typed, trials, budget or DEFAULT_BUDGET, count)
         _judge_trials(found)
         if not found.faults:
-            _estimate(found, most._replace(budget=budget))
+            _estimate(found, most._replace(budget=budget), least_budget(setup) * setup.best_of)
         if finished := [task for task in tasks if results[task.id].status == "finished"]:
             task = min(finished, key=lambda task: results[task.id].seconds)
             seeds = (task.seed ^ n for n in range(1 + _OTHER_SEEDS))
@@ -144,7 +144,7 @@ def _judge_trials(found: DryRun) -> None:
         )
 
 
-def _estimate(found: DryRun, limits: Limits) -> None:
+def _estimate(found: DryRun, limits: Limits, least: int) -> None:
     """The runs that the tightest limit allows, and their time, if all are like the baseline's."""
     seconds = fmean(trial.seconds for trial in found.learning) / found.workers
     effort = fmean(trial.effort or 0 for trial in found.learning)
@@ -155,6 +155,8 @@ def _estimate(found: DryRun, limits: Limits) -> None:
     runs = [limit / price if limit else math.inf for limit, price in prices]
     found.budget, found.seconds = int(min(runs)), int(min(runs)) * seconds
     found.effort = limits.effort if runs[-1] == min(runs) else None
+    if found.budget < least:
+        found.advice.append(f"That is too few: a study needs {least} runs, so raise the limit.")
 
 
 def _judge_seeds(found: DryRun, noise: str, first: Result, same: Result, *others: Result) -> None:

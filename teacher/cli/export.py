@@ -33,7 +33,8 @@ def export(folder: str, to: str, heuristic: str | None, out: Path | None, force:
 
     study = load(folder)
     if (heuristic := heuristic or usual_subject(study, to)) == "portfolio":
-        log.warning("%s", printable(portfolio_sentence(study)))
+        if study.rule:  # or the export is refused
+            log.warning("%s", printable(portfolio_sentence(study)))
     elif to == "json" or (to != "csv" and study.verdict != "better"):
         log.warning("%s", printable(standing(study, study.heuristic(heuristic))))
     elif not study.finished:

@@ -13,8 +13,7 @@ from typing import Any
 import click
 
 from teacher.cli.instances import chooses_instances, problem_to_learn
-from teacher.cli.options import output_to_stderr, runs_a_solver
-from teacher.cli.show import print_study
+from teacher.cli.options import output_to_stderr, print_result, runs_a_solver
 from teacher.errors import AnotherStudyError, InputError
 
 log = logging.getLogger("teacher")
@@ -86,7 +85,7 @@ def learn(
                     if out:
                         raise
                     refusal = error
-    print_study(study, as_json)
+    print_result(study, as_json)
     log.info("Saved in %s, for `teacher show`, `report` and `export`.", folder)
 
 

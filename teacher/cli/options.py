@@ -14,6 +14,9 @@ import click
 from teacher.errors import InputError
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+weight = click.option(
+    "--weight", "weighted", multiple=True, metavar="SUBDOMAIN=W", help="Pick by these weights."
+)
 instance_files = click.argument(
     "files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE..."
 )
@@ -54,6 +57,12 @@ def by_name(texts: Iterable[str]) -> dict[str, str]:
     return found
 
 
+def numbers_by_name(texts: Iterable[str]) -> dict[str, Any]:
+    """The last sign parts name and number, because subdomains have names like n=100."""
+    parts = (text.rpartition("=") if "=" in text else (text, "", "") for text in texts)
+    return {name.strip(): typed(value) for name, _, value in parts}
+
+
 def typed(text: str) -> Any:
     """A number, true, false or null if the text is one, else the text."""
     try:
@@ -66,6 +75,11 @@ def typed(text: str) -> Any:
 
 def print_json(data: Any) -> None:
     click.echo(json.dumps(data))
+
+
+def print_result(result: Any, as_json: bool) -> None:
+    """For anything that has `plain` data beside its text."""
+    click.echo(json.dumps(result.plain()) if as_json else str(result))
 
 
 @contextlib.contextmanager

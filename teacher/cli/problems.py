@@ -48,16 +48,13 @@ def find_problem(name: str, options: Iterable[str] = ()) -> Problem:
 
 def find_source(problem: Problem, using: str) -> "str | Study":
     """What `--using` means: the name of a heuristic, or else a study."""
-    names = known_heuristics(problem)
-    if using in names:
+    if using in known_heuristics(problem):
         return using
-    if not Path(using).exists():
-        raise unknown("study folder or named heuristic", using, names)
     from teacher.results.display.portfolio import portfolio_sentence
     from teacher.results.display.verdict import standing
-    from teacher.results.study import load
+    from teacher.results.study import load_named
 
-    study = load(using)
+    study = load_named(problem, using)
     about = portfolio_sentence(study) if study.uses_rule else standing(study, study.best)
     log.warning("%s", printable(about))
     return study

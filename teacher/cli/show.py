@@ -1,25 +1,14 @@
 """teacher show"""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
-
 import click
 
 from teacher.cli import options
-
-if TYPE_CHECKING:
-    from teacher.results.front import FrontPick
-    from teacher.results.repicking import Choice
-    from teacher.results.study import Study
-
-weight = click.option(
-    "--weight", "weighted", multiple=True, metavar="SUBDOMAIN=W", help="Pick by these weights."
-)
+from teacher.cli.options import numbers_by_name, print_result
 
 
 @click.command()
 @click.argument("folder", metavar="DIR")
-@weight
+@options.weight
 @click.option(
     "--rule", type=click.Choice(["mean", "delta"]),
     help="Pick the best mean Pwin, of all or of those near the best in every subdomain.",
@@ -49,21 +38,8 @@ def show(
     if is_repicked and (at_most or at_least):
         raise click.UsageError("pick from the pool or from the front, not from both")
     if at_most or at_least:
-        print_study(study.within(weights(at_most), weights(at_least)), as_json)
+        print_result(study.within(numbers_by_name(at_most), numbers_by_name(at_least)), as_json)
     elif is_repicked:
-        print_study(study.generalize(weights(weighted), rule=rule, delta=delta), as_json)
+        print_result(study.generalize(numbers_by_name(weighted), rule=rule, delta=delta), as_json)
     else:
-        print_study(study, as_json)
-
-
-def weights(texts: Iterable[str]) -> dict[str, Any]:
-    """The last sign parts name and weight, because subdomains have names like n=100."""
-    parts = (text.rpartition("=") if "=" in text else (text, "", "") for text in texts)
-    return {name.strip(): options.typed(value) for name, _, value in parts}
-
-
-def print_study(study: "Study | Choice | FrontPick", as_json: bool) -> None:
-    if as_json:
-        options.print_json(study.plain())
-    else:
-        click.echo(str(study))
+        print_result(study, as_json)

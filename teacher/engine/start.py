@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from teacher.errors import InputError, brief
-from teacher.problem import Problem
-from teacher.results.study import Study, load
+from teacher.problem import Problem, known_heuristics
+from teacher.results.study import Study, load_named
 from teacher.search.guided.surrogate import WINDOW
 from teacher.search.models.scores import gather
 from teacher.space import Heuristic, Space
@@ -29,10 +29,10 @@ class Start(NamedTuple):
         start = problem.start_from if start == () else start
         space, heuristics, studies = problem.space, [], []
         for item in [start] if isinstance(start, Study | Mapping | str | Path) else start or ():
-            if isinstance(item, str) and item in problem.heuristics:
-                item = problem.heuristics[item]
+            if isinstance(item, str) and item in (named := known_heuristics(problem)):
+                item = named[item]
             elif isinstance(item, str | Path):
-                item = load(item)
+                item = load_named(problem, item)
             if isinstance(item, Study):
                 studies.append(item)
                 heuristics += _carried_pool(space, item)

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
-from teacher.errors import InputError, brief
+from teacher.errors import InputError, brief, unknown
 from teacher.files import STUDY_FILE
+from teacher.problem import Problem, known_heuristics
 from teacher.results.display.text import describe
 from teacher.results.findings import Findings
 from teacher.results.front import FrontPick, pick_within
@@ -74,3 +75,10 @@ def load(path: str | PathLike[str]) -> Study:
     with database.damage_reported():
         database.read_as_current()
         return Study(database)
+
+
+def load_named(problem: Problem, name: str | PathLike[str]) -> Study:
+    """`load`, for a word that is none of the problem's heuristics, and may be a slip for one."""
+    if not Path(name).exists():
+        raise unknown("study folder or named heuristic", str(name), known_heuristics(problem))
+    return load(name)

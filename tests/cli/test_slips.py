@@ -97,6 +97,10 @@ def test_check_estimates_for_the_tighter_of_two_limits(budget, effort, runs, by_
     assert (found.budget, found.effort) == (runs, by_effort)
 
 
+def test_check_says_if_an_effort_pays_for_too_few_runs():
+    assert "too few" in str(dry_run(Plain(), budget=None, effort=6, seed=0, jobs=1).advice)
+
+
 def test_check_plans_the_cutoff_as_a_study_would():
     class Timed(Plain):
         budget_seconds = 30

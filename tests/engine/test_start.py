@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from planted import LINE, SQUARE, Made, bowl, run, runs_in
-from teacher import Real, Space, Subdomain
+from teacher import InputError, Real, Space, Subdomain
 
 
 @pytest.fixture(scope="module")
@@ -35,3 +35,10 @@ def test_its_learned_instances_are_not_held_back_as_fresh(earlier):
     learned = {r.instance[1:] for r in earlier.runs if r.step != "validate"}
     assert not learned & {r.instance[1:] for r in runs_in(study, "validate")}
     assert study.scope == "new instances"
+
+
+def test_a_slip_in_a_heuristics_name_is_not_taken_for_a_folder():
+    problem = Made()
+    problem.heuristics = {"textbook": {"x": 0.5}}
+    with pytest.raises(InputError, match="did you mean 'textbook'"):
+        run(problem, 40, start="texbook")

@@ -82,7 +82,7 @@ class Smac(External):
     def _set_budget(self, options: Options) -> None:
         runs, least = options.limit("runcount_limit"), 14 + 9 * len(self._subdomains)
         if runs and runs < least:
-            self.notes = [*self.notes, f"A verdict needs more runs than {runs}: they are {least}."]
+            self.notes = [*self.notes, f"The run limit is {least}, as {runs} give no verdict."]
         self.budget = max(int(runs), least) if runs else None
         self.budget_seconds = options.limit("wallclock_limit")
         self.budget_effort = options.limit("tuner_timeout")
