@@ -82,7 +82,7 @@ class Problem:
     maximize: bool = False  # whether a higher objective is better; in a front, the first one
     objective: str | Sequence[str] | None = None  # the measure to optimise; several for a front
     at_most: Mapping[str, float] = {}  # bounds on other measures, as ratios to the baseline
-    at_least: Mapping[str, float] = {}  # the same, from below
+    at_least: Mapping[str, float] = {}  # like `at_most`, from below
     best_of: int = 1  # the seeds that a case has, of which only the best result counts
     cutoff: float | None = None  # the most that one run may spend, if the objective is its effort
     penalty: float | None = None  # a run that reaches the cutoff counts as so many; by default 10
@@ -106,6 +106,8 @@ class Problem:
         """Run the solver once. Return a number, a mapping of measures, or an Outcome.
 
         The instance is this run's own copy. Draw all randomness from `seed`, an int below 2**31.
+        A solver that can stop itself takes a fourth argument, `cap`: the effort at which it returns
+        `Outcome(cap, status="censored")`. An exception is a failed run, and the study goes on.
         """
         raise NotImplementedError
 
@@ -121,11 +123,15 @@ class Problem:
         raise NotImplementedError
 
     def subdomains_in_folder(self, path: Path) -> Sequence[Subdomain] | None:
-        """The subdomains for `--data`, unless they are those that `read_subdomains` gives."""
+        """The subdomains for `--data`, or None for those that `read_subdomains` gives."""
         return None
 
     def plan_cutoff(self, seconds: float | None, cutoff: float | None) -> None:
-        """Before a study: its effort or seconds, and its cutoff if it is being resumed."""
+        """A chance to derive `cutoff`, before a study and before `subdomains` is called.
+
+        `seconds` is the study's limit in effort, or else on the clock. A `cutoff` is that of the
+        study being resumed, and must be kept.
+        """
 
     def write(self, instance: Any, solution: Any, path: Path) -> None:
         """Save a solution, as JSON gives it back, for `--out`. The suffix is one of `writes`."""

@@ -23,8 +23,7 @@ _WAY_OUT = "or use what there is with --skip-missing (skip_missing=True in Pytho
 class Comparison:
     """What `compare` returns."""
 
-    # the heuristic with the highest mean Pwin
-    best: str
+    best: str  # the heuristic with the highest mean Pwin
     pwin: Grid  # for each subdomain, each heuristic's
     mean_pwin: dict[str, float]  # the best first
     paired: list[str]  # the subdomains in which results were paired by case

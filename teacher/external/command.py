@@ -111,6 +111,7 @@ class Command(External):
     def launch(
         self, heuristic: Heuristic, instance: Any, seed: int, scratch: Path, cap: float = math.inf
     ) -> Launch:
+        """What one run starts, and under which limits. It also writes `files` into `scratch`."""
         values = {**heuristic, "instance": instance, "scratch": scratch, "folder": self._folder}
         # Many programs refuse a seed of 0 or take it to mean the time of day, and the commonest
         # old generator is stuck at 2**31 - 1.
@@ -123,6 +124,7 @@ class Command(External):
         return launch._replace(cpu_limit=self.cutoff or math.inf, cpu_cap=cap)
 
     def outcome(self, ended: Ended, scratch: Path) -> Outcome:
+        """The measures of a run that has ended; RunError if it has failed."""
         if ended.is_cut_off:
             return self._cut_off(ended.launch)
         if self._unsolved and self._unsolved.search(ended.output):

@@ -149,7 +149,7 @@ class Findings:
 
     @property
     def rivals(self) -> dict[str, Table]:
-        """The same for each of the problem's named heuristics, in the place of the pick."""
+        """Like `validation`, for each named heuristic in the place of the pick."""
         return {name: Table(rows) for name, rows in self.summary.rivals.items()}
 
     @property
@@ -166,7 +166,7 @@ class Findings:
 
     @property
     def measure_pwin(self) -> dict[str, Grid]:
-        """The same for each bounded measure, in which a win is to be further inside the bound."""
+        """Like `pwin`, for each bounded measure. To win is to be further inside the bound."""
         return {name: self._grid(table) for name, table in self.summary.measure_pwin.items()}
 
     @property

@@ -27,6 +27,7 @@ class Heuristic(dict[str, Any]):
 
     @property
     def formulas(self) -> dict[str, Expression]:
+        """Its active formulas, by gene."""
         return {name: v for name, v in self.items() if isinstance(v, Expression)}
 
     @cached_property
@@ -39,4 +40,5 @@ class Heuristic(dict[str, Any]):
         return {name: str(v) if isinstance(v, Expression) else v for name, v in self.items()}
 
     def json(self) -> str:
+        """`plain` as JSON, which `Space.heuristic` takes back once it is parsed."""
         return json.dumps(self.plain())

@@ -87,6 +87,8 @@ class Space(Mapping[str, Parameter | Formula]):
 
     @classmethod
     def from_plain(cls, data: Mapping[str, Any]) -> "Space":
+        """The space that `plain` describes."""
+
         def gene(kind: str, **arguments: Any) -> Any:
             return _KINDS[kind](**arguments)
 

@@ -120,22 +120,24 @@ class Candidate(NamedTuple):
 
     heuristic: Heuristic
     origin: str  # such as baseline, start, rival, random, offspring, centre or simplified
-    parents: tuple[int, ...] = ()
+    parents: tuple[int, ...] = ()  # their ids
 
 
 class Block(NamedTuple):
     """Rivals that meet the same cases of one subdomain."""
 
-    subdomain: int
-    candidates: list[int]
-    cases: list[int]
+    subdomain: int  # its position in the problem's list
+    candidates: list[int]  # their ids, as from `View.enter`
+    cases: list[int]  # their numbers, as from `View.next_cases`
     caps: list[float | None] | None = None  # each candidate's, if any is below the cutoff
 
     @property
     def runs(self) -> int:
+        """One for each candidate on each case."""
         return len(self.candidates) * len(self.cases)
 
     def cap(self, candidate: int) -> float:
+        """The candidate's, or infinity if its runs go on to the cutoff."""
         return (self.caps and self.caps[self.candidates.index(candidate)]) or math.inf
 
 
