@@ -96,3 +96,11 @@ def test_only_failures_stop_a_learner_and_free_its_folder(tmp_path):
             learner.tell(learner.ask(1)[0], RuntimeError("no licence"))
     with Learner(Planted(), path=tmp_path, seed=1) as learner:
         assert len(learner.study.runs) == 0
+
+
+@pytest.mark.parametrize("objective", ["wall_time", ["wall_time"]])
+def test_the_callers_seconds_are_the_value_of_a_clock(objective):
+    problem = type("Clocked", (Planted,), {"objective": objective})()
+    with Learner(problem, budget=100) as learner:
+        learner.tell(learner.ask(1)[0], None, seconds=2.5)
+        assert learner.study.runs[0].value == 2.5

@@ -139,3 +139,11 @@ def test_the_command_replaces_a_file_only_when_asked(cli, study, tmp_path):
     assert (tmp_path / "out").read_text() == "mine"
     cli(*command, "--force")
     assert (tmp_path / "out").read_text("utf-8") == export(load(tmp_path / "study"), "python")
+
+
+@pytest.mark.slow
+def test_a_portfolio_that_is_not_there_is_refused_in_one_line(study, cli, tmp_path):
+    study.save(tmp_path / "study")
+    done = cli("export", "study", "--to", "c", "--heuristic", "portfolio", status=2)
+    [line] = done.stderr.splitlines()
+    assert "no rule" in line
