@@ -25,14 +25,12 @@ from teacher.results.summary import summarise
 from teacher.search.catalogue import Catalogue
 from teacher.search.conclusion import conclude
 from teacher.search.method import Shares
-from teacher.search.several.method import Several
 from teacher.search.steps import STEPS, decide
 from teacher.search.validation import head_start, reserve
 from teacher.search.view import NARROW, View
 from teacher.storage.records import BASELINE, Amounts, Block, Candidate, State
 
 _FREE_RUNS = 30
-_PORTFOLIO_LAG = 0.06  # at most, as a share of the round
 
 
 class Engine:
@@ -172,8 +170,8 @@ class Engine:
     def _is_race_ending(self, view: View) -> bool:
         """Whether many workers are about to wait for the race's slowest run."""
         is_last = view.step == "generalize" and bool(view.pending) and self.method.overlaps
-        is_single = not isinstance(self.method, Several)
-        return is_last and is_single and view.width > NARROW and not view.round.seconds
+        is_wanted = self.method.validates_early and view.width > NARROW
+        return is_last and is_wanted and not view.round.seconds
 
     def _needs_results(self, allowance: Allowance) -> bool:
         """Whether a step that has no more to run must see its runs before it ends."""
@@ -192,9 +190,8 @@ class Engine:
             return 0
         allowance, is_fixed = self._allowance(), self.ledger.is_repeatable or not self.workers
         runs = allowance.fixed_lag() if is_fixed else allowance.queue_length(self._thinking)
-        if self.ledger.history.setup.portfolio > 1:  # each of its stages builds on the one before
-            runs = min(runs, int(max(2 * self._width, _PORTFOLIO_LAG * allowance.total)))
-        return runs * self.ledger.history.setup.best_of
+        most = int(max(2 * self._width, self.method.most_lag * allowance.total))
+        return min(runs, most) * self.ledger.history.setup.best_of
 
     def _allowance(self) -> Allowance:
         self.ledger.tick()
@@ -240,9 +237,7 @@ class Engine:
                 self._give_up()
         with self._blas.limit(limits=1):
             progress.conclusion = conclude(view, progress.state.pick)
-            found = {}
-            if isinstance(self.method, Several):
-                found = self.method.findings(view, progress.state, progress.conclusion.best)
+            found = self.method.findings(view, progress.state, progress.conclusion.best)
         summary = replace(summarise(self.writer.database, history, progress), **found)
         summary.command_line = self.job.problem.how_to_run(view.heuristic(summary.best))
         for number in {BASELINE, summary.best, summary.pick, *summary.pool, *summary.members}:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from teacher.search.validation import validate
 from teacher.search.view import View
 from teacher.storage.records import Block, Setup, State
 
@@ -20,9 +21,11 @@ class Shares(NamedTuple):
 
 
 class Method(ABC):
-    """The steps "evolve", "verify" and "generalize". The survey and validation are `teacher`'s."""
+    """The steps "evolve", "verify" and "generalize". The survey and verdict are `teacher`'s."""
 
     overlaps: ClassVar[bool] = True  # whether it can decide while earlier runs are still going
+    most_lag: ClassVar[float] = 1.0  # the share of a round that those runs may be
+    validates_early: ClassVar[bool] = True  # whether idle workers may validate the race's leader
     validation: ClassVar[float | None] = None  # a fixed share for it, unless the caller gives one
 
     @abstractmethod
@@ -37,6 +40,14 @@ class Method(ABC):
     def shares(self, view: View) -> Shares:
         """How the runs for learning are divided. It is asked before every batch."""
         return Shares(verify=0.0, generalize=0.15)
+
+    def validate(self, view: View, state: State, runs: int) -> list[Block]:
+        """The next batch on fresh cases, or none once the verdict is plain or they are used up."""
+        return validate(view, state.pick, runs)
+
+    def findings(self, view: View, state: State, best: int) -> dict[str, Any]:
+        """The fields that it adds to the summary of a round that has ended with this best."""
+        return {}
 
     def own_budget(self, setup: Setup) -> int | None:
         """The runs that the method prescribes when the caller gives no limit."""

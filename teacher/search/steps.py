@@ -4,8 +4,6 @@ import numpy as np
 
 from teacher.search.feasibility import with_baseline
 from teacher.search.method import Decision, Method
-from teacher.search.several.method import Several
-from teacher.search.validation import validate
 from teacher.search.view import View
 from teacher.storage.records import BASELINE, Block, State
 
@@ -27,10 +25,8 @@ def decide(
             return with_baseline(view, blocks, runs), state
         case "generalize":  # a pool on all subdomains, and one pick by Pwin
             return method.step(view, state, runs, rng)
-        case _ if isinstance(method, Several):  # as below, with further members beside the pick
-            return method.validate(view, state, runs), state
         case _:  # the pick against the baseline on fresh cases, until the verdict is plain
-            return validate(view, state.pick, runs), state
+            return method.validate(view, state, runs), state
 
 
 def survey(view: View, runs: int) -> list[Block]:

@@ -1,16 +1,14 @@
 """What the searches for a portfolio and for a front have in common."""
 
-from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from teacher.search.guided.method import Guided
 from teacher.search.method import Method
 from teacher.search.validation import levelling, validate
 from teacher.search.view import View
-from teacher.storage.records import BASELINE, Block, State
+from teacher.storage.records import BASELINE, Block
 
 Others = Callable[[int, int], Iterable[int]]  # candidates for a subdomain and a case
 
@@ -20,14 +18,7 @@ class Several(Method):
     """A search built on the guided method, whose further members are validated beside the pick."""
 
     guided: Guided
-
-    @abstractmethod
-    def validate(self, view: View, state: State, runs: int) -> list[Block]:
-        """The next batch on fresh cases, or none once they are settled or used up."""
-
-    @abstractmethod
-    def findings(self, view: View, state: State, best: int) -> dict[str, Any]:
-        """The fields that it adds to the summary of a round that has ended with this best."""
+    validates_early = False  # the members are known only once the race is over
 
 
 def new_cases(view: View, subdomains: list[int], count: float) -> dict[int, list[int]]:
