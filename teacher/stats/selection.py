@@ -83,6 +83,15 @@ def select(table: Costs, most: int, least_gain: float = 0.0, readable: bool = Fa
     return Selection([columns[member] for member in members], rule)
 
 
+def border_gaps(rule: Rule, instances: Sequence[Mapping[str, float]]) -> np.ndarray:
+    """From each to the nearest that gets another member, in ranks of the rule's features."""
+    ranks, choices = Ranks(instances), np.array(list(map(rule.choose, instances)))
+    points = ranks.table[:, np.isin(ranks.names, rule.features)]
+    others = (points[choices != own] for own in choices)
+    gaps = (abs(far - point).sum(axis=1) for point, far in zip(points, others, strict=True))
+    return np.array([own.min(initial=np.inf) for own in gaps])
+
+
 class _BySubdomain(NamedTuple):
     table: Costs
     is_forest: bool = False
@@ -172,17 +181,19 @@ def _simplest(table: Costs, choices: list[np.ndarray], has_forest: bool) -> int:
 
 
 def _worth_having(table: Costs, guess: np.ndarray, is_forest: bool, most: int) -> list[int]:
-    """Drop the member that is missed the least, while there are too many or it does not pay.
+    """Drop the member that is missed the least, while there are too many or it pays only by luck.
 
     A forest's own predictions judge that: its members' worth may lie in too few instances to see.
     """
     judge = table._replace(costs=guess) if is_forest else table
     members = list(range(guess.shape[1]))
     while len(members) > 1:
-        now = judge.mean(_choices(guess, members))
+        now = _choices(guess, members)
         fewer = ([other for other in members if other != member] for member in members)
-        worths = [judge.mean(_choices(guess, others)) - now for others in fewer]
-        if min(worths) > _PAYS[is_forest] * max(judge.mean(0) - now, 0) and len(members) <= most:
+        worths = [judge.gain(now, _choices(guess, others)) for others in fewer]
+        least, whole = min(worths), max(judge.gain(now, 0).mean, 0)
+        is_paying = least.mean > _PAYS[is_forest] * whole + least.error * (not is_forest)
+        if is_paying and len(members) <= most:
             break
-        del members[int(np.argmin(worths))]
+        del members[worths.index(least)]
     return members

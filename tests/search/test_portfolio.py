@@ -141,6 +141,30 @@ def test_with_a_cutoff():
 
 
 @pytest.mark.slow
+def test_a_member_that_hangs_away_from_home_is_stopped_early_and_is_not_the_pick():
+    class Hanging(Sides):
+        cutoff = 1000
+
+        def solve(self, heuristic, instance, seed, cap):
+            hangs = heuristic["x"] > 0.7 and instance < 0.5
+            cost = math.inf if hangs else self.cost(heuristic, instance, seed)
+            return cost if cost < cap else Outcome(cap, status="censored")
+
+    study = run(Hanging())
+    race = [study.history.costs(b) for b in study.history.blocks_of(0, "generalize")]
+    assert 4 < max(costs.max() for costs in race) < 100
+    assert study.pick["x"] <= 0.7 < study.choose("high")["x"]
+
+
+@pytest.mark.slow
+def test_the_race_ends_on_cases_near_the_border():
+    study = study_of(Featured)
+    *_, last = study.history.blocks_of(0, "generalize")
+    instances = [uniform(0, 1, study.setup.cases[0].instance(case)) for case in last.cases]
+    assert np.mean(abs(np.array(instances) - 0.5) < 0.2) > 0.8
+
+
+@pytest.mark.slow
 def test_members_keep_the_bounds():
     class Bounded(Featured):
         objective, at_most = "cost", {"x": 1.6}

@@ -11,11 +11,12 @@ from teacher.search.several.method import validate_beside
 from teacher.search.view import View
 from teacher.stats.comparison import MIN_PAIRS, gain_figures
 from teacher.stats.rule import Rule
-from teacher.stats.selection import Costs, Selection, select
+from teacher.stats.selection import Costs, Selection, border_gaps, select
 from teacher.stats.verdict import Evidence, Judgement, judge, round_level
 from teacher.storage.records import BASELINE, Block, State
 from teacher.storage.writer import Writer
 
+_SPARE = 3  # cases that are passed over for each that is near a border
 _SAMPLE = 200  # instances, to see how often each member is chosen
 
 
@@ -85,6 +86,23 @@ class Policies:
         is_kept = (kept.get("verdict"), kept.get("best")) == ("better", best)
         return kept if is_kept and found["verdict"] != "better" else found
 
+    def near_borders(
+        self, view: View, field: list[int], cases: dict[int, list[int]]
+    ) -> dict[int, list[int]]:
+        """As many cases, but those of a larger draw that are nearest to a small tree's borders.
+
+        Runs elsewhere say little about where its thresholds belong.
+        """
+        rule = self._learned(view, field, readable=True).rule
+        if not (rule and rule.features):
+            return cases
+        _, raced = race_table(view, field)
+        more = ((s, own + view.next_cases(s, _SPARE * len(own))) for s, own in cases.items())
+        places = list(dict.fromkeys([*raced, *((s, case) for s, own in more for case in own)]))
+        gaps = border_gaps(rule, self.features.of(places))
+        nearest = [places[row] for row in gaps.argsort(kind="stable") if row >= len(raced)]
+        return {s: [c for home, c in nearest if home == s][: len(own)] for s, own in cases.items()}
+
     def _policy(self, view: View, state: State) -> Selection:
         number = view.round.number
         if number not in self._known:
@@ -96,12 +114,12 @@ class Policies:
             self._known[number] = Selection(stored["members"], rule)
         return self._known[number]
 
-    def _learned(self, view: View, field: list[int]) -> Selection:
+    def _learned(self, view: View, field: list[int], readable: bool = False) -> Selection:
         table, places = race_table(view, field)
         if len(field) < 2 or not places:
             return Selection(field[:1])
         table = table._replace(known=self.features.known(places))
-        columns, rule = select(table, view.setup.portfolio, view.setup.min_gain)
+        columns, rule = select(table, view.setup.portfolio, view.setup.min_gain, readable)
         return Selection([field[column] for column in columns], rule)
 
     def _choice(self, view: View, policy: Selection, place: Place) -> int:

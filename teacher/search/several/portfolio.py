@@ -28,6 +28,7 @@ from teacher.search.several.policy import Policies, race_table
 from teacher.search.validation import levelling
 from teacher.search.view import View
 from teacher.stats import choose
+from teacher.stats.costs import CENSORED
 from teacher.stats.selection import complementary
 from teacher.storage.records import BASELINE, Block, State
 
@@ -37,6 +38,7 @@ _LEAST_PANEL, _LARGEST_PANEL = 14, 60
 _RACE, _FIRST_HEAT = 0.3, 0.3  # of the runs for learning; of the race, for the whole pool
 _LEAST_CASES = 8  # before the pool is cut
 _LUCK = 0.25  # the level at which the baseline's lead in the race is taken as real
+_SLACK, _LEAST_RUNS = 2, 3  # a cap in the race is wider, and rests on so many baseline runs
 _HEAT, _MANY_GENES = 8, 12
 _SMALL_SPACE, _CASES_EACH = 32, 40
 
@@ -44,6 +46,7 @@ _SMALL_SPACE, _CASES_EACH = 32, 40
 @dataclass(frozen=True)
 class Portfolio(Several):
     policies: Policies
+    most_lag = 0.06  # each stage builds on the one before
 
     def shares(self, view: View) -> Shares:
         cases = sum(view.setup.cases[subdomain].learning_capacity for subdomain in view.picking)
@@ -106,15 +109,19 @@ class Portfolio(Several):
             runs = runs if is_affordable else int(min(runs, first))
         else:
             field = _survivors(view, state)
+            runs = max(runs // 2, min(runs, len(field))) if view.round.stage == 1 else runs
         state.memory["finalists"] = field
         found = new_cases(view, view.picking, runs // len(field)) if len(field) > 1 else {}
-        return [Block(subdomain, field, cases) for subdomain, cases in found.items()]
+        if found and view.round.stage > 1:
+            found = self.policies.near_borders(view, field, found)
+        return [_capped(view, state, Block(s, field, cases)) for s, cases in found.items() if cases]
 
     def _pool(self, view: View, state: State) -> list[int]:
         """The centre of the best region, for all cases and for each niche; then earlier members."""
         surrogate, pool = self._surrogate(view, state), [BASELINE, view.conclusion.best]
         if surrogate.known:
-            pool.append(_centre(surrogate, is_reduced=True))
+            state.pick = _centre(surrogate, is_reduced=True)
+            pool.append(state.pick)
         for niche in range(len(surrogate.niches)):
             surrogate.focus_on(niche)
             # A niche has few runs, so the model sees too little in each change to rule it idle.
@@ -171,25 +178,40 @@ def _at_home(field: list[int], cases: int, niche: Niche, met: Counter[Place]) ->
     return Block(home, field, chosen)
 
 
-def _single(view: View, field: list[int], costs: list[np.ndarray]) -> int:
+def _capped(view: View, state: State, heat: Block) -> Block:
+    """A niche's best may hang away from home, and its timeouts would use up the race."""
+    used = list(range(view.learning_cases_used[heat.subdomain]))
+    costs = view.history.costs(view.history.complete(Block(heat.subdomain, [BASELINE], used)))
+    cap = _SLACK * view.setup.capping * float(costs.max(initial=0)) * (costs.size >= _LEAST_RUNS)
+    if state.memory["whole_space"] or not 0 < cap < (view.setup.cutoff or 0):
+        return heat
+    singles = BASELINE, state.pick, view.conclusion.best
+    return heat._replace(caps=[None if c in singles else cap for c in heat.candidates])
+
+
+def _was_capped(view: View, candidate: int) -> bool:
+    blocks = racing.race_blocks(view, [candidate], view.picking)
+    _, severity, cap, _ = np.hstack(list(map(view.history.cells, blocks))).T
+    return bool(((severity == CENSORED) & (cap < np.inf)).any())
+
+
+def _single(view: View, field: list[int]) -> int:
     """The baseline must win by more than luck, as it is the best anyway if validation fails."""
-    weights = view.setup.weights(view.picking)
-    ahead = field[choose(costs, weights, has_baseline=field[0] == BASELINE)]
-    if ahead != BASELINE or len(field) == 1 or view.setup.validation == 0:
-        return ahead
-    others = [row for row, candidate in enumerate(field) if candidate != BASELINE]
-    second = field[others[choose([table[others] for table in costs], weights, has_baseline=False)]]
-    return BASELINE if racing.has_beaten(view, BASELINE, second, _LUCK) else second
+    level = 1.0 if view.setup.validation == 0 else _LUCK
+    rivals = [c for c in field if c != BASELINE and not racing.trails_baseline(view, c, 0, level)]
+    costs, weights = racing.race_costs(view, rivals, view.picking), view.setup.weights(view.picking)
+    return rivals[choose(costs, weights, has_baseline=False)] if rivals else BASELINE
 
 
 def _survivors(view: View, state: State) -> list[int]:
     """The best single heuristic, which becomes the pick, and those that complement each other."""
     field = state.memory["finalists"]
-    sound = racing.reliable(view, field, field) or [BASELINE]
+    known = [candidate for candidate in field if not _was_capped(view, candidate)]
+    sound = racing.reliable(view, known, known) or [BASELINE]
     costs = racing.race_costs(view, sound, view.picking)
     if not (cases := sum(table.shape[1] for table in costs)):
         return field
-    state.pick = _single(view, sound, costs)
+    state.pick = _single(view, sound)
     # One that fails on some instances may still be the best on others.
     allowed = [candidate for candidate in field if candidate not in view.history.rejected]
     allowed = within_bounds(view, allowed, view.picking) or [BASELINE]
