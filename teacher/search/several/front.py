@@ -18,6 +18,7 @@ from teacher.search.method import Decision, Shares
 from teacher.search.models.model import Model, Observations, Posterior
 from teacher.search.models.scores import Heat, damped, undamped
 from teacher.search.proposers.deap_operators import non_dominated_selection
+from teacher.search.proposers.genetic import Breeder
 from teacher.search.proposers.proposer import Parents, proposals
 from teacher.search.several.method import Several, new_cases, validate_beside
 from teacher.search.validation import being_validated
@@ -28,15 +29,18 @@ from teacher.stats.pareto import gains, non_dominated, reaches, widest
 from teacher.storage.records import BASELINE, Block, Candidate, State
 
 _RACE = 0.08
-_LEAST_MEMBERS, _RUNS_A_MEMBER = 9, 15
-_PARENTS, _BOLDNESS = 30, 1.5
-_MARGIN, _OPEN_MARGIN = 0.15, 1.0  # the search needs the wider, or a short front could not grow
+_LEAST_PROVED, _MOST_UNPROVED, _RUNS_A_MEMBER = 9, 14, 7
+_PARENTS, _BOLDNESS = 30, 0.8
+_BROOD, _UNRUN_GENERATIONS = 200, 3
+_MARGIN, _OPEN_MARGIN = 0.15, 2.0  # the search needs the wider, or a short front could not grow
 _FLOOR = 0.1  # of the median: it is added before the log, lest values near zero count for much
 _RECENT = 150  # the entries from which the unit is taken
 
 
 @dataclass(frozen=True)
 class Front(Several):
+    most_lag = 0.0  # its generations are few, so each should see the last
+
     def shares(self, view: View) -> Shares:
         return Shares(0.0, _RACE)
 
@@ -76,13 +80,20 @@ class Front(Several):
         return evolution.deal(view, members, [BASELINE], homes, size.runs)
 
     def _options(self, surrogate: "FrontSurrogate", rng: np.random.Generator) -> list[Candidate]:
-        """The parents, and their offspring."""
+        """The parents, and descendants that were selected by the model alone on the way."""
         view, proposers = surrogate.view, self.guided.proposers_for(surrogate.view)
         rows = non_dominated_selection(surrogate.known_places, _PARENTS)
         parents = Parents(view, [surrogate.known[row] for row in rows], surrogate.slopes)
-        brood = evolution.BROOD // len(proposers) // (2 if view.space.formulas else 1)
+        population = known = [view.candidates[n]._replace(parents=(n,)) for n in parents.ids]
+        for _ in range(0 if view.space.formulas else _UNRUN_GENERATIONS):
+            population = population + view.novel(Breeder(parents).offspring(_BROOD, rng))
+            places = surrogate.places([each.heuristic for each in population])
+            population = [population[row] for row in non_dominated_selection(places, _PARENTS)]
+            parents[:] = [each.heuristic for each in population]
+            parents.ids = [each.parents[0] for each in population]  # ancestors that were run
+        brood = _BROOD // len(proposers)
         offspring = (c for each in proposers for c in proposals(each, parents, brood, rng))
-        return [*(view.candidates[number] for number in parents.ids), *view.novel(offspring)]
+        return [*known, *view.novel([*population, *offspring])]
 
     def _race(
         self, surrogate: "FrontSurrogate", state: State, runs: int, rng: np.random.Generator
@@ -109,14 +120,14 @@ class Front(Several):
 
 
 def _size(view: View) -> int:
-    """As many members as validation can measure well enough for a verdict, but not too few."""
+    """As many members as validation can measure well enough for a verdict, unless those are few."""
     setup = view.setup
     cases = min(
         max(MIN_PAIRS, len(setup.subdomains)), sum(c.validation_capacity for c in setup.cases)
     )
     measurable = setup.validation * view.total // cases - 1 if setup.validation else np.inf
-    least = np.clip(view.total // _RUNS_A_MEMBER, 2, _LEAST_MEMBERS)
-    return int(np.clip(measurable, least, setup.others_validated))
+    unproved = np.clip(view.total // _RUNS_A_MEMBER, 2, _MOST_UNPROVED)
+    return int(min(measurable, setup.others_validated) if measurable >= _LEAST_PROVED else unproved)
 
 
 class FrontSurrogate(Surrogate):
