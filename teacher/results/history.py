@@ -26,7 +26,8 @@ class History:
         self.setup = setup
         self.candidates: list[Candidate] = []
         self.batches: list[Batch] = []
-        self.samples: list[Mapping[str, Any]] = []  # each watched run's inputs to its formulas
+        # Each watched run's subdomain, and the inputs to its formulas.
+        self.samples: list[tuple[int, Mapping[str, Any]]] = []
         self.rejected: set[int] = set()  # candidates that the solver has ruled out
         self.calls = 0  # of the solver
         self.runs = 0  # in which the `best_of` calls on one case count as one
@@ -61,7 +62,7 @@ class History:
             self.most_effort = max(self.most_effort, result.effort)
             self._recent_efforts[candidate == BASELINE].append(result.effort)
         if result.inputs:
-            self.samples.append(result.inputs)
+            self.samples.append((subdomain, result.inputs))
         if result.cause == Cause.REJECTED:
             self.rejected.add(candidate)
         if result.cause == Cause.CAPPED and case < 0:

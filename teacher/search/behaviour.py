@@ -1,6 +1,7 @@
 """What formulas do, on inputs like those that the solver gives them. This costs no solver run."""
 
 import hashlib
+from collections.abc import Sequence
 from copy import copy
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -21,19 +22,27 @@ _DERIVED = 0.8  # the same for all derived terms together, as a share of that
 _SMOOTH, _ROUGH = 1.5, 0.1  # the sizes of its wave, and of noise that parts any two behaviours
 _SOFTNESS = 0.8  # of a choice, in gaps between its best option and its third
 _LEAST_ODDS = 0.03  # an option that is less likely to be chosen is left out of the sums
+_POOLED = 10  # in an aspect, all decisions together count as so many of its own
 _MOST_GROWTH = 3.0  # of a variable, from the probes to the larger inputs that are imagined
 
 
 class Profile(NamedTuple):
     identity: bytes  # equal for formulas that the solver could not tell apart
-    features: np.ndarray  # near for formulas that behave alike; of length about 1
+    features: np.ndarray  # near for formulas that behave alike; of length about 1 in each aspect
 
 
 class Behaviour:
-    """One gene's formulas, as the probes show them."""
+    """One gene's formulas, as the probes show them.
 
-    def __init__(self, formula: Formula, runs: list[Decisions]) -> None:
+    An aspect is the runs of one subdomain, or of a few. Each has features of its own, since a cost
+    in one subdomain does not depend on the decisions in another.
+    """
+
+    def __init__(self, formula: Formula, *aspects: list[Decisions]) -> None:
+        runs = [run for aspect in aspects for run in aspect]
         self.formula, self.probes = formula, Probes(formula, runs)
+        self._weights = _weights(self.probes, list(map(len, aspects)))
+        self.no_slope = np.zeros(len(aspects) * FEATURES)
         self.is_value = formula.use == "value"
         self.derived = derived_terms(formula, self.probes)
         self._basis = _basis(self.probes, self.derived, self.is_value)
@@ -85,13 +94,15 @@ class Behaviour:
                 np.arcsinh(scores / self._typical), 1
             )
             effects, basis = changes / (slope * np.sqrt(len(scores))), self._basis
+            weights = self._weights[:, self.probes.decision]
         else:
-            effects, basis = self._on_soft_choices(scores, changes)
+            effects, basis, weights = self._on_soft_choices(scores, changes)
         sizes = np.sqrt(np.einsum("ij,ij->i", effects, effects))
         sizes[~(sizes > 1e-7)] = np.inf
         effects = (effects / sizes[:, None]).astype(np.float32)
         effects[np.isinf(sizes)] = 0
-        return sizes, (effects @ effects.T).astype(float), effects @ basis
+        pulls = [effects @ (own[:, None] * basis) for own in weights]
+        return sizes, (effects @ effects.T).astype(float), np.hstack(pulls)
 
     def _on_soft_choices(self, scores: np.ndarray, changes: np.ndarray) -> tuple[np.ndarray, ...]:
         """A hard choice has no slope, so take a softmax; for an order, all options alike."""
@@ -115,15 +126,15 @@ class Behaviour:
         effects *= root / temperature[live]
         own, effects = effects[0], effects[1:]
         effects -= np.outer(effects @ own / (own @ own or 1), own)  # a change of scale is none
-        return effects, self._basis[live] * root[:, None].astype(np.float32)
+        return effects, self._basis[live], (self._weights[:, decision] * root).astype(np.float32)
 
     def _profile(self, tree: Tree) -> Profile:
         probes = self.probes
         scores = _without_last_bits(probes.scores(tree))
         if probes.are_choices:
             chosen = probes.chosen(scores)
-            ones = np.ones(len(chosen), np.float32)
-            return Profile(_digest(chosen), ones @ self._basis.take(chosen, axis=0))
+            features = self._weights @ self._basis.take(chosen, axis=0)
+            return Profile(_digest(chosen), features.ravel())
         if self.is_value:
             exact, shape = scores, np.arcsinh(np.arcsinh(scores / self._typical))
         else:
@@ -131,7 +142,8 @@ class Behaviour:
             within = _mid_ranks(decision * len(scores) + exact) - probes.starts[decision]
             # Most solvers compare within a decision, but some queue scores across decisions.
             shape = 3 * (within / probes.sizes[decision] + exact / len(scores) / 4)
-        return Profile(_digest(exact), shape.astype(np.float32) @ self._basis)
+        weights = self._weights[:, probes.decision] * shape.astype(np.float32)
+        return Profile(_digest(exact), (weights @ self._basis).ravel())
 
     def _drift(self, tree: Tree) -> float:
         """How much its order changes on larger inputs: 0 for a product, about 1 by chance."""
@@ -157,6 +169,14 @@ def prunings(tree: Tree) -> list[Tree]:
         if 1 <= len(inner) <= 2
     )
     return list(dict.fromkeys(found))
+
+
+def _weights(probes: Probes, runs: Sequence[int]) -> np.ndarray:
+    """For each aspect, of so many runs, the weight of each decision. Their mean is 1."""
+    aspect = np.append(np.repeat(np.arange(len(runs)), runs), -1)[probes.run]
+    weights = np.equal.outer(range(len(runs)), aspect) | (aspect < 0)
+    weights = weights + _POOLED / len(aspect)
+    return (weights / weights.mean(axis=1, keepdims=True)).astype(np.float32)
 
 
 def _basis(probes: Probes, derived: list[Tree], is_value: bool) -> np.ndarray:

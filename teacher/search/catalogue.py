@@ -1,15 +1,18 @@
 """What can be known of candidates without running them: which are alike, and how far apart."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from teacher.results.history import History
-from teacher.search.behaviour import Behaviour
+from teacher.search.behaviour import FEATURES, Behaviour
 from teacher.search.models.features import encode
 from teacher.space import Heuristic
 
 _LATEST_RUNS = 12  # of those that were watched, as the probes should follow the population
+_MOST_ASPECTS = 4  # the model's time grows with them, so further subdomains share one
 
 
 class Catalogue:
@@ -22,14 +25,18 @@ class Catalogue:
         self.behaviours: dict[str, Behaviour] = {}
         self.genes = np.empty(0, int)  # for each column of the points, the gene that it is about
         self._points = np.empty((0, 0), np.float32)
+        setup = history.setup
+        self._aspects = min(len(setup.learning), _MOST_ASPECTS) if self._space.formulas else 1
+        places = np.searchsorted(setup.learning, range(len(setup.subdomains)), "right") - 1
+        self._aspect = places.clip(0) * self._aspects // len(setup.learning)  # by subdomain
 
     def update(self) -> None:
         candidates, samples = self.history.candidates, self.history.samples
         if self._sampled != len(samples):
             self._sampled = len(samples)
-            latest = samples[-max(_LATEST_RUNS, len(self.history.setup.picking)) :]
+            latest = list(map(self._latest_samples, range(self._aspects)))
             self.behaviours = {
-                name: Behaviour(formula, [sample.get(name, []) for sample in latest])
+                name: Behaviour(formula, *([run.get(name, []) for run in runs] for runs in latest))
                 for name, formula in self._space.formulas.items()
             }
             points, self.genes = encode(self._space, self.behaviours, [self._space.default])
@@ -41,6 +48,18 @@ class Catalogue:
                 elif origin != "rival":
                     self.ids.setdefault(self.identity(heuristic), number)
             self._points = np.vstack([self._points, self.points([c.heuristic for c in new])])
+
+    def _latest_samples(self, aspect: int) -> list[Mapping[str, Any]]:
+        runs = [inputs for home, inputs in self.history.samples if self._aspect[home] == aspect]
+        return runs[-max(_LATEST_RUNS // self._aspects, np.sum(self._aspect == aspect)) :]
+
+    @cached_property
+    def columns(self) -> np.ndarray:
+        """For each subdomain, the columns of the points that bear on its costs."""
+        shared = np.flatnonzero(self.genes < len(self._space.parameters))
+        features = np.arange(len(shared), len(self.genes)).reshape(-1, self._aspects, FEATURES)
+        own = [np.append(shared, features[:, aspect]) for aspect in range(self._aspects)]
+        return np.array(own)[self._aspect]
 
     def identity(self, heuristic: Heuristic) -> Hashable:
         """Equal for heuristics that the solver could not tell apart."""

@@ -33,6 +33,8 @@ class Probes:
         The matrices. Short rows are filled up with NaN.
     decision
         For each option, the number of its decision.
+    run
+        For each decision, the number of its run, or -1 if it is made up.
     are_choices
         Whether the solver takes the best of each decision, and does nothing else with the scores.
     """
@@ -47,7 +49,8 @@ class Probes:
         wanted = _CHOICE_PROBES if self.are_choices else _PROBES
         runs, variables = choices if self.are_choices else runs, len(formula.variables)
         runs, rows = _rows_apart(formula, runs) if formula.matrices else (runs, [])
-        groups = _groups(runs, variables, wanted)
+        numbers, groups = zip(*_groups(runs, variables, wanted), strict=True)
+        self.run = np.array(numbers)
         columns = np.concatenate(groups).T
         self.table = np.ascontiguousarray(columns[:variables])
         self.sizes = np.array([len(group) for group in groups])
@@ -152,20 +155,24 @@ def _groups_of_run(decisions: Decisions, rng: np.random.Generator) -> list[np.nd
     return [np.array(groups[index]).clip(-_HUGE, _HUGE) for index in rng.permutation(len(groups))]
 
 
-def _groups(runs: list[Decisions], variables: int, wanted: int) -> list[np.ndarray]:
-    """About so many inputs, from every run in turn, in groups whose scores the solver compares."""
+def _groups(runs: list[Decisions], variables: int, wanted: int) -> list[tuple[int, np.ndarray]]:
+    """About so many inputs, from every run in turn, in groups whose scores the solver compares.
+
+    Each comes with the number of its run.
+    """
     rng = np.random.default_rng(0)
     turns = zip_longest(*(_groups_of_run(decisions, rng) for decisions in runs))
-    groups = [group for turn in turns for group in turn if group is not None]
-    ends = np.cumsum([len(group) for group in groups])
-    groups = groups[: max(min(int(ends.searchsorted(wanted)) + 1, _MOST_DECISIONS), 2 * len(runs))]
+    found = [(run, group) for turn in turns for run, group in enumerate(turn) if group is not None]
+    ends = np.cumsum([len(group) for _, group in found])
+    found = found[: max(min(int(ends.searchsorted(wanted)) + 1, _MOST_DECISIONS), 2 * len(runs))]
+    groups = [group for _, group in found]
     if groups and len(seen := np.unique(np.concatenate(groups), axis=0)) >= _ENOUGH_PROBES:
         # A variable that never varied here may do so on other instances, so it must not be lost.
         is_constant = np.ptp(seen, axis=0) == 0
         changes = [rng.lognormal(0, 1, group.shape) * is_constant for group in groups[:2]]
-        return groups + [g + c for g, c in zip(groups, changes, strict=False) if c.any()]
-    made_up = _made_up(variables, rng)
-    return groups[: max(len(made_up), len(runs))] + made_up
+        return found + [(-1, g + c) for g, c in zip(groups, changes, strict=False) if c.any()]
+    made_up = [(-1, group) for group in _made_up(variables, rng)]
+    return found[: max(len(made_up), len(runs))] + made_up
 
 
 def _made_up(variables: int, rng: np.random.Generator) -> list[np.ndarray]:

@@ -21,7 +21,6 @@ from teacher.storage.records import BASELINE, Block, State
 WINDOW = 800
 HAZARD_WINDOW = 4000
 _RESETS_SCORE, _RESETS_SHARE = 0.05, 0.01  # a score, or else a share of the gain
-_STEP = 0.05  # of a difference quotient: long enough to see the trend and not the roughness
 _MOST_STAKE = 3.0  # so that a large constant in its costs cannot silence a subdomain
 _BEST, _NEAR, _IN_USE = 60, 0.12, 0.2
 _MOST_RESETS, _MOST_RESETS_SCORE = 9, 0.6
@@ -50,7 +49,8 @@ class Surrogate:
         points_of = self._catalogue.known_points
         points, pending = points_of(scores.candidate), points_of(view.pending)
         (baseline,) = points_of([BASELINE])
-        seen = Observations(heats, scores, points, self._catalogue.genes, pending, baseline)
+        genes, columns = self._catalogue.genes, self._catalogue.columns
+        seen = Observations(heats, scores, points, genes, pending, baseline, columns)
         self._posterior = model.fit(seen, self.states.get("objective"))
         self._constraints = {
             str(bound): Constraint(view, bound, seen, most_pairs(view), self.states.get(str(bound)))
@@ -75,12 +75,10 @@ class Surrogate:
     def slopes(self, heuristic: Heuristic) -> dict[str, np.ndarray]:
         """For each formula, the gradient of the model's score in the features of its behaviour."""
         (point,), genes = self._catalogue.points([heuristic]), self._catalogue.genes
-        slopes = {}
-        for gene, name in enumerate(self.view.space.formulas, len(self.view.space.parameters)):
-            steps = _STEP * (np.flatnonzero(genes == gene)[:, None] == np.arange(len(point)))
-            ends = self._posterior.mean(np.vstack([point + steps, point - steps]), self.mix)
-            slopes[name] = np.subtract(*ends.reshape(2, -1)) / (2 * _STEP)
-        return slopes
+        slope, space = self._posterior.slope(point, self.mix), self.view.space
+        return {
+            n: slope[genes == gene] for gene, n in enumerate(space.formulas, len(space.parameters))
+        }
 
     def expected_gains(self, candidates: list[int]) -> np.ndarray:
         """Over the baseline, roughly as a share of its cost."""

@@ -9,7 +9,8 @@ Single precision is ample, and twice as fast.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import strsm
@@ -54,7 +55,7 @@ class GaussianProcess:
     shortest: float = float(np.exp(-4))
 
     def fit(self, observations: Observations, state: Any) -> "FittedProcess":
-        scores, points, genes = observations.scores, observations.points, observations.genes
+        scores, (points, genes) = observations.scores, _own_columns(observations)
         fits, logs = state or (0, prior_logs(genes[-1] + 1))
         if fits < _FIT_EVERY or not fits % _FIT_EVERY:
             data = points[: self.fit_window], genes, scores.latest(self.fit_window)
@@ -101,15 +102,26 @@ class GaussianProcess:
         return (value + prior) / 10, (gradient + prior_gradient) / 10
 
 
+class _Aspect(NamedTuple):
+    """Points as those subdomains of a mix see them that go by the same columns."""
+
+    columns: np.ndarray
+    points: np.ndarray  # scaled
+    share: float  # of the whole mix
+    mix: np.ndarray  # among themselves
+
+
 class FittedProcess(Posterior):
     def __init__(
         self, model: GaussianProcess, observations: Observations, logs: np.ndarray
     ) -> None:
         scores = observations.scores
-        self._logs, self._genes, self._prior_mean = logs, observations.genes, model.prior_mean
+        self._prior_mean = model.prior_mean
         self._shared, self._own, self._nugget, noise, luck = np.exp(logs[:_PARTS]).tolist()
         self.noise = noise + luck  # the variance of one run
-        self._points, self._subdomain = self.scaled(observations.points), scores.subdomain
+        self._points, self._subdomain = _scaled(*_own_columns(observations), logs), scores.subdomain
+        self._columns = observations.columns
+        self._lengths = np.exp(logs[_PARTS:])[observations.genes]
         self._pending = observations.pending
         distance = _distances(self._points, self._points)
         covariance = self._covariance(distance, _same(scores.subdomain))
@@ -122,9 +134,16 @@ class FittedProcess(Posterior):
         self._weights = spotrs(self._root, residuals, lower=True)[0]
 
     def mean(self, points: np.ndarray, mix: np.ndarray) -> np.ndarray:
-        return (self._link(self.scaled(points), mix) @ self._weights).astype(
-            float
-        ) + self._prior_mean
+        link = self._link(self._aspects(points, mix))
+        return (link @ self._weights).astype(float) + self._prior_mean
+
+    def slope(self, point: np.ndarray, mix: np.ndarray) -> np.ndarray:
+        slope = np.zeros(len(point))
+        for columns, own, share, overlap in self._aspects(point[None], mix):
+            height = share * (self._shared + self._own * overlap[self._subdomain])
+            pull = self._weights * height * np.exp(-_distances(own, self._points)[0])
+            slope[columns] += pull @ self._points - pull.sum() * own[0]
+        return slope / self._lengths
 
     def sample(
         self, points: np.ndarray, mix: np.ndarray, count: int, rng: np.random.Generator
@@ -135,22 +154,39 @@ class FittedProcess(Posterior):
     def belief(self, points: np.ndarray, mix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean, and a root of the covariance that will be left once the pending runs are in."""
         pending, runs = np.unique(self._pending, axis=0, return_counts=True)
-        points = self.scaled(np.vstack([pending, points]))
-        link = self._link(points, mix)
+        points = np.vstack([pending, points])
+        link = self._link(aspects := self._aspects(points, mix))
         explained = strsm(1.0, self._root, link.T, lower=True)
-        covariance = self._covariance(_distances(points, points), float(mix @ mix))
-        covariance -= explained.T @ explained
+        covariance = -explained.T @ explained
+        for a, b in product(aspects, repeat=2):
+            overlap = float(a.mix @ b.mix)
+            covariance += (
+                a.share * b.share * self._covariance(_distances(a.points, b.points), overlap)
+            )
         noise = np.concatenate([self.noise / runs, np.full(len(points) - len(runs), 1e-4)])
         # The last rows of a Cholesky root are that of the covariance given the first.
         root = _cholesky(covariance, noise)[len(runs) :, len(runs) :]
         return link[len(runs) :] @ self._weights + self._prior_mean, root
 
     def scaled(self, points: np.ndarray) -> np.ndarray:
-        return _scaled(points, self._genes, self._logs)
+        usage = np.bincount(self._columns.ravel()) / len(self._columns)
+        return points * np.sqrt(usage) / self._lengths
 
-    def _link(self, points: np.ndarray, mix: np.ndarray) -> np.ndarray:
-        overlap = mix.astype(np.float32)[self._subdomain]
-        return self._covariance(_distances(points, self._points), overlap)
+    def _aspects(self, points: np.ndarray, mix: np.ndarray) -> list[_Aspect]:
+        aspects, last = [], self._columns[:, -1]
+        for kind in np.unique(last[mix > 0]):
+            columns, own = self._columns[last == kind][0], (mix * (last == kind)).astype(np.float32)
+            share = float(own.sum())
+            aspects.append(
+                _Aspect(columns, points[:, columns] / self._lengths[columns], share, own / share)
+            )
+        return aspects
+
+    def _link(self, aspects: list[_Aspect]) -> Any:
+        return sum(
+            share * self._covariance(_distances(points, self._points), mix[self._subdomain])
+            for _, points, share, mix in aspects
+        )
 
     def _covariance(self, distance: np.ndarray, overlap: Any) -> np.ndarray:
         covariance = (1 + distance) * np.exp(-distance) * (self._shared + self._own * overlap)
@@ -190,6 +226,12 @@ def _imputed(root: np.ndarray, bounds: np.ndarray, censored: np.ndarray) -> np.n
             z = (bounds[entry] - mean) / deviation
             values[entry] = mean + deviation * np.sqrt(2 / np.pi) / erfcx(max(z, -9) / np.sqrt(2))
     return values
+
+
+def _own_columns(observations: Observations) -> tuple[np.ndarray, np.ndarray]:
+    """Each entry's point in the columns of its subdomain, and their genes."""
+    columns = observations.columns[observations.scores.subdomain]
+    return np.take_along_axis(observations.points, columns, 1), observations.genes[columns[0]]
 
 
 def _scaled(points: np.ndarray, genes: np.ndarray, logs: np.ndarray) -> np.ndarray:

@@ -7,6 +7,8 @@ import numpy as np
 
 from teacher.search.models.scores import Heat, Scores
 
+_STEP = 0.05  # of a difference quotient: long enough to see the trend and not the roughness
+
 
 class Observations(NamedTuple):
     """The latest runs. A point is a heuristic as numbers, most of them from 0 to 1."""
@@ -17,6 +19,7 @@ class Observations(NamedTuple):
     genes: np.ndarray  # for each column, the gene that it is about
     pending: np.ndarray  # a point for each run that is decided and not yet seen
     baseline: np.ndarray  # its point
+    columns: np.ndarray  # for each subdomain, the columns that bear on its scores
 
 
 class Posterior(ABC):
@@ -33,6 +36,12 @@ class Posterior(ABC):
         self, points: np.ndarray, mix: np.ndarray, count: int, rng: np.random.Generator
     ) -> np.ndarray:
         """Ways that the points' scores could truly be: a row for each of `count` draws."""
+
+    def slope(self, point: np.ndarray, mix: np.ndarray) -> np.ndarray:
+        """The gradient of the mean at one point."""
+        steps = _STEP * np.eye(len(point))
+        ends = self.mean(np.vstack([point + steps, point - steps]), mix)
+        return np.subtract(*ends.reshape(2, -1)) / (2 * _STEP)
 
     def scaled(self, points: np.ndarray) -> np.ndarray:
         """Coordinates in which a distance of 1 is a real difference."""

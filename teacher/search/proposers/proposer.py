@@ -6,7 +6,6 @@ from typing import Any, Protocol
 import numpy as np
 
 from teacher.errors import InputError, unknown
-from teacher.search.behaviour import FEATURES
 from teacher.search.view import View
 from teacher.space import Heuristic
 from teacher.storage.records import Candidate
@@ -20,7 +19,7 @@ class Parents(list[Heuristic]):
     def __init__(self, view: View, ids: list[int], slopes: Slopes | None = None) -> None:
         super().__init__(view.heuristics(ids))
         self.ids, self.space, self.behaviours = ids, view.space, view.catalogue.behaviours
-        self.slopes = slopes or (lambda _: dict.fromkeys(self.behaviours, np.zeros(FEATURES)))
+        self.slopes = slopes or (lambda _: {n: b.no_slope for n, b in self.behaviours.items()})
 
 
 class Proposer(Protocol):
