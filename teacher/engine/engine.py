@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 from teacher.engine.allowance import Allowance
 from teacher.engine.first_runs import FirstRuns
 from teacher.engine.ledger import Ledger
-from teacher.engine.limits import checked_limits, least_budget, next_round, resumed_limits
+from teacher.engine.limits import least_budget, next_round, resumed_limits
 from teacher.engine.opening import open_study
 from teacher.engine.setup import Settings, as_method, extended
 from teacher.errors import InputError, SolverError
@@ -44,12 +44,11 @@ class Engine:
         self._is_torn = self._is_waiting = False
         self._shares: Shares | None = None
         self._thinking = 0.0  # seconds, of the latest decision
-        self.writer, setup, self.is_edited = open_study(job, self.method, settings, workers)
+        self.writer, setup, wanted, self.is_edited = open_study(job, self.method, settings, workers)
         try:
             self.method = extended(self.method, job, self.writer, setup)
             with self.writer.database.damage_reported():
                 self._take_over(Ledger.load(self.writer, setup, since))
-            wanted = checked_limits(settings.limits, job.problem, self.method, setup)
             runs = self.ledger.history.runs + math.ceil(len(self.ledger.unseen) / setup.best_of)
             is_default = not any(settings.limits)
             self.limits = resumed_limits(

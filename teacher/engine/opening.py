@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from teacher.engine.limits import checked_limits
+from teacher.engine.limits import Limits, checked_limits
 from teacher.engine.setup import Settings, check_same_study, completed, make_setup
 from teacher.engine.solver_digest import edited_parts, solver_digests
 from teacher.engine.start import Start
@@ -30,8 +30,8 @@ def planned_job(problem: Problem, settings: Settings) -> Job:
 
 def open_study(
     job: Job, method: Method, settings: Settings, workers: int | None
-) -> tuple[Writer, Setup, bool]:
-    """Its writer, its setup, and whether the solver has been edited since it began."""
+) -> tuple[Writer, Setup, Limits, bool]:
+    """Its writer and setup, the caller's limits, and whether the solver has since been edited."""
     with random_state_kept():
         start = Start.of(job.problem, settings.start)
         wanted = make_setup(job, method, settings, start, workers)
@@ -43,7 +43,7 @@ def open_study(
             with writer.database.damage_reported():
                 setup = _resumed(writer, wanted, settings)
             can_check = bool(workers) and not setup.is_timed
-            return writer, setup, _is_edited(writer, digests, can_check)
+            return writer, setup, limits, _is_edited(writer, digests, can_check)
         candidates = [Candidate(wanted.space.default, "baseline")]
         candidates += [
             Candidate(wanted.space.heuristic(values), "start") for values in wanted.start
@@ -53,7 +53,7 @@ def open_study(
         progress = asdict(Progress(Round(0, *limits), unused, unused))
         documents = {"setup": asdict(wanted), "progress": progress, "earlier": earlier, **digests}
         writer.write(documents, dict(enumerate(candidates)))
-        return writer, wanted, False
+        return writer, wanted, limits, False
     except BaseException:
         writer.close()
         raise
