@@ -9,7 +9,7 @@ from teacher.evaluation.job import Task
 from teacher.results.history import History
 from teacher.storage.records import Batch
 
-_WATCHED_BATCHES, _WATCHED_HEATS = {3**n for n in range(1, 8)}, 6
+_WATCHED_BATCHES, _WATCHED_HEATS = {2**n for n in range(1, 12)}, 6
 
 
 class Entry(NamedTuple):

@@ -12,7 +12,7 @@ from teacher.errors import InputError
 from teacher.formula import codegen, printing, watching
 from teacher.formula.calling import keyword_binder, matrix_binder
 from teacher.formula.latex import latex
-from teacher.formula.program import Program, encode, is_relative, lower, price, reduced
+from teacher.formula.program import Price, Program, encode, is_relative, lower, price, reduced
 from teacher.formula.rows import looped, sources
 from teacher.formula.tree import Macro, Step, Tree, size
 
@@ -101,6 +101,7 @@ class Expression:
 
     @cached_property
     def steps(self) -> list[Step]:
+        """What computes it, each distinct part once. The last step gives the result."""
         return lower(self.tree, self.formula.macros, self.formula.matrices)
 
     @cached_property
@@ -119,10 +120,14 @@ class Expression:
 
         `columns` is the mean length of the matrices' rows.
         """
+        whole, each_column = self._prices
+        return whole.of(calls, options) + each_column.of(calls, options) * columns
+
+    @cached_property
+    def _prices(self) -> tuple[Price, Price]:
         wide = sources(self.steps, self.formula.matrices)
         repeated = [step for step, read in zip(self.steps, wide, strict=True) if read]
-        again = price(repeated, calls, options) - price([], calls, options)
-        return price(self.steps, calls, options) + again * columns
+        return price(self.steps), price(repeated, overhead=0)
 
     @cached_property
     def size(self) -> int:

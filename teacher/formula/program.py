@@ -86,11 +86,21 @@ def is_relative(steps: Sequence[Step]) -> bool:
     return any(isinstance(step, tuple) and step[0] in REDUCTIONS for step in steps)
 
 
-def price(steps: Sequence[Step], calls: float, options: float) -> float:
+class Price(NamedTuple):
+    """In nanoseconds: of a call, of an option, and of a pair of options."""
+
+    call: float
+    option: float
+    pair: float
+
+    def of(self, calls: float, options: float) -> float:
+        return self.call * calls + self.option * options + self.pair * options**2 / max(1, calls)
+
+
+def price(steps: Sequence[Step], overhead: float = _CALL) -> Price:
     names = [step[0] for step in steps if isinstance(step, tuple)]
     each = _STEP_AN_OPTION * len(steps) + sum(_DEARER.get(name, 0) for name in names)
-    pairs = names.count("rank") * options**2 / max(1, calls)
-    return (_CALL + _STEP * len(steps)) * calls + each * options + _PAIR * pairs
+    return Price(overhead + _STEP * len(steps), each, _PAIR * names.count("rank"))
 
 
 def encode(

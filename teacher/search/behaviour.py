@@ -22,7 +22,7 @@ _DERIVED = 0.8  # the same for all derived terms together, as a share of that
 _SMOOTH, _ROUGH = 1.5, 0.1  # the sizes of its wave, and of noise that parts any two behaviours
 _SOFTNESS = 0.8  # of a choice, in gaps between its best option and its third
 _LEAST_ODDS = 0.03  # an option that is less likely to be chosen is left out of the sums
-_POOLED = 10  # in an aspect, all decisions together count as so many of its own
+_POOLED = 30  # in an aspect, all decisions together count as so many of its own
 _MOST_GROWTH = 3.0  # of a variable, from the probes to the larger inputs that are imagined
 
 
@@ -83,11 +83,13 @@ class Behaviour:
         is_constant = all(isinstance(operand, float) for operand in tree[1:])
         return rounded(self.probes.scores(tree, is_bounded=False)[0], 12) if is_constant else tree
 
-    def linearised(self, scores: np.ndarray, changes: np.ndarray) -> tuple[np.ndarray, ...]:
+    def linearised(
+        self, scores: np.ndarray, changes: np.ndarray, slopes: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
         """What small changes to these scores would do; a row of `changes` for each.
 
         The size of each one's effect on behaviour, and for effects of size 1, their inner products
-        and how they move the features.
+        and how far they move the features along each of the slopes.
         """
         if self.is_value:
             slope = np.hypot(scores, self._typical) * np.hypot(
@@ -101,8 +103,9 @@ class Behaviour:
         sizes[~(sizes > 1e-7)] = np.inf
         effects = (effects / sizes[:, None]).astype(np.float32)
         effects[np.isinf(sizes)] = 0
-        pulls = [effects @ (own[:, None] * basis) for own in weights]
-        return sizes, (effects @ effects.T).astype(float), np.hstack(pulls)
+        by_aspect = slopes.astype(np.float32).reshape(-1, FEATURES) @ basis.T
+        by_option = (by_aspect.reshape(len(slopes), *weights.shape) * weights).sum(axis=1)
+        return sizes, (effects @ effects.T).astype(float), (by_option @ effects.T).astype(float)
 
     def _on_soft_choices(self, scores: np.ndarray, changes: np.ndarray) -> tuple[np.ndarray, ...]:
         """A hard choice has no slope, so take a softmax; for an order, all options alike."""

@@ -12,6 +12,7 @@ from teacher.search.models.features import encode
 from teacher.space import Heuristic
 
 _LATEST_RUNS = 12  # of those that were watched, as the probes should follow the population
+_THINNING = 4
 _MOST_ASPECTS = 4  # the model's time grows with them, so further subdomains share one
 
 
@@ -60,6 +61,12 @@ class Catalogue:
         features = np.arange(len(shared), len(self.genes)).reshape(-1, self._aspects, FEATURES)
         own = [np.append(shared, features[:, aspect]) for aspect in range(self._aspects)]
         return np.array(own)[self._aspect]
+
+    @cached_property
+    def sketch(self) -> np.ndarray:
+        """The parameters' columns, and a few of each formula's, whose features are all alike."""
+        is_kept = np.arange(len(self.genes)) % (_THINNING * self._aspects) == 0
+        return np.flatnonzero(is_kept | (self.genes < len(self._space.parameters)))
 
     def identity(self, heuristic: Heuristic) -> Hashable:
         """Equal for heuristics that the solver could not tell apart."""

@@ -14,7 +14,7 @@ from teacher.formula.watching import WIDTH, Decisions, row_of
 
 _PROBES = 512
 # A decision tells only which option was taken, so it takes many to part two formulas.
-_CHOICE_PROBES, _MOST_DECISIONS = 3000, 500
+_CHOICE_PROBES, _MOST_DECISIONS = 7000, 900
 _ENOUGH_PROBES = 64
 _HUGE = 1e100  # so that squares and sums do not overflow
 _MADE_UP_COLUMNS = 8

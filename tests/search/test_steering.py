@@ -140,3 +140,12 @@ def test_only_a_formula_that_is_bound_to_a_growing_variables_scale_drifts():
 def test_nothing_drifts_where_the_runs_show_no_growth(runs):
     behaviour = behaviour_of(runs, use="rank")
     assert behaviour.drift(behaviour.formula.parse("a - 0.001 * b").tree) == 0
+
+
+@pytest.mark.parametrize("use", ["choice", "value"])
+def test_a_change_in_one_subdomain_hardly_moves_the_features_of_another(use):
+    plain = (np.array(RUNS) * [1, 1, 0]).tolist()
+    behaviour = Behaviour(Formula(["a", "b", "c"], default="a", use=use), RUNS, plain)
+    old, new = (behaviour.profile(behaviour.formula.parse(f).tree) for f in ("a", "a + 900 * c"))
+    moved, unmoved = np.linalg.norm((new.features - old.features).reshape(2, FEATURES), axis=1)
+    assert unmoved < moved / 3

@@ -25,7 +25,7 @@ _USUAL_POOL = 8
 _RUNS_TO_VERIFY = 1200  # for each subdomain; with fewer, its share cannot part four candidates
 # Noise easily passes for a short length among formulas, and steering needs the trend.
 _FOR_FORMULAS = GaussianProcess(prior_mean=1.5, shortest=1.6)
-_FORMULA_PROPOSERS: Sequence[Proposer] = (Genetic(), Genetic(), Steered())
+_FORMULA_PROPOSERS: Sequence[Proposer] = (Genetic(), Steered(), Steered())
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Guided(Method):
         proposers = self.proposers_for(view)
         homes = evolution.next_homes(view, surrogate.mix, size.candidates)
         if surrogate.known and not evolution.is_opening(view):
-            boldness = self.boldness or (1.5 if has_formulas else 2)
+            boldness = self.boldness or (1.2 if has_formulas else 2)
             members = evolution.next_generation(
                 surrogate, proposers, homes, size.candidates, boldness, rng
             )

@@ -41,6 +41,7 @@ class Surrogate:
         # The candidates that the evidence speaks of.
         self.known: list[int] = sorted({*scores.candidate.tolist()} - view.history.rejected)
         self.mix = _importance(view, scores)
+        self._known_scores: dict[int | None, np.ndarray] = {}
         self.states = dict(state.memory.get("models", {}))
         if not self.known:
             return
@@ -61,9 +62,11 @@ class Surrogate:
 
     def known_scores(self, subdomain: int | None = None) -> np.ndarray:
         """The known candidates', over all subdomains or in one."""
-        mix = self.mix if subdomain is None else np.arange(len(self.mix)) == subdomain
-        points = self._catalogue.known_points(self.known)
-        return self._scores(points, mix.astype(float)) + self._known_charges
+        if subdomain not in self._known_scores:
+            mix = self.mix if subdomain is None else np.arange(len(self.mix)) == subdomain
+            scores = self._scores(self._catalogue.known_points(self.known), mix.astype(float))
+            self._known_scores[subdomain] = scores + self._known_charges
+        return self._known_scores[subdomain]
 
     def ranking(self, known_scores: np.ndarray) -> list[int]:
         return [self.known[index] for index in known_scores.argsort(kind="stable")]
@@ -149,7 +152,9 @@ class Surrogate:
 
     def _penalties(self, points: np.ndarray, mix: np.ndarray) -> np.ndarray:
         regions, penalties = self._hazards
-        return penalties[region_of(points, regions)] + self._bound_penalties(points, mix)
+        return penalties[
+            region_of(points[:, self._catalogue.sketch], regions)
+        ] + self._bound_penalties(points, mix)
 
     def _bound_penalties(self, points: np.ndarray, mix: np.ndarray) -> np.ndarray:
         each = (constraint.penalties(points, mix) for constraint in self._constraints.values())
@@ -175,7 +180,7 @@ class Surrogate:
         candidate, loss, _, is_finished = losses_in(heats, self.view.setup)
         loss = loss * (~is_finished | (loss > _DISASTER))
         known, row = np.unique(candidate, return_inverse=True)
-        points = self._catalogue.known_points(known)
+        points = self._catalogue.known_points(known)[:, self._catalogue.sketch]
         regions = hazardous_regions(points, np.bincount(row), np.bincount(row, loss > 1))
         region = region_of(points, regions)[row]
         costs = np.log1p(np.bincount(region, loss) / np.bincount(region))

@@ -55,6 +55,7 @@ class GaussianProcess:
     shortest: float = float(np.exp(-4))
 
     def fit(self, observations: Observations, state: Any) -> "FittedProcess":
+        """The posterior. `state` has the last fit's hyperparameters, from which this one starts."""
         scores, (points, genes) = observations.scores, _own_columns(observations)
         fits, logs = state or (0, prior_logs(genes[-1] + 1))
         if fits < _FIT_EVERY or not fits % _FIT_EVERY:
@@ -230,8 +231,15 @@ def _imputed(root: np.ndarray, bounds: np.ndarray, censored: np.ndarray) -> np.n
 
 def _own_columns(observations: Observations) -> tuple[np.ndarray, np.ndarray]:
     """Each entry's point in the columns of its subdomain, and their genes."""
-    columns = observations.columns[observations.scores.subdomain]
-    return np.take_along_axis(observations.points, columns, 1), observations.genes[columns[0]]
+    points, columns, homes = (
+        observations.points,
+        observations.columns,
+        observations.scores.subdomain,
+    )
+    own = np.empty((len(points), columns.shape[1]), points.dtype)
+    for home in np.unique(homes):
+        own[homes == home] = points[homes == home][:, columns[home]]
+    return own, observations.genes[columns[0]]
 
 
 def _scaled(points: np.ndarray, genes: np.ndarray, logs: np.ndarray) -> np.ndarray:

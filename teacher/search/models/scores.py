@@ -47,6 +47,7 @@ class Scores(NamedTuple):
         return cls(*map(np.concatenate, columns))
 
     def latest(self, count: int) -> "Scores":
+        """The first so many entries."""
         return Scores(*(column[:count] for column in self))
 
 

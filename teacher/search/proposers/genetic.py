@@ -24,6 +24,7 @@ class Genetic:
     random_share: float = 0.1
 
     def propose(self, parents: Parents, count: int, rng: np.random.Generator) -> list[Candidate]:
+        """At most `count` candidates: forbidden ones are left out."""
         breeder, strangers = Breeder(parents), round(count * self.random_share)
         return breeder.offspring(count - strangers, rng) + breeder.random(strangers, rng)
 

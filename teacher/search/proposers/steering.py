@@ -31,6 +31,7 @@ class Steered:
     """The proposer that joins `Genetic` where there are formulas. It leaves parameters alone."""
 
     def propose(self, parents: Parents, count: int, rng: np.random.Generator) -> list[Candidate]:
+        """About `count` children, in litters, mostly of the best parents."""
         found = []
         for _ in range(-(-count // _LITTER)):
             place = int(len(parents) * rng.random() ** 3)
@@ -55,8 +56,8 @@ def steered(
     """A litter. Each child goes down the slope, plus noise of up to `doubt` times its size."""
     noise = rng.normal(size=(_LITTER, len(slope))) * doubt * rng.random((_LITTER, 1)) ** 2
     with np.errstate(all="ignore"):
-        steering = Steering(behaviour, parent.tree, rng)
-        trees = [steering.child(own, rng) for own in slope + noise * (slope.std() or 1)]
+        steering = Steering(behaviour, parent.tree, slope + noise * (slope.std() or 1), rng)
+        trees = [steering.child(pull, rng) for pull in steering.pulls]
     children = (Expression(parent.formula, tree) for tree in filter(is_within_limits, trees))
     return [child for child in children if child.size <= parent.formula.max_size]
 
@@ -66,9 +67,12 @@ class Steering:
 
     The first knobs are its constants, each changed by a share of itself. The others are the weights
     of terms that could be added at one place: to the whole, to a part, or to a factor on a part.
+    `pulls` has what each knob gains down each of the slopes.
     """
 
-    def __init__(self, behaviour: Behaviour, tree: Tree, rng: np.random.Generator) -> None:
+    def __init__(
+        self, behaviour: Behaviour, tree: Tree, slopes: np.ndarray, rng: np.random.Generator
+    ) -> None:
         self._behaviour, probes, operators = behaviour, behaviour.probes, behaviour.formula.arities
         self._has_sums = {"+", "-", "*"} <= operators.keys()
         if self._has_sums:
@@ -93,7 +97,7 @@ class Steering:
         changes += list(behaviour.terms.values[self._offer] * through_site)
 
         rows = np.array(changes).reshape(-1, len(probes))
-        self._scales, self._gram, self._pull = behaviour.linearised(scores, rows)
+        self._scales, self._gram, self.pulls = behaviour.linearised(scores, rows, -slopes)
         # For each weight, the nodes that go if it becomes 0.
         self._savings = {
             knob: size(parts[at[:-1]]) + 1
@@ -105,8 +109,8 @@ class Steering:
         for knob in set(self._free) - self._savings.keys():  # a curve is linear only for so long
             self._gram[knob, knob] += min(_STIFFNESS / self._scales[knob] ** 2, 1e6)
 
-    def child(self, slope: np.ndarray, rng: np.random.Generator) -> Tree:
-        pull, free = self._pull @ -slope, self._free[:]
+    def child(self, pull: np.ndarray, rng: np.random.Generator) -> Tree:
+        free = self._free[:]
         for _ in range(rng.choice(_NEW_TERMS) or not free if len(self._offer) else 0):
             free = list(dict.fromkeys([*free, self._best_term(free, pull)]))
         inverse = np.linalg.inv(self._gram[free][:, free])

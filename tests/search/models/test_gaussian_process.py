@@ -7,7 +7,7 @@ from scipy.stats import truncnorm
 
 from teacher import GaussianProcess
 from teacher.search.models.gaussian_process import FittedProcess, prior_logs
-from teacher.search.models.model import Observations
+from teacher.search.models.model import Observations, Posterior
 from teacher.search.models.scores import Scores
 
 GENES = np.array([0, 1, 1, 2])  # the second gene has two columns
@@ -23,7 +23,8 @@ def observed(count=40, pending=(), censored=()):
     score = np.sin(5 * points[:, 0]) + 0.3 * heat + rng.normal(0, 0.2, count)
     runs, is_censored = 1 + heat % 2, np.isin(np.arange(count), censored)
     scores = Scores(np.arange(count), heat % 2, heat, runs, score, is_censored, np.ones(count))
-    return Observations([], scores, points, GENES, np.reshape(pending, (-1, 4)), points[0])
+    pending, columns = np.reshape(pending, (-1, 4)), np.tile(range(4), (2, 1))
+    return Observations([], scores, points, GENES, pending, points[0], columns)
 
 
 def kernel(left, right, overlap):
@@ -125,3 +126,48 @@ def test_fitting_tells_each_cases_own_taste_from_noise(is_smooth):
         state = GaussianProcess().fit(seen._replace(scores=scores), state).state
     noise, luck = state[1][3:5]
     assert (luck > noise) == is_smooth
+
+
+def with_aspects():
+    """Each subdomain has its own two columns of the second gene, which is now the last."""
+    seen, rng = observed(), np.random.default_rng(2)
+    columns = np.array([[0, 1, 2, 3], [0, 1, 4, 5]])
+    genes, points = np.array([0, 1, 2, 2, 2, 2]), rng.random((40, 6))
+    return seen._replace(points=points, genes=genes, columns=columns, pending=points[:0])
+
+
+def test_a_subdomain_goes_by_its_own_columns():
+    process, points = fitted(with_aspects()), np.random.default_rng(3).random((4, 6))
+    moved = points + np.array([0, 0, 0, 0, 0.3, 0.3])
+    first, second = np.eye(2)
+    assert (process.mean(moved, first) == process.mean(points, first)).all()
+    assert (process.mean(moved, second) != process.mean(points, second)).all()
+    mixed = MIX @ [process.mean(points, home) for home in (first, second)]
+    assert process.mean(points, MIX) == pytest.approx(mixed, abs=1e-4)
+
+
+def test_the_belief_in_a_mix_of_aspects_is_that_of_their_weighted_sum():
+    seen, points = with_aspects(), np.random.default_rng(3).random((4, 6))
+    own = np.take_along_axis(seen.points, seen.columns[seen.scores.subdomain], 1)
+    shared, local, nugget, noise, luck, *lengths = np.exp(LOGS)
+    both = np.vstack([own, *(points[:, columns] for columns in seen.columns)])
+    homes, heat = np.append(seen.scores.subdomain, np.repeat([0, 1], 4)), seen.scores.heat
+    far = cdist(*[both / np.array(lengths)[[0, 1, 2, 2]]] * 2)
+    prior = (shared + local * (homes[:, None] == homes)) * (1 + far) * np.exp(-far)
+    prior += nugget * (far == 0)
+    blocks, near = heat[:, None] == heat, 2.5 * far[:40, :40]
+    by_run = noise * np.eye(40) + luck * blocks * (1 + near) * np.exp(-near)
+    of_runs = prior[:40, :40] + blocks + by_run / seen.scores.runs
+    left = prior[40:, 40:] - prior[40:, :40] @ np.linalg.solve(of_runs, prior[:40, 40:])
+    weights = np.kron(MIX, np.eye(4))
+    _, root = fitted(seen).belief(points, MIX)
+    assert root @ root.T == pytest.approx(weights @ left @ weights.T, abs=2e-3)
+
+
+@pytest.mark.parametrize("seen", [observed(), with_aspects()])
+def test_the_slope_is_the_difference_quotient(seen):
+    process, point = fitted(seen), np.full(len(seen.genes), 0.4)
+    assert process.slope(point, MIX) == pytest.approx(
+        Posterior.slope(process, point, MIX), abs=0.06
+    )
+    assert abs(process.slope(point, MIX)).max() > 0.3
