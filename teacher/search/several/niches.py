@@ -110,6 +110,7 @@ class NicheSurrogate(Surrogate):
     def focus_on(self, niche: int) -> None:
         self._model.focus, self._focus = np.eye(len(self.niches))[niche], self.niches[niche]
         vars(self).pop("_hazards", None)
+        self._known_scores.clear()
 
     def _hazard_blocks(self) -> Iterable[Block]:
         """What fails in other niches may be the best in this one."""
@@ -154,7 +155,10 @@ class _NicheModel(Posterior):
             labels.append(met.pop() if is_pure else len(self.focus) + number)
         self._unplaced = len(heats)
         scores = scores._replace(subdomain=np.array(labels)[scores.heat])
-        self._fitted = self.model.fit(observations._replace(scores=scores), state)
+        homes = {label: subdomain for (subdomain, _), label in reversed([*self.niches.items()])}
+        rows = [*map(homes.__getitem__, range(len(self.focus))), *(h.subdomain for h in heats)]
+        columns = observations.columns[rows]  # a niche goes by those of its first case
+        self._fitted = self.model.fit(observations._replace(scores=scores, columns=columns), state)
         self.state = self._fitted.state
         return self
 
