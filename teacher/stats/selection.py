@@ -10,7 +10,8 @@ from teacher.stats.comparison import Estimate, estimate
 from teacher.stats.rule import Rule
 from teacher.stats.trees import Ranks, Trees, forest, small_tree
 
-_FOLDS, _FOREST_INSTANCES = 5, 50
+_FOLDS = 5
+_FOREST_INSTANCES = 80  # with fewer, noise alone leaves in doubt a tree that is as good
 _LEAVES = (2, 3, 4, 6, 8, 12)
 _TREES, _TRIAL_TREES = 200, 30
 _SLIGHT, _READABLE = 0.02, 0.1  # the share of the gain that a tree may lose to a tree; a forest

@@ -39,7 +39,7 @@ _RACE, _FIRST_HEAT = 0.3, 0.3  # of the runs for learning; of the race, for the 
 _LEAST_CASES = 8  # before the pool is cut
 _LUCK = 0.25  # the level at which the baseline's lead in the race is taken as real
 _SLACK, _LEAST_RUNS = 2, 3  # a cap in the race is wider, and rests on so many baseline runs
-_HEAT, _MANY_GENES = 8, 12
+_HEAT = 8
 _SMALL_SPACE, _CASES_EACH = 32, 40
 
 
@@ -120,12 +120,11 @@ class Portfolio(Several):
         """The centre of the best region, for all cases and for each niche; then earlier members."""
         surrogate, pool = self._surrogate(view, state), [BASELINE, view.conclusion.best]
         if surrogate.known:
-            state.pick = _centre(surrogate, is_reduced=True)
-            pool.append(state.pick)
+            pool.append(_centre(surrogate, is_reduced=True))
         for niche in range(len(surrogate.niches)):
             surrogate.focus_on(niche)
             # A niche has few runs, so the model sees too little in each change to rule it idle.
-            pool.append(_centre(surrogate, is_reduced=len(view.space) > _MANY_GENES))
+            pool.append(_centre(surrogate, is_reduced=False))
         return list(dict.fromkeys([*pool, *state.members, *view.starters()]))
 
 
@@ -185,7 +184,7 @@ def _capped(view: View, state: State, heat: Block) -> Block:
     cap = _SLACK * view.setup.capping * float(costs.max(initial=0)) * (costs.size >= _LEAST_RUNS)
     if state.memory["whole_space"] or not 0 < cap < (view.setup.cutoff or 0):
         return heat
-    singles = BASELINE, state.pick, view.conclusion.best
+    singles = BASELINE, view.conclusion.best, *[state.pick] * bool(view.round.stage)
     return heat._replace(caps=[None if c in singles else cap for c in heat.candidates])
 
 
