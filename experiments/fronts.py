@@ -4,7 +4,7 @@ python experiments/fronts.py SCENARIO --budget 200 --seeds 5 [--tuners teacher t
 
 The peers get twice the budget, with a new case for each trial. Every tuner's front is then run on
 the same fresh cases. Results add up in SCENARIO.jsonl, and all that are there are compared. Needs
-optuna, and smac and pyvrp for what uses them.
+optuna, and torch, smac and pyvrp for what uses them.
 """
 
 import argparse
@@ -46,10 +46,16 @@ def placement():
     from teacher_problems.placement.netlists import random_circuit
 
     class Small(Placement):
-        fresh = 8
+        """With TimberWolf's fast-n as a gene: its 13-fold range of moves is worth 19% in area."""
+
+        space = Space({**Placement.space, "fast": Real(5, 100, default=20, log=True)})
+        heuristics, fresh = {}, 20
 
         def subdomains(self):
-            return [Subdomain("all", [random_circuit(100, seed=100)._replace(fast=10)])]
+            return [Subdomain("all", [random_circuit(400, seed=400)])]
+
+        def solve(self, heuristic, instance, seed):
+            return super().solve(heuristic, instance._replace(fast=heuristic["fast"]), seed)
 
     return Small(objective=("area", "moves"))
 
@@ -177,6 +183,7 @@ TUNERS = {
     "teacher": by_teacher,
     "tpe": by_optuna(lambda o, seed: o.samplers.TPESampler(multivariate=True, seed=seed)),
     "nsga2": by_optuna(lambda o, seed: o.samplers.NSGAIISampler(population_size=20, seed=seed)),
+    "gp": by_optuna(lambda o, seed: o.samplers.GPSampler(seed=seed)),
     "parego": by_smac,
 }
 
