@@ -82,10 +82,10 @@ def random_distribution(seed, count, instances=30):
     return [Items(capacity, row) for row in sizes]
 
 
-def unlearned_rules():
-    """The classical ones, and the forecast alone, which shows what learning adds to it."""
-    classical = ("first-fit", "best-fit", "sum-of-squares")
-    rules = {name: packer(BinPacking.heuristics[name]) for name in classical}
+def named_rules(shipped):
+    """The classical ones, a shipped one, and the forecast, which shows what learning adds to it."""
+    names = ("first-fit", "best-fit", "sum-of-squares", shipped)
+    rules = {name: packer(BinPacking.heuristics[name]) for name in names}
     return rules | {"-loss": packer({"priority": "-loss"})}
 
 
@@ -140,7 +140,7 @@ def uniform(learned, options):
     for number in range(1, 5) if options.or_library else ():
         named = BinPacking().read(options.or_library / f"binpack{number}.txt")
         sets[f"OR{number}"] = list(named.values())
-    print_excesses(unlearned_rules() | FUNSEARCH_OR, learned, sets, digits=2)
+    print_excesses(named_rules("uniform") | FUNSEARCH_OR, learned, sets, digits=2)
 
 
 def weibull(learned, options):
@@ -148,11 +148,11 @@ def weibull(learned, options):
     sets = {f"{n:,} items": fresh("weibull", n, count) for n, count in instances.items()}
     if options.weibull_files:
         sets["files"] = [BinPacking().read(path)[0] for path in options.weibull_files]
-    print_excesses(unlearned_rules() | FUNSEARCH_WEIBULL, learned, sets, digits=3)
+    print_excesses(named_rules("weibull") | FUNSEARCH_WEIBULL, learned, sets, digits=3)
 
 
 def mixed(learned, options):
-    rules = unlearned_rules() | learned
+    rules = named_rules("learned") | learned
     print_leads("held-out subdomains", rules, [fresh(name, 500, 100) for name in UNSEEN])
     for count in (100, 500):
         sets = [random_distribution(seed, count) for seed in range(50)]
