@@ -190,7 +190,9 @@ class FittedProcess(Posterior):
         )
 
     def _covariance(self, distance: np.ndarray, overlap: Any) -> np.ndarray:
-        covariance = (1 + distance) * np.exp(-distance) * (self._shared + self._own * overlap)
+        covariance = np.exp(-distance)  # in place from here on, since these matrices are large
+        covariance *= 1 + distance
+        covariance *= self._shared + self._own * overlap
         covariance[distance < _TWIN] += self._nugget
         return covariance
 
