@@ -57,13 +57,10 @@ class CommonSubgraph(Problem):
     maximize = True
     budget = 6000
     heuristics = {
-        # Learned with teacher 0.2.0 by `teacher learn common-subgraph --seed 2`. It was the best
-        # of five seeds on the pairs of experiments/common_subgraph.py, so those cannot test it.
+        # Learned with teacher 0.2.0 by `teacher learn common-subgraph --seed 0`.
         "learned": {
-            "affinity": "row_sum(min(near, other_near)) + 4.2 * abs(degree"
-            " + 0.26 * min(other_degree, 6) + 0.25 * row_most(near) / row_mean(near)"
-            " - row_mean(other_near) - 0.18 * row_sum(max(links, other_links)))"
-            " - 5.1 * min(other_degree, row_sum(links))"
+            "affinity": "row_mean(min(near, other_near) - 0.24 * (other_near"
+            " * (1.2 * row_least(links) + 1 - 0.025 * row_sum(links * other_links))))"
         },
     }
 
