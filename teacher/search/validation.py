@@ -16,6 +16,8 @@ from teacher.storage.records import BASELINE, Block
 
 CEILING = 0.35  # of a round's runs, unless the caller gives a share
 _MOST_ROOTS = 20  # times the root of the runs, lest a large study's early leaders starve its search
+# A subdomain that looks harmed by chance takes so many runs to clear, and no search foresees it.
+_RUNS_TO_CLEAR, _MOST_TO_CLEAR = 60, 0.04  # for each subdomain; and in all, as a share
 _LEAST_PAIRS = 3  # to guess the noise from
 _SPARE = 1.3  # times the least sample, for a result that is closer than the search expected
 
@@ -105,6 +107,7 @@ def _share_needed(view: View, leader: int) -> float:
         # While runs are pending, the evidence is about leaders that have long been overtaken.
         wanted = min(wanted, CEILING * max(total - len(view.pending), total / 2))
         wanted = min(wanted, _MOST_ROOTS * math.sqrt(total))
+        wanted = max(wanted, min(_RUNS_TO_CLEAR * len(setup.subdomains), _MOST_TO_CLEAR * total))
         # An extension that is meant to settle a verdict must spend its runs on that.
         wanted = max(wanted, 0.75 * min(total, view.conclusion.needed.get("runs", 0)))
     field = 2 + (view.conclusion.best != BASELINE) + setup.others_validated

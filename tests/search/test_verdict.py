@@ -251,3 +251,11 @@ def test_a_pool_that_is_lost_to_a_late_crash_gives_way_to_safe_candidates():
     study = run(solving(solve, Space({"x": Integer(1, 100, default=60)})), 550)
     assert {r.step for r in study.runs if r.status == "failed"} == {"generalize"}
     assert 30 <= study.best["x"] < 45
+
+
+@pytest.mark.slow
+def test_a_large_study_keeps_the_runs_to_clear_each_of_many_subdomains():
+    homes = [Subdomain(str(number), lambda seed: seed) for number in range(20)]
+    study = run(solving(halving, homes=homes), budget=30_000)
+    pairs_each = study.progress.round.reserve * 30_000 / 2 / len(homes)
+    assert study.verdict == "better" and pairs_each > 29
