@@ -70,8 +70,9 @@ def evidence_for(history: History, blocks: list[Block]) -> Evidence:
 
 
 def _with_risk(view: View, pick: int) -> Evidence:
-    evidence = evidence_for(view.history, view.history.validated([BASELINE, pick]))
-    return evidence._replace(risk=unseen_risk(view, pick, list(evidence.subdomains.values())))
+    tests = view.history.validated([BASELINE, pick])
+    risk = unseen_risk(view, pick, tests, view.history.latest_blocks())
+    return evidence_for(view.history, tests)._replace(risk=risk)
 
 
 def _is_needed_for_bounds(view: View, candidate: int) -> bool:

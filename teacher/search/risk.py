@@ -1,14 +1,15 @@
 """What rare disasters near the pick may add to its cost, beyond what validation has seen."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
 from teacher.search.models.hazards import Losses, losses_in, rate_near
 from teacher.search.models.scores import gather
 from teacher.search.view import View
-from teacher.stats.comparison import Pairs, scaled_gain
-from teacher.storage.records import BASELINE
+from teacher.stats.comparison import scaled_gain
+from teacher.storage.records import BASELINE, Block
 
 _WINDOW = 20_000  # entries
 _TIMES_THE_GAIN = 5  # a smaller loss would have to be so common that validation would show it
@@ -16,27 +17,33 @@ _NEIGHBOURS, _MOST_EXAMINED, _NEAREST = 9, 500, 5
 _SELECTED = 0.25  # the pick was chosen for having had few disasters, so its runs vouch for less
 
 
-def unseen_risk(view: View, pick: int, validated: list[Pairs]) -> float:
-    """As a share of the pick's cost. `validated` has the baseline and the pick, by subdomain."""
-    history, gain = view.history, scaled_gain(validated).mean
+def unseen_risk(view: View, pick: int, tests: list[Block], latest_first: Iterable[Block]) -> float:
+    """As a share of the pick's cost. `tests` has the baseline and the pick in each subdomain."""
+    history = view.history
+    validated = [history.sample(block).pairs(0, 1) for block in tests]
+    gain = scaled_gain(validated).mean
     if gain <= 0 or all(pairs.is_exact for pairs in validated):
         return 0.0
     units = {s: abs(p.new).clip(0, 1e300).mean() for s, p in enumerate(validated) if len(p.new)}
-    fresh = gather(history, history.validated([BASELINE, pick]), math.inf)
-    runs = losses_in(fresh + gather(history, history.latest_blocks(), _WINDOW), view.setup, units)
+    fresh = gather(history, tests, math.inf)
+    runs = losses_in(fresh + gather(history, latest_first, _WINDOW), view.setup, units)
     known, row = np.unique(runs.candidate, return_inverse=True)
     points, own = view.catalogue.known_points(known), int(known.searchsorted(pick))
     disasters = _disasters(runs, points, row, own, _TIMES_THE_GAIN * gain)
     # A wrong answer rules its own heuristic out, and is no matter of chance.
     disasters = disasters[~np.isin(runs.candidate[disasters], list(history.rejected))]
-    if not len(disasters):
-        return 0.0
     in_validation = losses_in(fresh, view.setup, units)
     tested = in_validation.loss[in_validation.candidate == pick]
-    met, seen = np.bincount(row).astype(float), np.bincount(row[disasters], minlength=len(known))
-    met[own] = max(seen[own], len(tested) + (met[own] - len(tested)) * _SELECTED)
-    size = np.median(runs.loss[disasters[:_NEAREST]])
-    return float(max(0, rate_near(points, met, seen, own) - (tested >= size / 2).mean()) * size)
+
+    def risk_of(disasters: np.ndarray) -> float:
+        met, seen = np.bincount(row).astype(float), np.bincount(row[disasters], None, len(known))
+        met[own] = max(seen[own], len(tested) + (met[own] - len(tested)) * _SELECTED)
+        size = np.median(runs.loss[disasters[:_NEAREST]])
+        return float(max(0, rate_near(points, met, seen, own) - (tested >= size / 2).mean()) * size)
+
+    # Each order of magnitude in turn, lest common setbacks hide the size of a rare hang.
+    orders = np.log10(runs.loss[disasters] / runs.loss[disasters].min(initial=np.inf)).astype(int)
+    return max((risk_of(disasters[orders >= order]) for order in np.unique(orders)), default=0.0)
 
 
 def _disasters(

@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 import shutil
 import subprocess
 import time
@@ -13,7 +14,7 @@ import pytest
 import regimes
 import teacher
 from regimes import Featured, Sides, uniform
-from teacher import Categorical, Formula, InputError, Learner, Outcome, Space, Subdomain
+from teacher import Categorical, Formula, InputError, Learner, Outcome, Real, Space, Subdomain
 from teacher.multistart.arms import as_arms
 
 
@@ -154,6 +155,21 @@ def test_a_member_that_hangs_away_from_home_is_stopped_early_and_is_not_the_pick
     race = [study.history.costs(b) for b in study.history.blocks_of(0, "generalize")]
     assert 4 < max(costs.max() for costs in race) < 100
     assert study.pick["x"] <= 0.7 < study.choose("high")["x"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 4, 5])
+def test_a_rule_over_members_that_rarely_hang_is_not_used(seed):
+    class Hasty(Featured):
+        space = Space({"x": Real(0, 1, default=0.4), "haste": Real(0, 1, default=0.0)})
+
+        def solve(self, heuristic, instance, seed):
+            haste = heuristic["haste"]
+            hangs = random.Random(f"{seed} {heuristic.json()} !").random() < 0.01 * haste
+            return 1000 if hangs else self.cost(heuristic, instance, seed) * (1 - haste / 2)
+
+    study = run(Hasty(), 1000, portfolio=2, seed=seed)
+    assert all(study.choose(Hasty().features(side))["haste"] < 0.05 for side in (0.2, 0.8))
 
 
 @pytest.mark.slow

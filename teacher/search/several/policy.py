@@ -1,11 +1,14 @@
 """A portfolio with its rule as one policy: learned from the race, and tested on fresh cases."""
 
 from collections import Counter
+from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from teacher.search.conclusion import evidence_for
+from teacher.search.risk import unseen_risk
 from teacher.search.several.features import Features, Place
 from teacher.search.several.method import validate_beside
 from teacher.search.view import View
@@ -60,8 +63,9 @@ class Policies:
         def chosen(subdomain: int, case: int) -> list[int]:
             return [self._choice(view, policy, (subdomain, case))] if policy.rule else []
 
-        singles = {BASELINE, state.pick, view.conclusion.best} if policy.rule else set()
-        is_open = any(not self._judged(view, policy, single).is_settled for single in singles)
+        singles = {BASELINE, state.pick, view.conclusion.best}
+        judgements = self._judged(view, policy, singles) if policy.rule else []
+        is_open = not all(each.is_settled for each in judgements)
         cases = sum(len(block.cases) for block in view.history.validated([BASELINE]))
         wanted = is_open * max(MIN_PAIRS, cases / 3, view.width)
         return validate_beside(view, state.pick, runs, chosen, bool(policy.rule), wanted)
@@ -78,7 +82,7 @@ class Policies:
             choices = Counter(self._choice(view, policy, place) for place in places)
             found["shares"] = [choices[member] / len(places) for member in members]
         if policy.rule and view.setup.validation != 0:
-            found["verdict"], found["reason"], *_ = self._judged(view, policy, best)
+            found["verdict"], found["reason"], *_ = self._judged(view, policy, [best])[0]
             for name, single in {"baseline": BASELINE, "pick": state.pick, "best": best}.items():
                 pairs = self._evidence(view, policy, single).subdomains.values()
                 found["tests"][name] = gain_figures(list(pairs))
@@ -139,8 +143,26 @@ class Policies:
         bounds = history.measurements_on(history.validated([BASELINE, own]))
         return evidence_for(history, history.validated([single, own]))._replace(bounds=bounds)
 
-    def _judged(self, view: View, policy: Selection, single: int) -> Judgement:
+    def _judged(self, view: View, policy: Selection, singles: Iterable[int]) -> list[Judgement]:
         if view.history.rejected & {*policy.members}:
-            return Judgement("worse", "rejected")
-        evidence = self._evidence(view, policy, single)
-        return judge(evidence, view.setup.min_gain, round_level(view.round.number))
+            return [Judgement("worse", "rejected")]
+        risk, level = self._risk(view, policy), round_level(view.round.number)
+        duels = (self._evidence(view, policy, single)._replace(risk=risk) for single in singles)
+        return [judge(evidence, view.setup.min_gain, level) for evidence in duels]
+
+    def _risk(self, view: View, policy: Selection) -> float:
+        """Each member's on the cases that the rule gives it, since it may well hang on others."""
+        history, risks, shares = view.history, [], []
+        learned = [*history.blocks_of(None, "evolve"), *history.blocks_of(None, "generalize")]
+        choice = cache(lambda *place: self._choice(view, policy, place))
+
+        def at_home(member: int, block: Block) -> Block:
+            cases = [case for case in block.cases if choice(block.subdomain, case) == member]
+            return block._replace(cases=cases)
+
+        for member in policy.members:
+            tests = [at_home(member, block) for block in history.validated([BASELINE, member])]
+            latest = (at_home(member, block) for block in reversed(learned))
+            risks.append(unseen_risk(view, member, tests, (b for b in latest if b.cases)))
+            shares.append(sum(len(block.cases) for block in tests))
+        return float(np.dot(risks, shares)) / (sum(shares) or 1)
