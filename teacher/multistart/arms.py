@@ -32,9 +32,11 @@ def _named(problem: Problem, part: Any, place: int) -> Mapping[str, Any]:
     if isinstance(part, Heuristic):
         return {f"arm {place}": part.plain()}
     if isinstance(part, Study):
-        # As text, since the study's formulas were compiled for the space as it was then.
         members = {part.name(number): part.heuristic(number) for number in part.summary.members}
-        learned = {**(members or part.specialists), "best": part.best}
+        # Restarts need no rule, so they can gain from finalists that no rule could tell apart.
+        learned = {**(part.pool if len(members) == 1 else members or part.specialists)}
+        learned["best"] = part.best
+        # As text, since the study's formulas were compiled for the space as it was then.
         return {name: heuristic.plain() for name, heuristic in learned.items()}
     if isinstance(part, str):
         known = known_heuristics(problem)

@@ -63,6 +63,7 @@ def test_one_heuristic_is_left_where_one_is_enough():
     study = run(Featured((0.8, 0.8)))
     assert study.portfolio == [study.best] and study.rule is None
     assert chosen(study, 0.2) == [study.best["x"]] and study.verdict == "better"
+    assert {*as_arms(Featured(), study).values()} == {*study.pool.values()}
     with pytest.raises(InputError, match="no rule"):
         teacher.export(study, "c", heuristic="portfolio")
 
