@@ -1,6 +1,7 @@
 """What rare disasters near the pick may add to its cost, beyond what validation has seen."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -13,6 +14,7 @@ from teacher.storage.records import BASELINE, Block
 
 _WINDOW = 20_000  # entries
 _TIMES_THE_GAIN = 5  # a smaller loss would have to be so common that validation would show it
+_BLOW_UP = 100  # times the usual cost
 _NEIGHBOURS, _MOST_EXAMINED, _NEAREST = 9, 500, 5
 _SELECTED = 0.25  # the pick was chosen for having had few disasters, so its runs vouch for less
 
@@ -46,12 +48,33 @@ def unseen_risk(view: View, pick: int, tests: list[Block], latest_first: Iterabl
     return max((risk_of(disasters[orders >= order]) for order in np.unique(orders)), default=0.0)
 
 
+def second_looks(view: View, leader: int, most: int) -> list[Block]:
+    """Up to `most` runs for the candidates near the leader whose cost blew up in their only run.
+
+    One such run could be a rare disaster, and outweigh any gain. If it recurs, it is past a cliff.
+    """
+    history = view.history
+    runs = losses_in(gather(history, history.latest_blocks(), _WINDOW), view.setup)
+    known, row = np.unique(runs.candidate, return_inverse=True)
+    if not {BASELINE, leader} <= {*known.tolist()}:
+        return []
+    points, own = view.catalogue.known_points(known), int(known.searchsorted(leader))
+    found = _disasters(runs, points, row, own, _BLOW_UP)
+    is_lone = (np.bincount(row)[row] == 1) & ~np.isin(runs.candidate, [leader, *view.pending])
+    found = found[(is_lone & runs.is_finished)[found]]
+    suspects = defaultdict(list)
+    for run in found[: most // 2]:
+        suspects[int(runs.subdomain[run])].append(int(runs.candidate[run]))
+    return [Block(s, [leader, *field], view.next_cases(s, 1)) for s, field in suspects.items()]
+
+
 def _disasters(
     runs: Losses, points: np.ndarray, row: np.ndarray, own: int, least: float
 ) -> np.ndarray:
     """The runs, nearest first, that lost far more than the baseline has twice, without warning.
 
-    Where the neighbours do badly too, the loss shows a poor heuristic and no hidden risk.
+    Where the neighbours do badly too, or the candidate has in all of several runs, the loss shows a
+    poor heuristic and no hidden risk.
     """
 
     def distances(origin: int) -> np.ndarray:
@@ -59,7 +82,9 @@ def _disasters(
 
     is_baseline = runs.candidate == BASELINE
     large = np.flatnonzero(runs.loss > max(least, 2 * np.sort(runs.loss[is_baseline])[-2:][0]))
-    large = large[~is_baseline[large]]
+    met = np.bincount(row)
+    is_hopeless = (met > 1) & (met == np.bincount(row[large], minlength=len(met)))
+    large = large[~is_baseline[large] & ~is_hopeless[row[large]]]
     large = large[distances(own)[large].argsort(kind="stable")][:_MOST_EXAMINED]
     poor = min(np.median(runs.behind[is_baseline]), 2)
     neighbours = (distances(row[run]).argsort(kind="stable")[:_NEIGHBOURS] for run in large)

@@ -104,6 +104,23 @@ def test_a_safe_gain_is_found_beside_crashes():
     assert 30 <= study.best["x"] < 45
 
 
+@pytest.mark.slow
+def test_divergence_past_a_cliff_does_not_deny_the_gain_beside_it():
+    def descent(h, curvatures, luck):
+        loss = 0
+        for curvature in curvatures:
+            x, move = luck.gauss(0, 1), 0
+            for _ in range(10):
+                move = h["drift"] * move - h["step"] * x * curvature
+                x += move
+            loss += curvature * x**2
+        return loss
+
+    space = Space({"step": Real(1e-3, 1, log=True, default=0.01), "drift": Real(0, 1, default=0)})
+    problem = solving(descent, space, [Subdomain("round", [(1, 2)]), Subdomain("long", [(0.1, 3)])])
+    assert sum(run(problem, 300, seed=seed).verdict == "better" for seed in range(10)) >= 9
+
+
 def test_timeouts_far_from_the_pick_do_not_deny_its_gain():
     def solve(h, instance, luck):
         return Outcome(300, status="censored") if h["y"] > 0.6 else halving(h, instance, luck)

@@ -28,6 +28,7 @@ class Losses(NamedTuple):
     loss: np.ndarray  # how far behind its rivals it was, as a share of the subdomain's usual cost
     behind: np.ndarray  # the same, as a share of its rivals' cost
     is_finished: np.ndarray
+    subdomain: np.ndarray
 
 
 class Region(NamedTuple):
@@ -50,7 +51,7 @@ def losses_in(heats: list[Heat], setup: Setup, units: Mapping[int, float] = {}) 
     by_subdomain = defaultdict(list)
     for heat in heats:
         by_subdomain[heat.subdomain].append(heat)
-    found = [Losses(np.empty(0, int), np.empty(0), np.empty(0), np.empty(0, bool))]
+    found = [Losses(*(np.empty(0, kind) for kind in (int, float, float, bool, int)))]
     for subdomain, own in by_subdomain.items():
         cost, severity, cap = (
             np.concatenate([getattr(heat, table).ravel() for heat in own])
@@ -69,7 +70,8 @@ def losses_in(heats: list[Heat], setup: Setup, units: Mapping[int, float] = {}) 
             losses = (cost - rivals) / [np.full(len(cost), usual), abs(rivals) + usual / 100]
         loss, behind = np.nan_to_num(losses, nan=USUAL_PENALTY).clip(0, 1e100)
         candidate = np.concatenate([np.repeat(heat.candidates, len(heat.cases)) for heat in own])
-        found.append(Losses(candidate, loss, behind, severity == FINISHED))
+        home = np.full(len(cost), subdomain)
+        found.append(Losses(candidate, loss, behind, severity == FINISHED, home))
     return Losses(*map(np.concatenate, zip(*found, strict=True)))
 
 
