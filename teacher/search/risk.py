@@ -1,7 +1,6 @@
 """What rare disasters near the pick may add to its cost, beyond what validation has seen."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -14,7 +13,7 @@ from teacher.storage.records import BASELINE, Block
 
 _WINDOW = 20_000  # entries
 _TIMES_THE_GAIN = 5  # a smaller loss would have to be so common that validation would show it
-_BLOW_UP = 100  # times the usual cost
+_BLOW_UP, _MOST_LOOKS = 100, 10  # times the usual cost; candidates at a time
 _NEIGHBOURS, _MOST_EXAMINED, _NEAREST = 9, 500, 5
 _SELECTED = 0.25  # the pick was chosen for having had few disasters, so its runs vouch for less
 
@@ -48,24 +47,25 @@ def unseen_risk(view: View, pick: int, tests: list[Block], latest_first: Iterabl
     return max((risk_of(disasters[orders >= order]) for order in np.unique(orders)), default=0.0)
 
 
-def second_looks(view: View, leader: int, most: int) -> list[Block]:
-    """Up to `most` runs for the candidates near the leader whose cost blew up in their only run.
+def second_looks(view: View, leader: int, heats: list[Block], runs: int) -> list[Block]:
+    """On the heats' cases, the candidates near the leader whose cost blew up in their only run.
 
     One such run could be a rare disaster, and outweigh any gain. If it recurs, it is past a cliff.
     """
-    history = view.history
-    runs = losses_in(gather(history, history.latest_blocks(), _WINDOW), view.setup)
-    known, row = np.unique(runs.candidate, return_inverse=True)
+    history, most = view.history, (runs - sum(heat.runs for heat in heats)) // 2
+    seen = losses_in(gather(history, history.latest_blocks(), _WINDOW), view.setup)
+    known, row = np.unique(seen.candidate, return_inverse=True)
     if not {BASELINE, leader} <= {*known.tolist()}:
         return []
     points, own = view.catalogue.known_points(known), int(known.searchsorted(leader))
-    found = _disasters(runs, points, row, own, _BLOW_UP)
-    is_lone = (np.bincount(row)[row] == 1) & ~np.isin(runs.candidate, [leader, *view.pending])
-    found = found[(is_lone & runs.is_finished)[found]]
-    suspects = defaultdict(list)
-    for run in found[: most // 2]:
-        suspects[int(runs.subdomain[run])].append(int(runs.candidate[run]))
-    return [Block(s, [leader, *field], view.next_cases(s, 1)) for s, field in suspects.items()]
+    found = _disasters(seen, points, row, own, _BLOW_UP)
+    is_lone = (np.bincount(row)[row] == 1) & ~np.isin(seen.candidate, view.pending)
+    found = found[(is_lone & seen.is_finished)[found]][: np.clip(most, 0, _MOST_LOOKS)]
+    return [
+        Block(home, list(dict.fromkeys([rivals[0], *suspects])), cases[:1])
+        for home, rivals, cases, _ in {heat.subdomain: heat for heat in heats}.values()
+        if (suspects := seen.candidate[found[seen.subdomain[found] == home]].tolist())
+    ]
 
 
 def _disasters(

@@ -4,6 +4,7 @@ import numpy as np
 
 from teacher.search.feasibility import with_baseline
 from teacher.search.method import Decision, Method
+from teacher.search.risk import second_looks
 from teacher.search.view import View
 from teacher.storage.records import BASELINE, Block, State
 
@@ -24,7 +25,11 @@ def decide(
             blocks, state = method.step(view, state, runs, rng)
             return with_baseline(view, blocks, runs), state
         case "generalize":  # a pool on all subdomains, and one pick by Pwin
-            return method.step(view, state, runs, rng)
+            blocks, state = method.step(view, state, runs, rng)
+            is_early = blocks and view.round.stage < 2
+            return blocks + (
+                second_looks(view, state.pick, blocks, runs) if is_early else []
+            ), state
         case _:  # the pick against the baseline on fresh cases, until the verdict is plain
             return method.validate(view, state, runs), state
 

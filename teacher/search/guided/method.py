@@ -16,14 +16,12 @@ from teacher.search.models.model import Model
 from teacher.search.proposers.genetic import Genetic
 from teacher.search.proposers.proposer import Proposer
 from teacher.search.proposers.steering import Steered
-from teacher.search.risk import second_looks
 from teacher.search.validation import needs_baseline
 from teacher.search.view import View
 from teacher.storage.records import BASELINE, Block, State
 
 _VERIFY_SHARE = 0.04
 _USUAL_POOL = 8
-_ENDING = 0.12  # of the round: what evolution has left in its last few generations
 _RUNS_TO_VERIFY = 1200  # for each subdomain; with fewer, its share cannot part four candidates
 # Noise easily passes for a short length among formulas, and steering needs the trend.
 _FOR_FORMULAS = GaussianProcess(prior_mean=1.5, shortest=1.6)
@@ -89,10 +87,7 @@ class Guided(Method):
         surrogate = Surrogate(view, self.model_for(view), state)
         state.memory["models"] = surrogate.states
         step = {"evolve": self.evolve, "verify": self.verify, "generalize": self.generalize}
-        is_ending = view.step == "evolve" and runs < _ENDING * view.total
-        again = second_looks(view, state.pick, runs // 3) if is_ending else []
-        runs -= sum(block.runs for block in again)
-        return step[view.step](surrogate, state, runs, rng) + again, state
+        return step[view.step](surrogate, state, runs, rng), state
 
     def evolve(
         self, surrogate: Surrogate, state: State, runs: int, rng: np.random.Generator
