@@ -80,7 +80,7 @@ plugins:
   - mkdocstrings:
       handlers:
         python:
-          paths: [.]
+          paths: [., problems]
           options:
             docstring_style: numpy
             docstring_section_style: list

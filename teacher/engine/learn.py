@@ -55,6 +55,8 @@ def learn(
     budget, seconds, effort
         The most calls of `solve`, a wall-clock limit, and the most that all runs may spend in the
         objective's units, without penalties. With none of them, the problem's own.
+    seed
+        With a repeatable solver, the same seed gives the same study.
     n_jobs
         Workers; -1 for all cores, up to the problem's `parallel_runs`. With 1 and no limit on a
         run, `solve` runs in this process.
@@ -78,6 +80,15 @@ def learn(
         chooses among them by `problem.features` or else by subdomain. See `Study.choose`.
     progress
         Called with an `Update` after every run.
+
+    Raises
+    ------
+    InputError
+        For a bad argument or problem, or one that differs from the study in `path`.
+    SolverError
+        If the solver cannot be run at all.
+    StorageError
+        If the study cannot be written. What was written before is intact.
     """
     since, limits = time.monotonic(), Limits(budget, seconds, effort)
     settings = Settings(limits, seed, path, validation, method, start, width, note, portfolio)

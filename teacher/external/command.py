@@ -32,7 +32,13 @@ _SHOWN = {"instance": "INSTANCE", "seed": "SEED", "scratch": "SCRATCH", "folder"
 
 
 class Command(External):
-    """Runs a program. Give the settings as keywords, or as attributes of a subclass."""
+    """Runs a program. Give the settings as keywords, or as attributes of a subclass.
+
+    They are the keys of a [scenario file](../programs.md). `command` is a list of arguments, not a
+    shell line, in which `{instance}`, `{seed}`, `{parameters}` and each `{parameter}` are filled
+    in. `measures` maps each name to a pattern that finds its number in the output. `environment`
+    adds to the caller's.
+    """
 
     command: Sequence[str | Sequence[str]] = ()  # the program and its arguments
     switch: str | Sequence[str] = "--{name}={value}"  # how {parameters} writes each one

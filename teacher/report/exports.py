@@ -94,7 +94,8 @@ def _options(study: Study, heuristic: Heuristic) -> str:
             if text is None:
                 raise InputError(f"{study.setup.problem} has no options file; try --to json")
             return text
-    raise InputError("options are kept only for the best, the pick and the pool of an ended round")
+    kept = ", ".join(study.name(int(number)) for number in study.summary.options)
+    raise InputError(f"options are kept only for an ended round's finalists: {kept or 'none yet'}")
 
 
 def _python(heuristic: Heuristic, about: str) -> str:

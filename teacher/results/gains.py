@@ -8,6 +8,7 @@ from teacher.formatting import number
 from teacher.storage.records import Setup
 
 _TIMES = 2  # a factor from which on it is clearer than a percentage
+_NEARLY_SAME = 0.1  # nearer than this to no change, a factor would round to 1
 
 
 class Change(NamedTuple):
@@ -94,7 +95,7 @@ class Scale(NamedTuple):
         if change.kind != "ratio":
             size = number(abs(value)) if change.kind == "amount" else percent(abs(value))
             return size, "higher" if is_up else "lower"
-        if change.is_large and value > -1:
+        if change.is_large and value > -1 and abs(value) > _NEARLY_SAME:
             down, up = ("faster", "slower") if self.is_clock else ("less", "more")
             return _two_digits(max(1 + value, 1 / (1 + value))), f"times {up if is_up else down}"
         return percent(abs(value)), ("more" if is_up else "less") + " time" * self.is_clock

@@ -127,7 +127,7 @@ class Real(Parameter):
 
 
 class Integer(Real):
-    """A whole number from `low` to `high`, both included."""
+    """A whole number from `low` to `high`, both included. The options are those of `Real`."""
 
     def __init__(
         self,

@@ -41,6 +41,7 @@ def test_an_exact_gain(scale, base, new, words):
         (CLOCK, (1 / 17, 1 / 23, 1 / 12), "17 times faster (12 to 23 times faster)"),
         (CLOCK, (0.4, 0.2, 1.2), "2.5 times faster (1.2 times slower to 5 times faster)"),
         (CLOCK, (0.1, 0.0, 0.25), "10 times faster (at worst 4 times faster)"),
+        (COST, (0.1, 0.0, 1.03), "10 times less (at worst 3% more)"),
         (COST, (0.77, 0.72, 0.82), "23% less (18% to 28% less)"),
         (COST, (0.97, 0.92, 1.02), "3% less (2% more to 8% less)"),
         (COST, (1.5, 1.1, None), "50% more (at best 10% more)"),

@@ -177,3 +177,13 @@ def test_a_study_without_a_front_says_so():
     study = teacher.learn(Sides(), budget=40, n_jobs=1)
     with pytest.raises(InputError, match="no front"):
         study.within({"time": 1})
+
+
+def test_a_front_with_no_free_gain_points_to_its_trade_offs():
+    class Tight(Hurried):
+        space = teacher.Space({"x": teacher.Real(0, 1, default=0.5)})
+
+        def solve(self, heuristic, instance, seed):
+            return {"cost": 2 - heuristic["x"], "time": 1 + heuristic["x"]}
+
+    assert "Choose one by a bound" in str(run(Tight(), 100))

@@ -66,6 +66,7 @@ def random_items(distribution: str, count: int, seed: int) -> Items:
 
 
 def generated(distribution: str, count: int, role: str = "learn", weight: float = 1) -> Subdomain:
+    """Endless lists of `count` items from the named distribution."""
     instances = partial(random_items, distribution, count)
     return Subdomain(f"{distribution}-{count}", instances, role=role, weight=weight)
 

@@ -9,6 +9,7 @@ from teacher_problems.placement.measures import net_spans
 
 
 def pl_text(circuit: Circuit, solution: Solution) -> str:
+    """The solution as a Bookshelf `.pl` file."""
     lines = ["UCLA pl 1.0", ""]
     for name in circuit.names[: circuit.cells]:
         left, bottom, orientation, *_ = *solution[name], "N"

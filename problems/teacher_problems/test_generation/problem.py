@@ -126,6 +126,7 @@ class TestGeneration(Problem):
 
 
 def read_circuit(path: str | Path) -> Circuit:
+    """From an ISCAS `.bench` file."""
     return build_circuit(read_bench(path))
 
 

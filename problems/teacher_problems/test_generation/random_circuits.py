@@ -6,6 +6,7 @@ from teacher_problems.test_generation.circuit import Circuit, Netlist, build_cir
 
 
 def random_circuit(seed: int, *, inputs: int, blocks: int) -> Circuit:
+    """A sequential circuit with so many primary inputs and blocks of logic."""
     return build_circuit(random_netlist(seed, inputs=inputs, blocks=blocks))
 
 

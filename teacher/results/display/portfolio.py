@@ -79,7 +79,7 @@ _REASONS = {
     "harm": "It is badly worse in some subdomain.",
     "suspect": "It seems much worse in some subdomain.",
     "failures": "It gives no result more often.",
-    "risk": "But heuristics like its members had rare hangs or crashes, which would undo the gain.",
+    "risk": "But heuristics like its members had rare hangs, crashes or blow-ups.",
     "rejected": "The solver has ruled a member out.",
     "bound_broken": "It breaks a bound.",
     "bound_unshown": "It is not shown to keep every bound.",

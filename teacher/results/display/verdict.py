@@ -15,6 +15,9 @@ _REASONS = {
     "earlier_best": "An earlier round's pick, {best}, beats the baseline on {cases}: {gain}. "
     "The last round found nothing that was shown to beat it.",
     "baseline": "Nothing was found that beats the baseline; a larger budget may find something.",
+    "trade_off": "No member is ahead of the baseline without a loss in another objective. "
+    "Choose one by a bound, with `within` or `--at-most`.",
+    "needs_rule": "No single heuristic was found that beats the baseline.",
     "loss": "The pick loses to the baseline on {cases}: {gain}.",
     "harm": "The pick is clearly and badly worse in {where}, which no gain elsewhere makes up for. "
     "Overall, on {cases}: {gain}.",
@@ -25,8 +28,8 @@ _REASONS = {
     "small_gain": "The pick does not beat the baseline{by_enough} on {cases}: {gain}.",
     "suspect": _AHEAD + " But it seems much worse in {where}.",
     "failures": _AHEAD + " But it gives no result more often than the baseline does.",
-    "risk": _AHEAD + " But heuristics like it had rare hangs or crashes, which would add about "
-    "{risk} to its cost and undo the gain.",
+    "risk": _AHEAD + " But heuristics like it had rare hangs, crashes or blow-ups, which would add "
+    "about {risk} to its cost and undo the gain.",
     "bound_unshown": _AHEAD + " But it is not shown to keep every bound.",
 }
 
@@ -80,7 +83,10 @@ def _finding(study: Findings) -> str:
     setup, summary, conclusion = study.setup, study.summary, study.summary.conclusion
     test = summary.best_test if conclusion.reason == "earlier_best" else summary.test
     is_fresh = setup.is_seeded or study.scope == "new instances"
-    return _REASONS[conclusion.reason or "noise"].format(
+    reason = conclusion.reason or "noise"
+    if reason == "baseline" and len(summary.members) > 1:
+        reason = "trade_off" if summary.front else "needs_rule"
+    return _REASONS[reason].format(
         cases=counted(test.get("pairs", 0), "fresh case" if is_fresh else "case"),
         gain=study.scale.gain(test, "95% interval: "),
         best=study.name(summary.best),
