@@ -89,7 +89,26 @@ def small_tree(leaves: int, ranks: np.ndarray, costs: np.ndarray, weights: np.nd
     shares = (regrets - regrets.mean(axis=1, keepdims=True)) / stakes[:, None]
     model = DecisionTreeRegressor(max_leaf_nodes=leaves, min_samples_leaf=2, random_state=0)
     tree = model.fit(ranks, shares, weights * stakes).tree_
-    return Trees([tree], [_leaf_means(tree, ranks, regrets, weights)])
+    losses = _leaf_means(tree, ranks, regrets, weights)
+    for node in np.flatnonzero(tree.children_left >= 0):
+        _move_threshold(tree, node, ranks, regrets * weights[:, None], losses.argmin(axis=1))
+    return Trees([tree], [losses])
+
+
+def _move_threshold(
+    tree: Any, node: int, ranks: np.ndarray, regrets: np.ndarray, choices: np.ndarray
+) -> None:
+    """To where it does best with the finished branches; it was placed as if they were leaves."""
+
+    def regrets_with(threshold: float) -> np.ndarray:
+        tree.threshold[node] = threshold
+        return regrets[np.arange(len(ranks)), choices[tree.apply(ranks)]]
+
+    levels, old = ranks[:, tree.feature[node]].astype(int), tree.threshold[node]
+    below = np.bincount(levels + 1, regrets_with(np.inf) - regrets_with(-np.inf)).cumsum()
+    options = np.unique(levels)[:-1]
+    best = options[below[options + 1] <= below[options + 1].min() + 1e-12]
+    tree.threshold[node] = old if len(best) == len(options) else best[len(best) // 2] + 0.5
 
 
 def forest(count: int, ranks: np.ndarray, costs: np.ndarray, weights: np.ndarray) -> Trees:

@@ -9,7 +9,7 @@ import pytest
 from teacher import InputError
 from teacher.stats.rule import Rule, checked_features
 from teacher.stats.selection import Costs, complementary, select
-from teacher.stats.trees import Ranks
+from teacher.stats.trees import Ranks, small_tree
 
 
 def table_of(costs, **features):
@@ -92,3 +92,16 @@ def test_minus_infinity_is_learned_as_the_rule_will_read_it():
 
 def test_a_count_too_large_for_a_float_is_infinite():
     assert checked_features({"tours": math.factorial(200)}) == {"tours": math.inf}
+
+
+def test_a_first_threshold_suits_the_branches_that_grow_below_it():
+    misses = []
+    for rng in map(np.random.default_rng, range(30)):
+        points, optima, sizes = rng.random((100, 2)), rng.random((4, 4)), 10 ** rng.random((100, 1))
+        regime = (points > 0.5) @ [1, 2]
+        costs = sizes * (1 + 2 * ((optima[regime, None] - optima) ** 2).sum(axis=2))
+        costs *= rng.lognormal(0, 0.1, costs.shape)
+        ranks = points.argsort(axis=0).argsort(axis=0).astype(np.float32)
+        choices = small_tree(4, ranks, costs, np.ones(100)).predict(ranks).argmin(axis=1)
+        misses.append((choices != regime).mean())
+    assert np.mean(misses) < 0.005

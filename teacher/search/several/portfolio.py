@@ -35,7 +35,8 @@ from teacher.storage.records import BASELINE, Block, State
 _ALONE, _PANEL = 0.12, 0.1  # shares of the round: for one heuristic, and for the panel
 _PROBES = 4, 6  # the fewest and the most
 _LEAST_PANEL, _LARGEST_PANEL = 14, 60
-_RACE, _FIRST_HEAT = 0.3, 0.3  # of the runs for learning; of the race, for the whole pool
+_RACE, _FIRST_HEAT = 0.38, 0.25  # of the runs for learning; of the race, for the whole pool
+_LATER_HEATS = 3  # all but the first of them near the borders, as they are known by then
 _LEAST_CASES = 8  # before the pool is cut
 _LUCK = 0.25  # the level at which the baseline's lead in the race is taken as real
 _SLACK, _LEAST_RUNS = 2, 3  # a cap in the race is wider, and rests on so many baseline runs
@@ -109,7 +110,7 @@ class Portfolio(Several):
             runs = runs if is_affordable else int(min(runs, first))
         else:
             field = _survivors(view, state)
-            runs = max(runs // 2, min(runs, len(field))) if view.round.stage == 1 else runs
+            runs = max(runs // max(1, _LATER_HEATS + 1 - view.round.stage), min(runs, len(field)))
         state.memory["finalists"] = field
         found = new_cases(view, view.picking, runs // len(field)) if len(field) > 1 else {}
         if found and view.round.stage > 1:
