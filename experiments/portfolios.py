@@ -6,6 +6,7 @@ python experiments/portfolios.py --seeds 10 [--budget 2000] [--oblique] [REGIMES
 import argparse
 import random
 import time
+from collections import Counter
 
 import numpy as np
 
@@ -51,8 +52,8 @@ def point_of(heuristic):
     return np.array([heuristic[f"x{n}"] for n in range(GENES)])
 
 
-def share_of_gain(problem, study):
-    """Of the oracle's over the best single setting there is; with one regime, over the baseline."""
+def gains(problem, study):
+    """Ours and the oracle's, over the best single setting; with one regime, over the baseline."""
     fresh = [instance([1, n]) for n in range(2000)]
     optima = np.array(list(map(problem.optimum, fresh)))
     single = np.average(optima, axis=0, weights=[10 ** each[2] for each in fresh])
@@ -62,7 +63,7 @@ def share_of_gain(problem, study):
         np.mean(list(map(problem.true_cost, points, fresh)))
         for points in ([single] * len(fresh), chosen, optima)
     )
-    return (plain - ours) / (plain - oracle)
+    return 1 - ours / plain, 1 - oracle / plain
 
 
 def main():
@@ -74,17 +75,22 @@ def main():
     parser.add_argument("--oblique", action="store_true")
     options = parser.parse_args()
     for regimes in options.regimes:
-        shares, sizes, readable, began = [], [], 0, time.process_time()
+        found, sizes, readable, began = [], [], 0, time.process_time()
         for seed in range(options.first_seed, options.first_seed + options.seeds):
             problem = Regimes(regimes, seed, options.oblique)
             study = teacher.learn(problem, budget=options.budget, portfolio=4, seed=seed, n_jobs=1)
-            shares.append(share_of_gain(problem, study))
+            found.append(gains(problem, study))
             sizes.append(len(study.portfolio))
             readable += study.uses_rule and len(study.rule.roots) == 1
+        ours, oracle = np.transpose(found)
+        shares = ours / oracle
         error = np.std(shares, ddof=1) / len(shares) ** 0.5
+        worst = np.c_[shares, oracle][shares.argsort()[:4]].round(2).tolist()
         print(
             f"{regimes} regimes: {np.mean(shares):.3f} ± {error:.3f} of the oracle's gain",
-            f"{np.round(shares, 2).tolist()}; members {sizes}; {readable} readable rules;",
+            f"(median {np.median(shares):.3f}; of all domains' {ours.sum() / oracle.sum():.3f});",
+            f"the worst, with the gain on offer: {worst};",
+            f"studies by members: {sorted(Counter(sizes).items())}; {readable} readable rules;",
             f"{(time.process_time() - began) / len(shares):.1f} CPU seconds a study",
             flush=True,
         )
