@@ -59,13 +59,18 @@ def second_looks(view: View, leader: int, heats: list[Block], runs: int) -> list
         return []
     points, own = view.catalogue.known_points(known), int(known.searchsorted(leader))
     found = _disasters(seen, points, row, own, _BLOW_UP)
-    is_lone = (np.bincount(row)[row] == 1) & ~np.isin(seen.candidate, view.pending)
-    found = found[(is_lone & seen.is_finished)[found]][: np.clip(most, 0, _MOST_LOOKS)]
-    return [
-        Block(home, list(dict.fromkeys([rivals[0], *suspects])), cases[:1])
-        for home, rivals, cases, _ in {heat.subdomain: heat for heat in heats}.values()
-        if (suspects := seen.candidate[found[seen.subdomain[found] == home]].tolist())
-    ]
+    is_lone = (_cases_met(seen, row)[row] == 1) & ~np.isin(seen.candidate, view.pending)
+    again = {}
+    for run in found[(is_lone & seen.is_finished)[found]]:
+        suspect, home = int(seen.candidate[run]), seen.subdomain[run]
+        blocks = (
+            Block(heat.subdomain, list(dict.fromkeys([heat.candidates[0], suspect])), [case])
+            for heat in heats
+            for case in heat.cases
+            if heat.subdomain == home and case != seen.case[run]
+        )
+        again[suspect] = next(blocks, None)
+    return [block for block in again.values() if block][: np.clip(most, 0, _MOST_LOOKS)]
 
 
 def _disasters(
@@ -73,8 +78,8 @@ def _disasters(
 ) -> np.ndarray:
     """The runs, nearest first, that lost far more than the baseline has twice, without warning.
 
-    Where the neighbours do badly too, or the candidate has in all of several runs, the loss shows a
-    poor heuristic and no hidden risk.
+    Where the neighbours do badly too, or the candidate has on all of several cases, the loss shows
+    a poor heuristic and no hidden risk.
     """
 
     def distances(origin: int) -> np.ndarray:
@@ -82,8 +87,7 @@ def _disasters(
 
     is_baseline = runs.candidate == BASELINE
     large = np.flatnonzero(runs.loss > max(least, 2 * np.sort(runs.loss[is_baseline])[-2:][0]))
-    met = np.bincount(row)
-    is_hopeless = (met > 1) & (met == np.bincount(row[large], minlength=len(met)))
+    is_hopeless = (_cases_met(runs, row) > 1) & ~np.isin(range(len(points)), np.delete(row, large))
     large = large[~is_baseline[large] & ~is_hopeless[row[large]]]
     large = large[distances(own)[large].argsort(kind="stable")][:_MOST_EXAMINED]
     poor = min(np.median(runs.behind[is_baseline]), 2)
@@ -93,3 +97,8 @@ def _disasters(
         if len(large)
         else large
     )
+
+
+def _cases_met(runs: Losses, row: np.ndarray) -> np.ndarray:
+    """By each candidate. A run that several heats share is in `runs` several times."""
+    return np.bincount(np.unique([row, runs.subdomain, runs.case], axis=1)[0])

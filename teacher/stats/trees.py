@@ -90,7 +90,7 @@ def small_tree(leaves: int, ranks: np.ndarray, costs: np.ndarray, weights: np.nd
     model = DecisionTreeRegressor(max_leaf_nodes=leaves, min_samples_leaf=2, random_state=0)
     tree = model.fit(ranks, shares, weights * stakes).tree_
     losses = _leaf_means(tree, ranks, regrets, weights)
-    for node in np.flatnonzero(tree.children_left >= 0):
+    for node in np.flatnonzero(tree.children_left >= 0).tolist():
         _move_threshold(tree, node, ranks, regrets * weights[:, None], losses.argmin(axis=1))
     return Trees([tree], [losses])
 

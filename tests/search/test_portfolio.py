@@ -159,8 +159,7 @@ def test_a_member_that_hangs_away_from_home_is_stopped_early_and_is_not_the_pick
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, 4, 5])
-def test_a_rule_over_members_that_rarely_hang_is_not_used(seed):
+def test_a_rule_over_members_that_rarely_hang_is_not_used():
     class Hasty(Featured):
         space = Space({"x": Real(0, 1, default=0.4), "haste": Real(0, 1, default=0.0)})
 
@@ -169,8 +168,40 @@ def test_a_rule_over_members_that_rarely_hang_is_not_used(seed):
             hangs = random.Random(f"{seed} {heuristic.json()} !").random() < 0.01 * haste
             return 1000 if hangs else self.cost(heuristic, instance, seed) * (1 - haste / 2)
 
-    study = run(Hasty(), 1000, portfolio=2, seed=seed)
-    assert all(study.choose(Hasty().features(side))["haste"] < 0.05 for side in (0.2, 0.8))
+    studies = [run(Hasty(), 1000, portfolio=2, seed=seed) for seed in range(6)]
+    assert "risk" in [study.summary.portfolio["reason"] for study in studies]
+    sides = list(map(Hasty().features, (0.2, 0.8)))
+    assert all(study.choose(side)["haste"] < 0.05 for study in studies for side in sides)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
+def test_cases_near_a_border_skew_neither_the_pick_nor_the_shares(seed):
+    class Lopsided(Featured):
+        space = Space({"kind": Categorical(["plain", "rare", "usual"], default="plain")})
+
+        def solve(self, heuristic, instance, seed):
+            costs = {"plain": (1.8, 1.8), "rare": (2, 1), "usual": (1, 4.5)}[heuristic["kind"]]
+            return costs[instance < 0.15] * random.Random(f"{seed} {heuristic}").uniform(0.95, 1.05)
+
+    study = run(Lopsided(), 1500, portfolio=2, seed=seed)
+    assert study.pick["kind"] == "usual"
+    assert min(study.summary.portfolio["shares"]) == pytest.approx(0.15, abs=0.08)
+
+
+@pytest.mark.slow
+def test_a_formula_in_more_subdomains_than_the_niches_have_met():
+    class Many(teacher.Problem):
+        space = Space({"rule": Formula(["a", "b"], default="a")})
+
+        def subdomains(self):
+            return [Subdomain(str(n), lambda seed, n=n: (n % 2, seed)) for n in range(20)]
+
+        def solve(self, heuristic, instance, seed):
+            a, b = np.random.default_rng(instance[1]).random((2, 5))
+            return 1 + abs(instance[0] - b[heuristic["rule"](a=a, b=b).argmax()])
+
+    assert teacher.learn(Many(), budget=300, portfolio=2, n_jobs=1).finished
 
 
 @pytest.mark.slow

@@ -121,6 +121,18 @@ def test_divergence_past_a_cliff_does_not_deny_the_gain_beside_it():
     assert sum(run(problem, 300, seed=seed).verdict == "better" for seed in range(10)) >= 9
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(6))
+def test_a_blow_up_does_not_recur_by_being_looked_up_again(seed):
+    def solve(h, instance, _):
+        luck = random.Random(f"{instance} {h.json()}")
+        return 1000 if luck.random() < 0.015 * h["x"] else halving(h, instance, luck)
+
+    homes = [Subdomain(f"s{n}", [9 * n]) for n in range(3)]
+    homes.append(Subdomain("t", list(range(100, 130)), role="test"))
+    assert run(solving(solve, homes=homes, noise="none"), 400, seed=seed).best["x"] < 0.05
+
+
 def test_timeouts_far_from_the_pick_do_not_deny_its_gain():
     def solve(h, instance, luck):
         return Outcome(300, status="censored") if h["y"] > 0.6 else halving(h, instance, luck)

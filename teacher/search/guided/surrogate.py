@@ -177,7 +177,7 @@ class Surrogate:
     def _hazards(self) -> tuple[list[Region], np.ndarray]:
         """The regions, and the penalty in each of them and outside."""
         heats = gather(self.view.history, self._hazard_blocks(), HAZARD_WINDOW)
-        candidate, loss, _, is_finished, _ = losses_in(heats, self.view.setup)
+        candidate, loss, _, is_finished, *_ = losses_in(heats, self.view.setup)
         loss = loss * (~is_finished | (loss > _DISASTER))
         known, row = np.unique(candidate, return_inverse=True)
         points = self._catalogue.known_points(known)[:, self._catalogue.sketch]

@@ -29,6 +29,7 @@ class Losses(NamedTuple):
     behind: np.ndarray  # the same, as a share of its rivals' cost
     is_finished: np.ndarray
     subdomain: np.ndarray
+    case: np.ndarray
 
 
 class Region(NamedTuple):
@@ -51,7 +52,7 @@ def losses_in(heats: list[Heat], setup: Setup, units: Mapping[int, float] = {}) 
     by_subdomain = defaultdict(list)
     for heat in heats:
         by_subdomain[heat.subdomain].append(heat)
-    found = [Losses(*(np.empty(0, kind) for kind in (int, float, float, bool, int)))]
+    found = [Losses(*(np.empty(0, kind) for kind in (int, float, float, bool, int, int)))]
     for subdomain, own in by_subdomain.items():
         cost, severity, cap = (
             np.concatenate([getattr(heat, table).ravel() for heat in own])
@@ -70,8 +71,9 @@ def losses_in(heats: list[Heat], setup: Setup, units: Mapping[int, float] = {}) 
             losses = (cost - rivals) / [np.full(len(cost), usual), abs(rivals) + usual / 100]
         loss, behind = np.nan_to_num(losses, nan=USUAL_PENALTY).clip(0, 1e100)
         candidate = np.concatenate([np.repeat(heat.candidates, len(heat.cases)) for heat in own])
-        home = np.full(len(cost), subdomain)
-        found.append(Losses(candidate, loss, behind, severity == FINISHED, home))
+        case = np.concatenate([np.tile(heat.cases, len(heat.candidates)) for heat in own])
+        home = np.full(len(case), subdomain)
+        found.append(Losses(candidate, loss, behind, severity == FINISHED, home, case))
     return Losses(*map(np.concatenate, zip(*found, strict=True)))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from teacher.search.guided.method import Guided
 from teacher.search.method import Method
+from teacher.search.several.features import Place
 from teacher.search.validation import levelling, validate
 from teacher.search.view import View
 from teacher.storage.records import BASELINE, Block
@@ -29,6 +30,15 @@ def new_cases(view: View, subdomains: list[int], count: float) -> dict[int, list
     sizes = (own.validation_capacity if is_fresh else own.learning_capacity for own in cases)
     counts = levelling(int(count), had, [size - n for size, n in zip(sizes, had, strict=True)])
     return {s: view.next_cases(s, n) for s, n in zip(subdomains, counts, strict=True) if n}
+
+
+def latest_cases(view: View, subdomains: list[int], count: int) -> list[Place]:
+    """About so many of those drawn for learning, whether or not they were run."""
+    places, each = [], count // len(subdomains) + 1
+    for s in subdomains:
+        used = int(min(view.learning_cases_used[s], view.setup.cases[s].learning_capacity))
+        places += [(s, case) for case in range(max(0, used - each), used)]
+    return places
 
 
 def validate_beside(

@@ -12,6 +12,7 @@ from teacher.search.models.gaussian_process import GaussianProcess
 from teacher.search.models.model import Model, Observations, Posterior
 from teacher.search.models.scores import gather, standard_scores
 from teacher.search.several.features import Features, Place
+from teacher.search.several.method import latest_cases
 from teacher.search.view import View
 from teacher.stats.trees import Ranks
 from teacher.storage.records import BASELINE, Block, State
@@ -49,7 +50,7 @@ def find_niches(
     panel = [place for place in panel if np.isfinite(profiles[place]).all()]
     if (count := min(view.setup.portfolio, len(panel) // _LEAST_CASES)) < 2:
         return []
-    places = list(dict.fromkeys([*panel, *_latest_cases(view)]))
+    places = list(dict.fromkeys([*panel, *latest_cases(view, view.learning, _MOST_CASES)]))
     known = features.known(places)
     ranks = Ranks([{each: 1.0} if isinstance(each, str) else each for each in known])
     own = np.array([profiles[place] for place in panel])
@@ -86,14 +87,6 @@ def _profile(view: View, probes: list[int], place: Place) -> np.ndarray:
     sizes = abs(costs) + abs(np.median(costs))
     shares = (costs - np.median(costs)) / np.where(sizes, sizes, 1)
     return (shares - shares.mean()) / (shares.std() or 1)
-
-
-def _latest_cases(view: View) -> list[Place]:
-    places, each = [], _MOST_CASES // len(view.learning) + 1
-    for s in view.learning:
-        used = int(min(view.learning_cases_used[s], view.setup.cases[s].learning_capacity))
-        places += [(s, case) for case in range(max(0, used - each), used)]
-    return places
 
 
 class NicheSurrogate(Surrogate):

@@ -10,7 +10,7 @@ import numpy as np
 from teacher.search.conclusion import evidence_for
 from teacher.search.risk import unseen_risk
 from teacher.search.several.features import Features, Place
-from teacher.search.several.method import validate_beside
+from teacher.search.several.method import latest_cases, validate_beside
 from teacher.search.view import View
 from teacher.stats.comparison import MIN_PAIRS, gain_figures
 from teacher.stats.rule import Rule
@@ -77,8 +77,7 @@ class Policies:
         found: dict[str, Any] = {"round": view.round.number, "members": members, "best": best}
         found |= {"has_rule": bool(policy.rule), "verdict": None, "reason": None, "tests": {}}
         if policy.rule:
-            _, places = race_table(view, members)
-            places = places[:: 1 + len(places) // _SAMPLE]
+            places = latest_cases(view, view.picking, _SAMPLE)
             choices = Counter(self._choice(view, policy, place) for place in places)
             found["shares"] = [choices[member] / len(places) for member in members]
         if policy.rule and view.setup.validation != 0:
@@ -92,14 +91,14 @@ class Policies:
 
     def near_borders(
         self, view: View, field: list[int], cases: dict[int, list[int]]
-    ) -> dict[int, list[int]]:
+    ) -> dict[int, list[int]] | None:
         """As many cases, but those of a larger draw that are nearest to a small tree's borders.
 
         Runs elsewhere say little about where its thresholds belong.
         """
         rule = self._learned(view, field, readable=True).rule
         if not (rule and rule.features):
-            return cases
+            return None
         _, raced = race_table(view, field)
         more = ((s, own + view.next_cases(s, _SPARE * len(own))) for s, own in cases.items())
         places = list(dict.fromkeys([*raced, *((s, case) for s, own in more for case in own)]))

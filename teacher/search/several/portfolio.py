@@ -113,8 +113,9 @@ class Portfolio(Several):
             runs = max(runs // max(1, _LATER_HEATS + 1 - view.round.stage), min(runs, len(field)))
         state.memory["finalists"] = field
         found = new_cases(view, view.picking, runs // len(field)) if len(field) > 1 else {}
-        if found and view.round.stage > 1:
-            found = self.policies.near_borders(view, field, found)
+        is_late = found and view.round.stage > 1
+        if is_late and (near := self.policies.near_borders(view, field, found)):
+            found, state.memory["border_round"] = near, view.round.number
         return [_capped(view, state, Block(s, field, cases)) for s, cases in found.items() if cases]
 
     def _pool(self, view: View, state: State) -> list[int]:
@@ -211,7 +212,9 @@ def _survivors(view: View, state: State) -> list[int]:
     costs = racing.race_costs(view, sound, view.picking)
     if not (cases := sum(table.shape[1] for table in costs)):
         return field
-    state.pick = _single(view, sound)
+    # Cases near the borders are no fair sample of all.
+    if state.memory.get("border_round") != view.round.number or state.pick not in sound:
+        state.pick = _single(view, sound)
     # One that fails on some instances may still be the best on others.
     allowed = [candidate for candidate in field if candidate not in view.history.rejected]
     allowed = within_bounds(view, allowed, view.picking) or [BASELINE]
