@@ -13,7 +13,7 @@ import math
 import random
 import tempfile
 import time
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import moocore
@@ -125,8 +125,8 @@ def measured(problem, values, case):
     return [float(measures[name]) if measures else 1e12 for name in problem.objective]
 
 
-def by_teacher(problem, budget, seed):
-    study = teacher.learn(problem, budget=budget, seed=seed, n_jobs=1)
+def by_teacher(problem, budget, seed, validation=None):
+    study = teacher.learn(problem, budget=budget, seed=seed, n_jobs=1, validation=validation)
     return [heuristic.plain() for heuristic in study.front]
 
 
@@ -181,6 +181,7 @@ def by_smac(problem, budget, seed):
 SCENARIOS = {"known": Known, "placement": placement, "routing": Routing}
 TUNERS = {
     "teacher": by_teacher,
+    "teacher-unvalidated": partial(by_teacher, validation=0),
     "tpe": by_optuna(lambda o, seed: o.samplers.TPESampler(multivariate=True, seed=seed)),
     "nsga2": by_optuna(lambda o, seed: o.samplers.NSGAIISampler(population_size=20, seed=seed)),
     "gp": by_optuna(lambda o, seed: o.samplers.GPSampler(seed=seed)),
@@ -200,7 +201,7 @@ def compare(rows):
         own = [row for row in rows if (row["tuner"], row["budget"]) == (tuner, budget)]
         shares = np.array([volume(row["points"]) for row in own]) / volume(everything)
         print(
-            f"{tuner:8} {budget * (1 + (tuner != 'teacher')):5} runs: {shares.mean():.3f} ±",
+            f"{tuner:8} {budget * (1 + ('teacher' not in tuner)):5} runs: {shares.mean():.3f} ±",
             f"{shares.std(ddof=len(own) > 1) / len(own) ** 0.5:.3f} in {len(own)} seeds;",
             f"{np.mean([len(row['points']) for row in own]):.0f} members;",
             f"{np.mean([row['seconds'] for row in own]):.0f} CPU seconds",

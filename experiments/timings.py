@@ -44,6 +44,38 @@ class Nothing(Problem):
         return (x - 0.7) ** 2 + (1 - y) + hash((x, seed)) % 1000 / 1000
 
 
+class Sides(Nothing):
+    """The best x0 depends on a feature."""
+
+    def features(self, instance):
+        return {"side": instance % 100, "noise": instance % 7}
+
+    def solve(self, heuristic, instance, seed):
+        return super().solve(heuristic, instance, seed) + 2 * heuristic["x0"] * (
+            instance % 100 > 50
+        )
+
+
+class Trade(Nothing):
+    objective = "cost", "time"
+
+    def solve(self, heuristic, instance, seed):
+        return {"cost": super().solve(heuristic, instance, seed), "time": 1 + heuristic["x1"]}
+
+
+class Medoid(Problem):
+    """One choice, from a matrix."""
+
+    space = Space({"rule": Formula(["x"], matrices=["gaps"], default="x", use="choice")})
+
+    def subdomains(self):
+        return [Subdomain("all", partial(jobs, 30))]
+
+    def solve(self, heuristic, instance, seed):
+        gaps = abs(instance[0, :, None] - instance[0]) + abs(instance[1, :, None] - instance[1])
+        return gaps[heuristic["rule"](x=instance[0], gaps=gaps).argmax()].sum()
+
+
 def jobs(count, seed):
     return np.random.default_rng(seed).integers(1, 20, (3, count)).astype(float)
 
@@ -254,10 +286,19 @@ ROWS = {
     "learn-parameters": learning("Nothing()", 2000),
     "learn-two-workers": learning("Nothing()", 2000, settings="budget={n}, n_jobs=2"),
     "learn-formula": learning("Shop()", 2000, before=WARM_SHOP),
+    "learn-matrix": learning("Medoid()", 2000, before="teacher.learn(Medoid(), budget=50)"),
+    "learn-portfolio": learning("Sides()", 2000, settings="budget={n}, n_jobs=1, portfolio=3"),
+    "learn-front": learning("Trade()", 2000),
     "learn-many-parameters": learning("Nothing(parameters={n})", 10, "parameters", SMALL_STUDY),
     "learn-many-subdomains": learning("Nothing(families={n})", 10, "subdomains", SMALL_STUDY),
     "learn-command-line": Row(
         f"teacher learn {HERE}:Nothing --budget {{n}} --jobs 1", 2000, "runs"
+    ),
+    "learn-portfolio-command-line": Row(
+        f"teacher learn {HERE}:Sides --budget {{n}} --jobs 1 --portfolio 3", 2000, "runs"
+    ),
+    "learn-front-command-line": Row(
+        f"teacher learn {HERE}:Trade --budget {{n}} --jobs 1", 2000, "runs"
     ),
     "learn-built-in": Row(
         "teacher learn vertex-cover --budget {n} --jobs 1",

@@ -90,7 +90,7 @@ def lengths(rule, maps):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tsplib", type=Path, help="instances, and values.csv: instance,value")
-    parser.add_argument("--budget", type=int, default=20_000)
+    parser.add_argument("--budget", type=int, default=60_000)
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
     rules = {"nearest neighbour": Tours.rule.default, "ReEvo": reevo}
