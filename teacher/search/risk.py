@@ -27,9 +27,12 @@ def unseen_risk(view: View, pick: int, tests: list[Block], latest_first: Iterabl
         return 0.0
     units = {s: abs(p.new).clip(0, 1e300).mean() for s, p in enumerate(validated) if len(p.new)}
     fresh = gather(history, tests, math.inf)
-    runs = losses_in(fresh + gather(history, latest_first, _WINDOW), view.setup, units)
-    known, row = np.unique(runs.candidate, return_inverse=True)
+    heats = fresh + gather(history, latest_first, _WINDOW)
+    known = np.unique(np.concatenate([heat.candidates for heat in heats]))
     points, own = view.catalogue.known_points(known), int(known.searchsorted(pick))
+    distances = ((points - points[own]) ** 2).sum(axis=1)
+    runs = losses_in(heats, view.setup, units, known[distances > np.median(distances)])
+    row = known.searchsorted(runs.candidate)
     disasters = _disasters(runs, points, row, own, _TIMES_THE_GAIN * gain)
     # A wrong answer rules its own heuristic out, and is no matter of chance.
     disasters = disasters[~np.isin(runs.candidate[disasters], list(history.rejected))]

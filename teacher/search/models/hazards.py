@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import betaln, expit, logsumexp, xlogy
 
 from teacher.effort import USUAL_PENALTY
@@ -44,10 +45,13 @@ class Region(NamedTuple):
         return self.sign * points[..., self.column] >= self.threshold
 
 
-def losses_in(heats: list[Heat], setup: Setup, units: Mapping[int, float] = {}) -> Losses:
+def losses_in(
+    heats: list[Heat], setup: Setup, units: Mapping[int, float] = {}, strangers: ArrayLike = ()
+) -> Losses:
     """No result counts as a timeout, or with no cutoff as the usual penalty on the usual cost.
 
-    `units` may give a subdomain's usual cost. Otherwise it is that of its latest runs.
+    `units` may give a subdomain's usual cost. Otherwise it is that of its latest runs. The timeouts
+    of `strangers` are no sign of how the others' capped runs would have ended.
     """
     by_subdomain = defaultdict(list)
     for heat in heats:
@@ -63,14 +67,15 @@ def losses_in(heats: list[Heat], setup: Setup, units: Mapping[int, float] = {}) 
         recent = finished[: max(50, len(finished) // 4)].clip(0, 1e300)
         typical = np.minimum(recent, 5 * np.median(recent)).mean() if len(recent) else 0
         usual = units.get(subdomain) or typical or 1
+        candidate = np.concatenate([np.repeat(heat.candidates, len(heat.cases)) for heat in own])
         timeout = (setup.cutoff or 0) * (setup.penalty or 0)
         if timeout:
-            cost = np.where(severity >= UNSOLVED, timeout, _uncapped(cost, severity, cap, timeout))
+            whole = _uncapped(cost, severity, cap, timeout, ~np.isin(candidate, strangers))
+            cost = np.where(severity >= UNSOLVED, timeout, whole)
         rivals = np.where(np.isfinite(rivals), rivals, usual)
         with np.errstate(over="ignore", invalid="ignore"):
             losses = (cost - rivals) / [np.full(len(cost), usual), abs(rivals) + usual / 100]
         loss, behind = np.nan_to_num(losses, nan=USUAL_PENALTY).clip(0, 1e100)
-        candidate = np.concatenate([np.repeat(heat.candidates, len(heat.cases)) for heat in own])
         case = np.concatenate([np.tile(heat.cases, len(heat.candidates)) for heat in own])
         home = np.full(len(case), subdomain)
         found.append(Losses(candidate, loss, behind, severity == FINISHED, home, case))
@@ -130,10 +135,10 @@ def _rivals_cost(heat: Heat) -> np.ndarray:
 
 
 def _uncapped(
-    cost: np.ndarray, severity: np.ndarray, cap: np.ndarray, timeout: float
+    cost: np.ndarray, severity: np.ndarray, cap: np.ndarray, timeout: float, is_telling: np.ndarray
 ) -> np.ndarray:
     """A capped run costs what the uncapped ones did that went on past its cap."""
-    free, cost = cost[(cap == np.inf) & (severity <= CENSORED)], cost.copy()
+    free, cost = cost[is_telling & (cap == np.inf) & (severity <= CENSORED)], cost.copy()
     is_capped = (severity == CENSORED) & (cap < np.inf)
     for limit in np.unique(cap[is_capped]):
         guess = np.sqrt(limit * timeout)

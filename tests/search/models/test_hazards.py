@@ -1,9 +1,12 @@
 """Finding where disasters happen, on planted points."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
-from teacher.search.models.hazards import hazardous_regions, rate_near, region_of
+from teacher.search.models.hazards import hazardous_regions, losses_in, rate_near, region_of
+from teacher.search.models.scores import Heat
 
 
 def planted(rate_at, count=1500, seed=0):
@@ -36,3 +39,13 @@ def test_a_point_is_as_risky_as_its_neighbours_unless_it_has_shown_otherwise():
 def test_a_cliff_far_away_is_no_risk():
     points, runs, disasters = planted(lambda points: 1.0 * (points[:, 0] > 0.7), count=400)
     assert rate_near(points, runs, disasters, int(points[:, 0].argmin())) < 1e-4
+
+
+def test_a_strangers_timeout_says_nothing_of_how_a_capped_run_would_have_ended():
+    cost, severity = np.array([[1.0], [1], [3], [1000]]), np.array([[0], [0], [1], [1]])
+    cap = np.array([[np.inf], [np.inf], [3], [np.inf]])
+    heats = [Heat(0, [0, 1, 2, 3], [0], cost, severity, cap, cost)]
+    setup = SimpleNamespace(cutoff=100, penalty=10)
+    guess = np.sqrt(3 * 1000)
+    assert losses_in(heats, setup).loss[2] == pytest.approx((guess + 1000) / 2 - 1)
+    assert losses_in(heats, setup, strangers=[3]).loss[2] == pytest.approx(guess - 1)
