@@ -15,6 +15,7 @@ _WINDOW = 20_000  # entries
 _TIMES_THE_GAIN = 5  # a smaller loss would have to be so common that validation would show it
 _BLOW_UP, _MOST_LOOKS = 100, 10  # times the usual cost; candidates at a time
 _NEIGHBOURS, _MOST_EXAMINED, _NEAREST = 9, 500, 5
+_PLAIN = 6  # disasters that were to be expected, for none to be no luck
 _SELECTED = 0.25  # the pick was chosen for having had few disasters, so its runs vouch for less
 
 
@@ -31,7 +32,7 @@ def unseen_risk(view: View, pick: int, tests: list[Block], latest_first: Iterabl
     known = np.unique(np.concatenate([heat.candidates for heat in heats]))
     points, own = view.catalogue.known_points(known), int(known.searchsorted(pick))
     distances = ((points - points[own]) ** 2).sum(axis=1)
-    runs = losses_in(heats, view.setup, units, known[distances > np.median(distances)])
+    runs = _distinct(losses_in(heats, view.setup, units, known[distances > np.median(distances)]))
     row = known.searchsorted(runs.candidate)
     disasters = _disasters(runs, points, row, own, _TIMES_THE_GAIN * gain)
     # A wrong answer rules its own heuristic out, and is no matter of chance.
@@ -42,6 +43,11 @@ def unseen_risk(view: View, pick: int, tests: list[Block], latest_first: Iterabl
     def risk_of(disasters: np.ndarray) -> float:
         met, seen = np.bincount(row).astype(float), np.bincount(row[disasters], None, len(known))
         met[own] = max(seen[own], len(tested) + (met[own] - len(tested)) * _SELECTED)
+        # A candidate whose rate the pick's own runs would have shown has a fault of its own.
+        is_apart = (seen - 1) / met * met[own] > _PLAIN * (1 + seen[own])
+        met[is_apart], seen[is_apart] = 1, 0
+        if not len(disasters := disasters[~is_apart[row[disasters]]]):
+            return 0.0
         size = np.median(runs.loss[disasters[:_NEAREST]])
         return float(max(0, rate_near(points, met, seen, own) - (tested >= size / 2).mean()) * size)
 
@@ -56,13 +62,13 @@ def second_looks(view: View, leader: int, heats: list[Block], runs: int) -> list
     One such run could be a rare disaster, and outweigh any gain. If it recurs, it is past a cliff.
     """
     history, most = view.history, (runs - sum(heat.runs for heat in heats)) // 2
-    seen = losses_in(gather(history, history.latest_blocks(), _WINDOW), view.setup)
+    seen = _distinct(losses_in(gather(history, history.latest_blocks(), _WINDOW), view.setup))
     known, row = np.unique(seen.candidate, return_inverse=True)
     if not {BASELINE, leader} <= {*known.tolist()}:
         return []
     points, own = view.catalogue.known_points(known), int(known.searchsorted(leader))
     found = _disasters(seen, points, row, own, _BLOW_UP)
-    is_lone = (_cases_met(seen, row)[row] == 1) & ~np.isin(seen.candidate, view.pending)
+    is_lone = (np.bincount(row)[row] == 1) & ~np.isin(seen.candidate, view.pending)
     again = {}
     for run in found[(is_lone & seen.is_finished)[found]]:
         suspect, home = int(seen.candidate[run]), seen.subdomain[run]
@@ -90,7 +96,7 @@ def _disasters(
 
     is_baseline = runs.candidate == BASELINE
     large = np.flatnonzero(runs.loss > max(least, 2 * np.sort(runs.loss[is_baseline])[-2:][0]))
-    is_hopeless = (_cases_met(runs, row) > 1) & ~np.isin(range(len(points)), np.delete(row, large))
+    is_hopeless = (np.bincount(row) > 1) & ~np.isin(range(len(points)), np.delete(row, large))
     large = large[~is_baseline[large] & ~is_hopeless[row[large]]]
     large = large[distances(own)[large].argsort(kind="stable")][:_MOST_EXAMINED]
     poor = min(np.median(runs.behind[is_baseline]), 2)
@@ -102,6 +108,7 @@ def _disasters(
     )
 
 
-def _cases_met(runs: Losses, row: np.ndarray) -> np.ndarray:
-    """By each candidate. A run that several heats share is in `runs` several times."""
-    return np.bincount(np.unique([row, runs.subdomain, runs.case], axis=1)[0])
+def _distinct(runs: Losses) -> Losses:
+    """Once each, though several heats may share a run."""
+    _, first = np.unique([runs.candidate, runs.subdomain, runs.case], axis=1, return_index=True)
+    return Losses(*(column[np.sort(first)] for column in runs))
