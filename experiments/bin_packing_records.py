@@ -21,7 +21,7 @@ BUDGETS = {
     "weibull": 15_000,
     "mixed": BinPacking.budget,
 }
-RAW_BUDGETS = {"uniform": 120_000, "weibull": 20_000}
+RAW_BUDGETS = {"uniform": 480_000, "weibull": 60_000}
 FRESH = 2**40  # instance seeds from here on are past any that a study draws
 
 

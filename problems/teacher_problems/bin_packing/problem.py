@@ -45,8 +45,8 @@ RAW_SPACE = Space(
 RAW_HEURISTICS = {
     "first-fit": {"priority": "0"},
     "best-fit": {"priority": "item - room"},
-    # Learned with teacher 0.2.0: --option sizes=uniform --option inputs=raw --budget 24000 --seed 3
-    "uniform": {"priority": "item - (item - room < -7.8) + (item - room < -24) - 0.00065 * room"},
+    # Learned with teacher 0.2.0: --option sizes=uniform --option inputs=raw --budget 480000
+    "uniform": {"priority": "max(-9.8, item - room) + 3.2 * (item - room < -22) + (room < 130)"},
 }
 
 
