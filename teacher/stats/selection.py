@@ -27,6 +27,7 @@ class Costs(NamedTuple):
     costs: np.ndarray
     weights: np.ndarray
     known: Sequence[Mapping[str, float]] | Sequence[str]  # each one's features, or its subdomain
+    is_typical: np.ndarray | bool = True  # False for one that was chosen for being near a border
 
     def mean(self, choices: np.ndarray | int) -> float:
         return np.average(self._of(choices), weights=self.weights)
@@ -128,7 +129,7 @@ class _ByFeatures(NamedTuple):
         ranks, weights = self.ranks.table, self.table.weights
         rule = self.grow(self.size, ranks, costs, weights).as_rule(self.ranks)
         is_blank = (ranks[:, np.isin(self.ranks.names, rule.features)] < 0).all(axis=1)
-        alike = weights * is_blank if is_blank.any() else weights
+        alike = weights * (is_blank if is_blank.any() else self.table.is_typical)
         return replace(rule, fallback=int((alike @ costs).argmin()))
 
 

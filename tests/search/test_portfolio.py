@@ -185,7 +185,7 @@ def test_cases_near_a_border_skew_neither_the_pick_nor_the_shares(seed):
             return costs[instance < 0.15] * random.Random(f"{seed} {heuristic}").uniform(0.95, 1.05)
 
     study = run(Lopsided(), 1500, portfolio=2, seed=seed)
-    assert study.pick["kind"] == "usual"
+    assert study.pick["kind"] == study.choose({})["kind"] == "usual"
     assert min(study.summary.portfolio["shares"]) == pytest.approx(0.15, abs=0.08)
 
 

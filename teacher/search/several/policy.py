@@ -41,6 +41,12 @@ def race_table(view: View, field: list[int]) -> tuple[Costs, list[Place]]:
     return Costs(np.vstack(costs), np.array(weights), []), places
 
 
+def border_cases(view: View, state: State) -> set[Place]:
+    """Those that this round's race chose for being near a border. They are no fair sample."""
+    noted = state.memory.get("border_cases", ())
+    return {(home, case) for number, home, case in noted if number == view.round.number}
+
+
 def _size(table: np.ndarray) -> float:
     """Of the costs of the subdomain's best heuristic, and of a middling one's lest that be zero."""
     sizes = abs(table / table.shape[1]).sum(axis=1)
@@ -96,7 +102,7 @@ class Policies:
 
         Runs elsewhere say little about where its thresholds belong.
         """
-        rule = self._learned(view, field, readable=True).rule
+        rule = self._learned(view, field, set(), readable=True).rule
         if not (rule and rule.features):
             return None
         _, raced = race_table(view, field)
@@ -110,18 +116,23 @@ class Policies:
         number = view.round.number
         if number not in self._known:
             if not (stored := self._writer.database.document(f"policy {number}")):
-                members, rule = self._learned(view, state.members or [state.pick])
+                members, rule = self._learned(
+                    view, state.members or [state.pick], border_cases(view, state)
+                )
                 stored = {"members": members, "rule": rule and vars(rule)}
                 self._writer.write({f"policy {number}": stored})
             rule = stored["rule"] and Rule(**stored["rule"])
             self._known[number] = Selection(stored["members"], rule)
         return self._known[number]
 
-    def _learned(self, view: View, field: list[int], readable: bool = False) -> Selection:
+    def _learned(
+        self, view: View, field: list[int], chosen: set[Place], readable: bool = False
+    ) -> Selection:
         table, places = race_table(view, field)
         if len(field) < 2 or not places:
             return Selection(field[:1])
-        table = table._replace(known=self.features.known(places))
+        is_typical = np.array([place not in chosen for place in places])
+        table = table._replace(known=self.features.known(places), is_typical=is_typical)
         columns, rule = select(table, view.setup.portfolio, view.setup.min_gain, readable)
         return Selection([field[column] for column in columns], rule)
 

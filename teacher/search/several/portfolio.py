@@ -24,7 +24,7 @@ from teacher.search.proposers.proposer import Parents
 from teacher.search.several.features import Place
 from teacher.search.several.method import Several, new_cases
 from teacher.search.several.niches import Niche, NicheSurrogate, find_niches, probes
-from teacher.search.several.policy import Policies, race_table
+from teacher.search.several.policy import Policies, border_cases, race_table
 from teacher.search.validation import levelling
 from teacher.search.view import View
 from teacher.stats import choose
@@ -115,7 +115,8 @@ class Portfolio(Several):
         found = new_cases(view, view.picking, runs // len(field)) if len(field) > 1 else {}
         is_late = found and view.round.stage > 1
         if is_late and (near := self.policies.near_borders(view, field, found)):
-            found, state.memory["border_round"] = near, view.round.number
+            found, noted = near, state.memory.setdefault("border_cases", [])
+            noted += ([view.round.number, s, case] for s, cases in near.items() for case in cases)
         return [_capped(view, state, Block(s, field, cases)) for s, cases in found.items() if cases]
 
     def _pool(self, view: View, state: State) -> list[int]:
@@ -212,8 +213,7 @@ def _survivors(view: View, state: State) -> list[int]:
     costs = racing.race_costs(view, sound, view.picking)
     if not (cases := sum(table.shape[1] for table in costs)):
         return field
-    # Cases near the borders are no fair sample of all.
-    if state.memory.get("border_round") != view.round.number or state.pick not in sound:
+    if not border_cases(view, state) or state.pick not in sound:
         state.pick = _single(view, sound)
     # One that fails on some instances may still be the best on others.
     allowed = [candidate for candidate in field if candidate not in view.history.rejected]
