@@ -51,9 +51,8 @@ class Sides(Nothing):
         return {"side": instance % 100, "noise": instance % 7}
 
     def solve(self, heuristic, instance, seed):
-        return super().solve(heuristic, instance, seed) + 2 * heuristic["x0"] * (
-            instance % 100 > 50
-        )
+        is_high = instance % 100 > 50
+        return super().solve(heuristic, instance, seed) + 2 * heuristic["x0"] * is_high
 
 
 class Trade(Nothing):

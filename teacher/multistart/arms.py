@@ -34,8 +34,8 @@ def _named(problem: Problem, part: Any, place: int) -> Mapping[str, Any]:
     if isinstance(part, Study):
         members = {part.name(number): part.heuristic(number) for number in part.summary.members}
         # Restarts need no rule, so they can gain from finalists that no rule could tell apart.
-        learned = {**(part.pool if len(members) == 1 else members or part.specialists)}
-        learned["best"] = part.best
+        others = part.pool if len(members) == 1 else members or part.specialists
+        learned = {**others, "best": part.best}
         # As text, since the study's formulas were compiled for the space as it was then.
         return {name: heuristic.plain() for name, heuristic in learned.items()}
     if isinstance(part, str):

@@ -62,7 +62,10 @@ def second_looks(view: View, leader: int, heats: list[Block], runs: int) -> list
     One such run could be a rare disaster, and outweigh any gain. If it recurs, it is past a cliff.
     """
     history, most = view.history, (runs - sum(heat.runs for heat in heats)) // 2
-    seen = _distinct(losses_in(gather(history, history.latest_blocks(), _WINDOW), view.setup))
+    earlier = gather(history, history.latest_blocks(), _WINDOW)
+    if all(len(heat.cases) > 1 for heat in earlier):  # as in a large study: none ran only once
+        return []
+    seen = _distinct(losses_in(earlier, view.setup))
     known, row = np.unique(seen.candidate, return_inverse=True)
     if not {BASELINE, leader} <= {*known.tolist()}:
         return []
@@ -111,4 +114,5 @@ def _disasters(
 def _distinct(runs: Losses) -> Losses:
     """Once each, though several heats may share a run."""
     _, first = np.unique([runs.candidate, runs.subdomain, runs.case], axis=1, return_index=True)
-    return Losses(*(column[np.sort(first)] for column in runs))
+    first.sort()
+    return Losses(*(column[first] for column in runs))

@@ -26,10 +26,9 @@ def decide(
             return with_baseline(view, blocks, runs), state
         case "generalize":  # a pool on all subdomains, and one pick by Pwin
             blocks, state = method.step(view, state, runs, rng)
-            is_early = blocks and view.round.stage < 2
-            return blocks + (
-                second_looks(view, state.pick, blocks, runs) if is_early else []
-            ), state
+            if blocks and view.round.stage < 2:
+                blocks = blocks + second_looks(view, state.pick, blocks, runs)
+            return blocks, state
         case _:  # the pick against the baseline on fresh cases, until the verdict is plain
             return method.validate(view, state, runs), state
 

@@ -170,10 +170,8 @@ class FittedProcess(Posterior):
         return link[len(runs) :] @ self._weights + self._prior_mean, root
 
     def scaled(self, points: np.ndarray) -> np.ndarray:
-        usage = np.bincount(self._columns.ravel(), minlength=len(self._lengths)) / len(
-            self._columns
-        )
-        return points * np.sqrt(usage) / self._lengths
+        uses = np.bincount(self._columns.ravel(), minlength=len(self._lengths))
+        return points * np.sqrt(uses / len(self._columns)) / self._lengths
 
     def _aspects(self, points: np.ndarray, mix: np.ndarray) -> list[_Aspect]:
         aspects, last = [], self._columns[:, -1]

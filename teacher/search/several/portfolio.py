@@ -115,8 +115,9 @@ class Portfolio(Several):
         found = new_cases(view, view.picking, runs // len(field)) if len(field) > 1 else {}
         is_late = found and view.round.stage > 1
         if is_late and (near := self.policies.near_borders(view, field, found)):
-            found, noted = near, state.memory.setdefault("border_cases", [])
-            noted += ([view.round.number, s, case] for s, cases in near.items() for case in cases)
+            found = near
+            chosen = ([view.round.number, s, case] for s, cases in near.items() for case in cases)
+            state.memory.setdefault("border_cases", []).extend(chosen)
         return [_capped(view, state, Block(s, field, cases)) for s, cases in found.items() if cases]
 
     def _pool(self, view: View, state: State) -> list[int]:
